@@ -1,0 +1,42 @@
+/*
+ * A job: one batch, described by offsets into a buffer, so that the same description serves a
+ * backend's own memory, memory shared with the GPU server, and its mirror on the device.
+ */
+#ifndef GS_JOB_H
+#define GS_JOB_H
+
+#include "engine/cpu.h"
+#include "engine/round.h"
+
+#define GS_JOB_ALIGN 256
+
+typedef enum GsJobKind
+{
+    GS_JOB_MATCH = 1, /* the data is a column's text, and the program is at offset 0 */
+    GS_JOB_ROUND      /* the data is an array of numbers */
+} GsJobKind;
+
+typedef struct GsJob
+{
+    uint32_t kind;
+    uint32_t rows;
+    uint64_t data_offset;
+    uint64_t data_size;
+    uint64_t results_offset;
+    uint64_t marks_offset;
+    uint64_t longest_row;
+    GsRounding rounding;
+} GsJob;
+
+GS_EXTERN GsColumn gs_job_column(const GsJob *job, void *buffer);
+
+/* Here and below, "program" is NULL for GS_JOB_ROUND. */
+GS_EXTERN uint64_t gs_job_results_size(const GsJob *job, const GsProgram *program);
+
+/* Whether an untrusted job stays inside a buffer of this size, and clear of its program. */
+GS_EXTERN bool gs_job_is_valid(const GsJob *job, const GsProgram *program, uint64_t buffer_size);
+
+GS_EXTERN void gs_job_run_on_cpu(const GsJob *job, const GsProgram *program, void *buffer,
+                                 GsPoll poll);
+
+#endif

@@ -1,0 +1,33 @@
+/* Lets one header serve the C compiler and nvcc. */
+#ifndef GS_PORTABLE_H
+#define GS_PORTABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define GS_INLINE static inline __host__ __device__
+#else
+#define GS_INLINE static inline
+#endif
+
+#ifdef __cplusplus
+#define GS_EXTERN extern "C"
+#else
+#define GS_EXTERN extern
+#endif
+
+GS_INLINE uint64_t
+gs_divide_up(uint64_t value, uint64_t unit)
+{
+    return (value + unit - 1) / unit;
+}
+
+GS_INLINE uint64_t
+gs_align_up(uint64_t value, uint64_t unit)
+{
+    return gs_divide_up(value, unit) * unit;
+}
+
+#endif
