@@ -1,0 +1,164 @@
+/*
+ * Shares a long row among warps when the automaton remembers too much for guessing to work.
+ *
+ * 1. map_pieces finds, for each piece that lies wholly inside a row, the state at its end for
+ *    every state at its start.  Most of those runs merge within a few bytes, and only the
+ *    survivors cross the piece.
+ * 2. join_pieces follows the maps along each row, which gives every piece its true first state.
+ * 3. replay_pieces runs each piece from that state and reports the matches.
+ *
+ * All three return at once unless a thread of the automaton kernel gave up.
+ */
+#include "dfa.cuh"
+
+namespace gpustr
+{
+namespace
+{
+
+constexpr int kBlockSize = 128;
+constexpr int kMergeBytes = 64;
+constexpr uint64_t kMinPieceBytes = 8192;
+constexpr uint64_t kScratchHeaderBytes = 256;
+
+/* Pieces grow with the automaton, so that their two tables take an eighth of the text at most. */
+constexpr uint64_t kPieceBytesPerState = 2 * sizeof(uint16_t) * 8;
+
+constexpr uint16_t kUnreached = GS_STATES_MAX;
+
+/* Piece i has entry[i]; if it is whole, also nstates cells of "exits" and of "survivors". */
+struct Tables
+{
+    uint16_t *entry;
+    uint16_t *exits;
+    uint16_t *survivors;
+};
+
+__device__ uint32_t
+run_silently(const Dfa &dfa, uint32_t state, const uint8_t *from, const uint8_t *to)
+{
+    for (const uint8_t *byte = from; byte < to; byte++)
+        state = dfa.step(state, dfa.class_at(byte));
+    return state;
+}
+
+/* One warp for each piece. */
+__global__ void
+map_pieces(const Dfa dfa, const GsColumn column, const Pieces pieces, const Tables tables)
+{
+    uint64_t piece = thread_index() / kWarpSize;
+    uint32_t lane = threadIdx.x % kWarpSize;
+
+    if (*pieces.needed == 0 || !pieces.is_hollow(column, piece * pieces.bytes))
+        return;
+
+    const uint8_t *text = column.text + piece * pieces.bytes;
+    uint16_t *exits = tables.exits + piece * dfa.nstates;
+    uint16_t *survivors = tables.survivors + piece * dfa.nstates;
+
+    for (uint32_t state = lane; state < dfa.nstates; state += kWarpSize)
+    {
+        exits[state] = run_silently(dfa, state, text, text + kMergeBytes);
+        survivors[state] = kUnreached;
+    }
+    __syncwarp();
+    for (uint32_t state = lane; state < dfa.nstates; state += kWarpSize)
+        survivors[exits[state]] = 0;
+    __syncwarp();
+    for (uint32_t state = lane; state < dfa.nstates; state += kWarpSize)
+        if (survivors[state] != kUnreached)
+            survivors[state] = run_silently(dfa, state, text + kMergeBytes, text + pieces.bytes);
+    __syncwarp();
+    for (uint32_t state = lane; state < dfa.nstates; state += kWarpSize)
+        exits[state] = survivors[exits[state]];
+}
+
+/* One thread for each piece; the first of each run of hollow pieces walks the run. */
+__global__ void
+join_pieces(const Dfa dfa, const GsColumn column, const Pieces pieces, const Tables tables)
+{
+    uint64_t piece = thread_index();
+    uint64_t position = piece * pieces.bytes;
+    uint32_t state = dfa.start;
+
+    if (*pieces.needed == 0 || !pieces.is_hollow(column, position))
+        return;
+    if (piece > 0)
+    {
+        if (pieces.is_hollow(column, position - pieces.bytes))
+            return;
+
+        /* The piece before holds a terminator, so the state it starts in is forgotten. */
+        state =
+            run_silently(dfa, state, column.text + position - pieces.bytes, column.text + position);
+    }
+    for (; pieces.is_hollow(column, piece * pieces.bytes); piece++)
+    {
+        tables.entry[piece] = state;
+        state = tables.exits[piece * dfa.nstates + state];
+    }
+    tables.entry[piece] = state;
+}
+
+/* One thread for each piece that is hollow or follows a hollow one. */
+__global__ void
+replay_pieces(const Dfa dfa, const Batch batch, const Pieces pieces, const Tables tables)
+{
+    const GsColumn &column = batch.column;
+    uint64_t piece = thread_index();
+    uint64_t position = piece * pieces.bytes;
+
+    if (*pieces.needed == 0 || position >= column.size ||
+        !(pieces.is_hollow(column, position) ||
+          (piece > 0 && pieces.is_hollow(column, position - pieces.bytes))))
+        return;
+
+    uint64_t end = min(position + pieces.bytes, column.size);
+    uint32_t long_row = column.marks[position / GS_MARK_BYTES];
+    uint32_t state = tables.entry[piece];
+    ResultWriter writer(batch);
+
+    for (uint32_t row = long_row; position < end && row == long_row; position++)
+        dfa.advance(column.text + position, state, row, writer);
+    writer.finish();
+}
+
+} // namespace
+
+uint64_t
+scratch_size(uint64_t text_size)
+{
+    return kScratchHeaderBytes + (text_size / kMinPieceBytes + 1) * sizeof(uint16_t) +
+           text_size / 8;
+}
+
+Pieces
+plan_pieces(uint32_t nstates, void *scratch)
+{
+    Pieces pieces{static_cast<uint32_t *>(scratch), kMinPieceBytes};
+
+    while (pieces.bytes < nstates * kPieceBytesPerState)
+        pieces.bytes *= 2;
+    return pieces;
+}
+
+cudaError_t
+launch_long_rows(const Dfa &dfa, const Batch &batch, const Pieces &pieces, cudaStream_t stream)
+{
+    uint64_t whole = batch.column.size / pieces.bytes;
+    auto warp_each = static_cast<unsigned>(gs_divide_up((whole + 1) * kWarpSize, kBlockSize));
+    auto thread_each = static_cast<unsigned>(gs_divide_up(whole + 1, kWarpSize));
+    Tables tables{};
+
+    tables.entry =
+        reinterpret_cast<uint16_t *>(pieces.needed) + kScratchHeaderBytes / sizeof(uint16_t);
+    tables.exits = tables.entry + whole + 1;
+    tables.survivors = tables.exits + whole * dfa.nstates;
+
+    map_pieces<<<warp_each, kBlockSize, 0, stream>>>(dfa, batch.column, pieces, tables);
+    join_pieces<<<thread_each, kWarpSize, 0, stream>>>(dfa, batch.column, pieces, tables);
+    replay_pieces<<<thread_each, kWarpSize, 0, stream>>>(dfa, batch, pieces, tables);
+    return cudaGetLastError();
+}
+
+} // namespace gpustr

@@ -1,0 +1,30 @@
+/* Runs a program's passes in turn. */
+#include "kernels.cuh"
+
+namespace gpustr
+{
+
+cudaError_t
+launch_program(const GsProgram *program, const void *device_program, const GsColumn &column,
+               uint32_t *results, void *scratch, cudaStream_t stream)
+{
+    const Batch batch{column, results, program->row_bits};
+    const GsPass *pass = gs_first_pass(program);
+    const GsPass *on_device = gs_first_pass(static_cast<const GsProgram *>(device_program));
+
+    GS_TRY(cudaMemsetAsync(results, 0, gs_results_size(program->row_bits, column.rows), stream));
+    for (uint32_t i = 0; i < program->npasses; i++)
+    {
+        if (pass->kind == GS_PASS_LITERAL)
+            GS_TRY(launch_literal(*reinterpret_cast<const GsLiteral *>(pass), batch, stream));
+        else
+            GS_TRY(launch_automaton(*reinterpret_cast<const GsAutomaton *>(pass),
+                                    reinterpret_cast<const GsAutomaton *>(on_device), batch,
+                                    scratch, stream));
+        on_device = static_cast<const GsPass *>(gs_pass_part(on_device, pass->size));
+        pass = gs_next_pass(pass);
+    }
+    return cudaSuccess;
+}
+
+} // namespace gpustr
