@@ -1,0 +1,81 @@
+/*
+ * A lane holds one batch of values and gets it computed, on the GPU if asked and able, and
+ * otherwise in this process.  Its user sees no difference, except under gpustr.engine = gpu, where
+ * not getting the GPU is an error.
+ *
+ * A batch goes: begin, append..., submit, finish.  The caller may do other work before finishing.
+ */
+#ifndef GS_LANE_H
+#define GS_LANE_H
+
+#include "client/link.h"
+#include "client/shared.h"
+
+/* A program, or a rounding if that is NULL. */
+typedef struct GsWork
+{
+    const GsProgram *program;
+    GsRounding rounding;
+    uint64 version; /* changes whenever the program does, and is never 0 */
+} GsWork;
+
+typedef struct GsLane
+{
+    MemoryContextCallback release;
+    MemoryContext context;
+    GsLink link;
+    TimestampTz next_attempt; /* at the GPU, after a failure */
+    bool awaits_reply;
+
+    char *buffer; /* the link's, or private */
+    uint64 buffer_size;
+    uint64 sent_version;
+
+    const GsWork *work;
+    uint64 capacity; /* bytes of values */
+    uint32 max_rows;
+    GsJob job;
+    GsColumn column; /* for numbers, only text, size and rows are used */
+} GsLane;
+
+/* The lane gives back its link when the current memory context goes. */
+extern GsLane *gs_lane_create(void);
+
+/* Returns the engine that the batch is likely to run on.  Drops any batch that was under way. */
+extern GsEngine gs_lane_begin(GsLane *lane, const GsWork *work, GsEngine engine, uint64 capacity,
+                              uint32 max_rows);
+
+/* Makes room for a value of this size, beyond the capacity that the batch began with. */
+extern void gs_lane_grow(GsLane *lane, uint64 size);
+
+extern void gs_lane_submit(GsLane *lane);
+
+/* Returns the engine that computed the results. */
+extern GsEngine gs_lane_finish(GsLane *lane);
+
+/* The GsPoll of a backend. */
+extern void gs_check_interrupts(void);
+
+static inline void
+gs_lane_append_text(GsLane *lane, const char *value, uint64 length)
+{
+    if (unlikely(lane->column.size + length >= lane->capacity))
+        gs_lane_grow(lane, length + 1);
+    gs_column_append(&lane->column, value, length);
+}
+
+/* Returns where to store the number.  The capacity covers max_rows of them. */
+static inline void *
+gs_lane_append_number(GsLane *lane, size_t width)
+{
+    lane->column.size += width;
+    return lane->column.text + (size_t) lane->column.rows++ * width;
+}
+
+static inline const void *
+gs_lane_results(const GsLane *lane)
+{
+    return lane->buffer + lane->job.results_offset;
+}
+
+#endif

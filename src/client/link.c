@@ -1,0 +1,156 @@
+#include "postgres.h"
+
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "miscadmin.h"
+#include "storage/fd.h"
+#include "utils/timestamp.h"
+#include "utils/wait_event.h"
+
+#include "client/link.h"
+#include "client/server.h"
+#include "settings.h"
+
+/* A buffer with a huge row gets one more timeout for each of these. */
+#define BYTES_PER_TIMEOUT (128 << 20)
+
+static pg_attribute_printf(2, 3) bool fail(GsLink *link, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    (void) vsnprintf(link->problem, sizeof(link->problem), format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static bool
+send_request(GsLink *link, GsRequest *request)
+{
+    request->version = GS_PROTOCOL_VERSION;
+    if (send(link->socket, request, sizeof(*request), MSG_NOSIGNAL) != sizeof(*request))
+        return fail(link, "could not send to the GPU server: %m");
+    return true;
+}
+
+static bool
+await_reply(GsLink *link, TimestampTz deadline)
+{
+    long left = TimestampDifferenceMilliseconds(GetCurrentTimestamp(), deadline);
+
+    if (left == 0)
+    {
+        gs_server_report_hang(link->server_pid);
+        return fail(link, "the GPU server did not answer within gpustr.server_timeout");
+    }
+    (void) WaitLatchOrSocket(MyLatch,
+                             WL_LATCH_SET | WL_SOCKET_READABLE | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH,
+                             link->socket, left, PG_WAIT_EXTENSION);
+    ResetLatch(MyLatch);
+    CHECK_FOR_INTERRUPTS();
+    return true;
+}
+
+/* Sets *fd if the reply carries a descriptor. */
+static bool
+receive_reply(GsLink *link, int *fd)
+{
+    int64 timeout_ms = (int64) gs_server_timeout_ms * (int64) (1 + link->size / BYTES_PER_TIMEOUT);
+    TimestampTz deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), timeout_ms);
+    GsReply reply;
+    struct iovec part = {&reply, sizeof(reply)};
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    struct msghdr message = {.msg_iov = &part,
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = fd ? sizeof(control) : 0};
+    ssize_t size;
+
+    while ((size = recvmsg(link->socket, &message, MSG_CMSG_CLOEXEC)) < 0 && errno == EAGAIN)
+        if (!await_reply(link, deadline))
+            return false;
+    if (size != sizeof(reply))
+        return fail(link, "the GPU server closed the connection");
+    if (reply.problem[0])
+        return fail(link, "%.*s", (int) sizeof(reply.problem), reply.problem);
+    if (fd && CMSG_FIRSTHDR(&message))
+        memcpy(fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(int));
+    return true;
+}
+
+static bool
+connect_to_server(GsLink *link, bool wait)
+{
+    const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = GS_SOCKET_PATH};
+    GsServerStatus server;
+
+    gs_server_request(wait, &server);
+    if (server.state != GS_SERVER_RUNNING)
+        return fail(link, "%s",
+                    server.inventory.problem[0] ? server.inventory.problem
+                                                : "the GPU server is starting");
+    if (!AcquireExternalFD())
+        return fail(link, "this process has too many open files");
+    link->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    link->server_pid = server.pid;
+    link->is_open = true;
+    if (link->socket < 0 ||
+        connect(link->socket, (const struct sockaddr *) &address, sizeof(address)) != 0)
+        return fail(link, "could not connect to the GPU server: %m");
+    return true;
+}
+
+bool
+gs_link_open(GsLink *link, uint64 size, bool wait)
+{
+    GsRequest request = {.kind = GS_REQUEST_ATTACH,
+                         .buffer_size = size,
+                         .memory_limit = (uint64) gs_gpu_memory_mb << 20};
+    int fd = -1;
+
+    link->size = size;
+    if (!connect_to_server(link, wait) || !send_request(link, &request) ||
+        !receive_reply(link, &fd))
+        return false;
+
+    void *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
+
+    if (buffer == MAP_FAILED)
+        fail(link, "could not map the GPU server's buffer: %m");
+    else
+        link->buffer = buffer;
+    close(fd);
+    return link->buffer != NULL;
+}
+
+bool
+gs_link_send(GsLink *link, const GsJob *job, uint64 new_program_size)
+{
+    GsRequest request = {.kind = GS_REQUEST_RUN, .program_size = new_program_size, .job = *job};
+
+    return send_request(link, &request);
+}
+
+bool
+gs_link_wait(GsLink *link)
+{
+    return receive_reply(link, NULL);
+}
+
+void
+gs_link_close(GsLink *link)
+{
+    /* Unmap first: once the socket closes, the buffer may be someone else's. */
+    if (link->buffer)
+        munmap(link->buffer, link->size);
+    if (link->is_open)
+    {
+        close(link->socket);
+        ReleaseExternalFD();
+    }
+    link->buffer = NULL;
+    link->is_open = false;
+}

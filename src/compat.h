@@ -1,0 +1,28 @@
+/* All that differs between PostgreSQL 15, 16, 17 and 18. */
+#ifndef GS_COMPAT_H
+#define GS_COMPAT_H
+
+#if PG_VERSION_NUM < 150000
+#error "gpustr needs PostgreSQL 15 or later"
+#endif
+
+#if PG_VERSION_NUM >= 160000
+#include "varatt.h"
+#define gs_group_clause(root) ((root)->processed_groupClause)
+#define gs_function_aclcheck(function, role)                                                       \
+    object_aclcheck(ProcedureRelationId, function, role, ACL_EXECUTE)
+#else
+#define gs_group_clause(root) ((root)->parse->groupClause)
+#define gs_function_aclcheck(function, role) pg_proc_aclcheck(function, role, ACL_EXECUTE)
+#endif
+
+/* Before 17, a hook that wraps EXPLAIN has to plan and time the query itself. */
+#define GS_HAS_STANDARD_EXPLAIN (PG_VERSION_NUM >= 170000)
+
+/* For the files that write EXPLAIN output, which include commands/explain.h first. */
+#if PG_VERSION_NUM >= 180000 && defined(EXPLAIN_H)
+#include "commands/explain_format.h"
+#include "commands/explain_state.h"
+#endif
+
+#endif

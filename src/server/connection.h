@@ -1,0 +1,9 @@
+#ifndef GS_CONNECTION_H
+#define GS_CONNECTION_H
+
+#include "engine/device.h"
+
+/* Answers a client's requests until it leaves or one fails, then closes the socket. */
+extern void gs_serve_connection(const GsDevice *device, int socket);
+
+#endif
