@@ -1,0 +1,26 @@
+/* Collects compiled patterns, each with its output, and writes them as the fewest passes. */
+#ifndef GS_FUSE_H
+#define GS_FUSE_H
+
+#include "lib/stringinfo.h"
+
+#include "pattern/pattern.h"
+
+/* All zeros is an empty fusion. */
+typedef struct GsFusion
+{
+    List *views;
+    size_t cells; /* a bound on the size of the tables, before they are merged */
+} GsFusion;
+
+/* "folding" is applied to the text before the pattern's own. */
+extern void gs_fusion_add(GsFusion *fusion, const GsPattern *pattern, GsFolding folding,
+                          GsOutput output);
+
+/* Whether some rows cannot be folded by table. */
+extern bool gs_fusion_has_irregulars(const GsFusion *fusion);
+
+/* Appends the passes to a program.  Rows that cannot be folded get the output "irregular". */
+extern void gs_fusion_encode(const GsFusion *fusion, GsOutput irregular, StringInfo program);
+
+#endif

@@ -1,0 +1,281 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
+
+#include "compat.h"
+#include "pattern/cache.h"
+#include "pattern/encode.h"
+#include "pattern/fuse.h"
+#include "pattern/matcher.h"
+
+/* Past these, the patterns of one value are left to PostgreSQL. */
+#define FUSED_CELLS_MAX (32 << 20)
+#define COMPILE_BYTES_MAX (64 << 20)
+#define EACH_PATTERNS_MAX 10000
+
+typedef struct Builder
+{
+    const GsGroup *groups;
+    int ngroups;
+    const GsPattern ***patterns; /* for each group that is not stock; NULL for a NULL source */
+    GsMatcher *matcher;
+    int nbits; /* of a row's result that are taken; rank words come first */
+    GsFusion fusion;
+} Builder;
+
+static void
+make_key(StringInfo key, const GsGroup *groups, int ngroups)
+{
+    initStringInfo(key);
+    appendStringInfoChar(key, GS_CACHE_MATCHER);
+    for (const GsGroup *group = groups; group < groups + ngroups; group++)
+    {
+        appendBinaryStringInfo(key, (const char *) group, offsetof(GsGroup, count) + sizeof(int));
+        for (int i = 0; i < group->count; i++)
+        {
+            const text *source = group->sources[i];
+            int size = source ? (int) VARSIZE_ANY_EXHDR(source) : -1;
+
+            appendBinaryStringInfo(key, (const char *) &size, sizeof(size));
+            if (source)
+                appendBinaryStringInfo(key, VARDATA_ANY(source), size);
+        }
+    }
+}
+
+/* NULL if the group is left to PostgreSQL.  "memory_limit" is for the cache's size. */
+static const GsPattern **
+compile_group(const GsGroup *group, size_t memory_limit)
+{
+    if (group->is_stock || (group->kind == GS_GROUP_EACH && group->count > EACH_PATTERNS_MAX))
+        return NULL;
+
+    const GsPattern **patterns = palloc0(sizeof(GsPattern *) * group->count);
+
+    for (int i = 0; i < group->count; i++)
+    {
+        CHECK_FOR_INTERRUPTS();
+        if (!group->sources[i])
+            continue;
+        if (gs_cache_size() > memory_limit)
+            return NULL;
+        patterns[i] = gs_pattern_compile(group->dialect, group->sources[i]);
+        if (patterns[i]->shape == GS_SHAPE_STOCK)
+            return NULL;
+    }
+    return patterns;
+}
+
+static bool
+is_exact(const Builder *builder, int group)
+{
+    for (int i = 0; i < builder->groups[group].count; i++)
+        if (builder->patterns[group][i] && builder->patterns[group][i]->limitation)
+            return false;
+    return true;
+}
+
+/* An arm in doubt may turn out false, so it must not outrank the arms after it. */
+static bool
+is_ranked_arm(const Builder *builder, int group, int chain)
+{
+    return chain != GS_NO_CHAIN && builder->groups[group].chain == chain &&
+           builder->patterns[group] && is_exact(builder, group);
+}
+
+static int
+take_bits(Builder *builder, int count)
+{
+    builder->nbits += count;
+    return builder->nbits - count;
+}
+
+static void
+place_ranks(Builder *builder)
+{
+    GsPlacement *placements = builder->matcher->placements;
+
+    for (int i = 0; i < builder->ngroups; i++)
+    {
+        const GsGroup *group = &builder->groups[i];
+
+        if (builder->patterns[i] && group->kind == GS_GROUP_FIRST)
+        {
+            placements[i].rank_word = take_bits(builder, 32) / 32;
+            placements[i].rank = group->count;
+        }
+        else if (is_ranked_arm(builder, i, group->chain) && placements[i].rank_word == GS_NOWHERE)
+        {
+            int word = take_bits(builder, 32) / 32;
+
+            for (int arm = i; arm < builder->ngroups; arm++)
+                if (is_ranked_arm(builder, arm, group->chain))
+                {
+                    placements[arm].rank_word = word;
+                    placements[arm].rank = builder->ngroups - arm;
+                }
+        }
+    }
+}
+
+static GsOutput
+bit_output(int bit)
+{
+    return (GsOutput){.value = 1U << (bit % 32), .word = bit / 32};
+}
+
+static GsOutput
+pattern_output(const GsGroup *group, const GsPlacement *placement, int index)
+{
+    if (placement->rank_word == GS_NOWHERE)
+        return bit_output(placement->first_bit + (group->kind == GS_GROUP_EACH ? index : 0));
+    return (GsOutput){.value = placement->rank - (group->kind == GS_GROUP_FIRST ? index : 0),
+                      .word = placement->rank_word,
+                      .keep_max = true};
+}
+
+/* One more character than an anchored literal has tells "equals" from "starts with". */
+static uint32
+pattern_reach(const GsGroup *group, const GsPattern *pattern)
+{
+    if (group->folding.kind != GS_FOLD_NONE || pattern->folding.kind != GS_FOLD_NONE ||
+        (pattern->shape != GS_SHAPE_PREFIX && pattern->shape != GS_SHAPE_EQUALS))
+        return GS_WHOLE_VALUE;
+    return strlen(linitial(pattern->literals)) + MAX_MULTIBYTE_CHAR_LEN;
+}
+
+static void
+add_group(Builder *builder, int index)
+{
+    const GsGroup *group = &builder->groups[index];
+    GsMatcher *matcher = builder->matcher;
+    GsPlacement *placement = &matcher->placements[index];
+
+    if (placement->rank_word == GS_NOWHERE)
+        placement->first_bit = take_bits(builder, group->kind == GS_GROUP_EACH ? group->count : 1);
+    if (!is_exact(builder, index))
+    {
+        placement->doubt_bit = take_bits(builder, 1);
+        matcher->may_doubt = true;
+    }
+    for (int i = 0; i < group->count; i++)
+    {
+        const GsPattern *pattern = builder->patterns[index][i];
+
+        CHECK_FOR_INTERRUPTS();
+        if (!pattern)
+            continue;
+        matcher->reach = Max(matcher->reach, pattern_reach(group, pattern));
+        gs_fusion_add(&builder->fusion, pattern, group->folding,
+                      pattern->limitation ? bit_output(placement->doubt_bit)
+                                          : pattern_output(group, placement, i));
+    }
+}
+
+static void
+place_groups(Builder *builder)
+{
+    GsMatcher *matcher = builder->matcher;
+
+    *matcher = (GsMatcher){.irregular_bit = GS_NOWHERE};
+    builder->nbits = 0;
+    builder->fusion = (GsFusion){0};
+    for (int i = 0; i < builder->ngroups; i++)
+    {
+        matcher->placements[i] =
+            (GsPlacement){!builder->patterns[i], GS_NOWHERE, GS_NOWHERE, GS_NOWHERE};
+        matcher->may_doubt |= !builder->patterns[i];
+    }
+    place_ranks(builder);
+    for (int i = 0; i < builder->ngroups; i++)
+        if (builder->patterns[i])
+            add_group(builder, i);
+    if (gs_fusion_has_irregulars(&builder->fusion))
+    {
+        matcher->irregular_bit = take_bits(builder, 1);
+        matcher->may_doubt = true;
+    }
+}
+
+static GsMatcher *
+build(const GsGroup *groups, int ngroups, const StringInfoData *key)
+{
+    size_t header_size = offsetof(GsMatcher, placements) + sizeof(GsPlacement) * ngroups;
+    size_t memory_limit = gs_cache_size() + COMPILE_BYTES_MAX;
+    Builder builder = {groups, ngroups, palloc(sizeof(GsPattern **) * ngroups),
+                       palloc0(header_size)};
+    StringInfoData program;
+
+    for (int i = 0; i < ngroups; i++)
+        builder.patterns[i] = compile_group(&groups[i], memory_limit);
+    place_groups(&builder);
+    if (builder.fusion.cells > FUSED_CELLS_MAX)
+    {
+        memset(builder.patterns, 0, sizeof(GsPattern **) * ngroups);
+        place_groups(&builder);
+    }
+
+    gs_encode_begin(&program, builder.nbits > 32 ? TYPEALIGN(32, builder.nbits)
+                                                 : pg_nextpower2_32(Max(builder.nbits, 1)));
+    gs_fusion_encode(&builder.fusion, bit_output(Max(builder.matcher->irregular_bit, 0)), &program);
+
+    const GsProgram *header = (const GsProgram *) program.data;
+    GsMatcher *matcher = builder.matcher;
+
+    matcher->has_automaton = header->npasses > 0 && gs_first_pass(header)->kind != GS_PASS_LITERAL;
+    matcher->program_offset = TYPEALIGN(GS_PROGRAM_ALIGN, header_size);
+    matcher->key_offset = matcher->program_offset + program.len;
+    matcher->size = matcher->key_offset + key->len;
+    matcher = repalloc(matcher, matcher->size);
+    memcpy((char *) matcher + matcher->program_offset, program.data, program.len);
+    memcpy((char *) matcher + matcher->key_offset, key->data, key->len);
+    return matcher;
+}
+
+static GsMatcher *
+copy_matcher(const GsMatcher *matcher, MemoryContext context)
+{
+    return memcpy(MemoryContextAlloc(context, matcher->size), matcher, matcher->size);
+}
+
+void
+gs_matcher_adopt(const GsMatcher *matcher)
+{
+    const char *key = (const char *) matcher + matcher->key_offset;
+    int key_size = (int) (matcher->size - matcher->key_offset);
+
+    if (!gs_cache_find(key, key_size))
+    {
+        MemoryContext caller = gs_cache_begin();
+
+        gs_cache_end(caller, key, key_size, copy_matcher(matcher, CurrentMemoryContext));
+    }
+}
+
+GsMatcher *
+gs_matcher_compile(const GsGroup *groups, int ngroups)
+{
+    MemoryContext scratch =
+        AllocSetContextCreate(CurrentMemoryContext, "gpustr compiler", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    StringInfoData key;
+
+    make_key(&key, groups, ngroups);
+
+    const GsMatcher *matcher = gs_cache_find(key.data, key.len);
+
+    if (!matcher)
+    {
+        matcher = build(groups, ngroups, &key);
+        gs_cache_trim();
+        gs_matcher_adopt(matcher);
+    }
+
+    GsMatcher *copy = copy_matcher(matcher, caller);
+
+    MemoryContextSwitchTo(caller);
+    MemoryContextDelete(scratch);
+    return copy;
+}

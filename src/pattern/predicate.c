@@ -1,0 +1,234 @@
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+
+#include "compat.h"
+#include "pattern/predicate.h"
+#include "pattern/regex.h"
+
+static const NullableDatum null_answer = {.isnull = true};
+
+/* Where the results of single patterns come from: a row's bits, or the stock function. */
+typedef struct Evidence
+{
+    const GsQuestion *question;
+    const text *subject;
+    GsRowResult row;
+    int first_bit;
+} Evidence;
+
+/* A lone pattern is ANY of one, or ALL of one if negated.  Either way one match decides. */
+static bool
+is_any(const GsPredicate *predicate)
+{
+    return predicate->form == GS_FORM_ONE ? !predicate->negated : predicate->form == GS_FORM_ANY;
+}
+
+static GsGroupKind
+group_kind(const GsPredicate *predicate)
+{
+    if (predicate->form == GS_FORM_FIRST)
+        return GS_GROUP_FIRST;
+    if (predicate->form == GS_FORM_EACH || is_any(predicate) == predicate->negated)
+        return GS_GROUP_EACH;
+    return GS_GROUP_ANY;
+}
+
+bool
+gs_predicate_can_chain(const GsPredicate *predicate)
+{
+    return is_any(predicate) && !predicate->negated;
+}
+
+static void
+read_patterns(GsQuestion *question, Datum patterns)
+{
+    Datum *elements = &patterns;
+    bool *nulls = NULL;
+
+    question->count = 1;
+    if (question->predicate.form != GS_FORM_ONE)
+    {
+        ArrayType *array = DatumGetArrayTypeP(patterns);
+
+        deconstruct_array(array, ARR_ELEMTYPE(array), -1, false, TYPALIGN_INT, &elements, &nulls,
+                          &question->count);
+    }
+    question->patterns = palloc0(sizeof(text *) * question->count);
+    for (int i = 0; i < question->count; i++)
+        if (nulls && nulls[i])
+            question->has_null_element = true;
+        else
+            question->patterns[i] = DatumGetTextPP(elements[i]);
+}
+
+static const text *
+apply_escape(const text *pattern, const text *escape)
+{
+    return DatumGetTextPP(
+        DirectFunctionCall2(like_escape, PointerGetDatum(pattern), PointerGetDatum(escape)));
+}
+
+/* False if PostgreSQL would refuse the option. */
+static bool
+apply_option(const GsQuestion *question, GsGroup *group)
+{
+    const text *option = question->option;
+
+    if (group->dialect.syntax == GS_SYNTAX_REGEX)
+        return gs_regex_apply_options(option, &group->dialect.regex_flags);
+    if (pg_mbstrlen_with_len(VARDATA_ANY(option), (int) VARSIZE_ANY_EXHDR(option)) > 1)
+        return false;
+
+    /* Only the form with one pattern takes an escape. */
+    group->sources = palloc(sizeof(text *));
+    group->sources[0] = apply_escape(question->patterns[0], option);
+    return true;
+}
+
+GsQuestion
+gs_question(const GsPredicate *predicate, NullableDatum patterns, NullableDatum option)
+{
+    GsQuestion question = {.predicate = *predicate,
+                           .is_null = patterns.isnull || (predicate->has_option && option.isnull)};
+    bool is_regex = predicate->syntax == GS_SYNTAX_REGEX;
+
+    if (!question.is_null)
+        read_patterns(&question, patterns.value);
+    question.group = (GsGroup){.kind = group_kind(predicate),
+                               .dialect = {predicate->syntax,
+                                           is_regex ? gs_regex_flags(predicate->ignore_case) : 0,
+                                           predicate->collation},
+                               .folding = predicate->folding,
+                               .count = question.count,
+                               .sources = question.patterns};
+    if (predicate->has_option && !question.is_null)
+    {
+        question.option = DatumGetTextPP(option.value);
+        question.group.is_stock = !apply_option(&question, &question.group);
+    }
+    return question;
+}
+
+static bool
+stock_matches(const GsQuestion *question, const text *subject_text, const text *pattern_text)
+{
+    const GsPredicate *predicate = &question->predicate;
+    Datum subject = PointerGetDatum(subject_text);
+    PGFunction function = text_starts_with;
+
+    if (predicate->syntax == GS_SYNTAX_CONTAINS)
+        return DatumGetInt32(DirectFunctionCall2Coll(textpos, predicate->collation, subject,
+                                                     PointerGetDatum(pattern_text))) > 0;
+    if (predicate->syntax == GS_SYNTAX_REGEX && question->option)
+        return DatumGetBool(DirectFunctionCall3Coll(regexp_like, predicate->collation, subject,
+                                                    PointerGetDatum(pattern_text),
+                                                    PointerGetDatum(question->option)));
+    if (predicate->syntax == GS_SYNTAX_REGEX)
+        function = predicate->ignore_case ? texticregexeq : textregexeq;
+    else if (predicate->syntax != GS_SYNTAX_PREFIX)
+        function = predicate->syntax == GS_SYNTAX_LIKE ? textlike : texticlike;
+    if (question->option)
+        pattern_text = apply_escape(pattern_text, question->option);
+    return DatumGetBool(DirectFunctionCall2Coll(function, predicate->collation, subject,
+                                                PointerGetDatum(pattern_text)));
+}
+
+static bool
+matches(const Evidence *evidence, int index)
+{
+    if (!evidence->subject)
+        return gs_row_has(evidence->row, evidence->first_bit + index);
+    CHECK_FOR_INTERRUPTS();
+    return stock_matches(evidence->question, evidence->subject,
+                         evidence->question->patterns[index]);
+}
+
+/* The position, from 1, of the first pattern with this result; 0 if there is none. */
+static int
+find_first(const Evidence *evidence, bool result)
+{
+    for (int i = 0; i < evidence->question->count; i++)
+        if (evidence->question->patterns[i] && matches(evidence, i) == result)
+            return i + 1;
+    return 0;
+}
+
+/* "decided": some pattern made ANY true, or ALL false. */
+static NullableDatum
+quantify(const GsQuestion *question, bool decided)
+{
+    if (!decided && question->has_null_element)
+        return null_answer;
+    return (NullableDatum){BoolGetDatum(decided == is_any(&question->predicate))};
+}
+
+static NullableDatum
+list_each(const Evidence *evidence)
+{
+    int count = evidence->question->count;
+    int lower_bound = 1;
+    Datum *values = palloc(sizeof(Datum) * count);
+    bool *nulls = palloc(sizeof(bool) * count);
+
+    for (int i = 0; i < count; i++)
+    {
+        nulls[i] = evidence->question->patterns[i] == NULL;
+        values[i] = BoolGetDatum(!nulls[i] && matches(evidence, i));
+    }
+    return (NullableDatum){PointerGetDatum(construct_md_array(
+        values, nulls, 1, &count, &lower_bound, BOOLOID, sizeof(bool), true, TYPALIGN_CHAR))};
+}
+
+static NullableDatum
+answer_from_each(const Evidence *evidence)
+{
+    const GsQuestion *question = evidence->question;
+
+    if (question->predicate.form == GS_FORM_EACH)
+        return list_each(evidence);
+    if (question->predicate.form == GS_FORM_FIRST)
+        return (NullableDatum){Int32GetDatum(find_first(evidence, true))};
+    return quantify(question, find_first(evidence, question->group.kind == GS_GROUP_ANY) != 0);
+}
+
+NullableDatum
+gs_answer_for_null(const GsQuestion *question)
+{
+    GsForm form = question->predicate.form;
+
+    /* ANY and ALL over no patterns never look at the subject. */
+    if (!question->is_null && question->count == 0 && (form == GS_FORM_ANY || form == GS_FORM_ALL))
+        return quantify(question, false);
+    return null_answer;
+}
+
+NullableDatum
+gs_answer_by_stock(const GsQuestion *question, const text *subject)
+{
+    Assert(question->predicate.folding.kind == GS_FOLD_NONE);
+    if (question->is_null)
+        return null_answer;
+    return answer_from_each(&(Evidence){.question = question, .subject = subject});
+}
+
+NullableDatum
+gs_answer(const GsQuestion *question, const GsPlacement *placement, GsRowResult row)
+{
+    if (question->is_null)
+        return null_answer;
+    if (question->group.kind == GS_GROUP_EACH)
+        return answer_from_each(
+            &(Evidence){.question = question, .row = row, .first_bit = placement->first_bit});
+    if (placement->rank_word == GS_NOWHERE)
+        return quantify(question, gs_row_has(row, placement->first_bit));
+
+    uint32 rank = gs_row_rank(row, placement);
+
+    if (question->group.kind == GS_GROUP_ANY)
+        return quantify(question, rank == placement->rank);
+    return (NullableDatum){Int32GetDatum(rank == 0 ? 0 : placement->rank - rank + 1)};
+}

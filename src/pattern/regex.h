@@ -1,0 +1,19 @@
+/* Reads the search NFA out of PostgreSQL's regex compiler. */
+#ifndef GS_REGEX_H
+#define GS_REGEX_H
+
+#include "pattern/nfa.h"
+
+/* The compile flags of ~ or ~*. */
+extern int gs_regex_flags(bool ignore_case);
+
+/* Applies regexp_like's option letters.  False if regexp_like would refuse them. */
+extern bool gs_regex_apply_options(const text *options, int *flags);
+
+/*
+ * Sets *limitation if the NFA accepts more than the regex does.  Returns NULL, with the reason
+ * there, if the regex is invalid or too large.
+ */
+extern GsNfa *gs_regex_nfa(const text *source, int flags, Oid collation, const char **limitation);
+
+#endif
