@@ -1,0 +1,85 @@
+EXTENSION = gpustr
+MODULE_big = gpustr
+DATA = $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/sql/gpustr--*.sql))
+
+ROOT := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
+objects = $(patsubst $(ROOT)/%.$(1),%.o,$(wildcard $(addprefix $(ROOT)/,$(addsuffix /*.$(1),$(2)))))
+
+ENGINE_OBJS := $(call objects,c,src/engine)
+OBJS := $(call objects,c,src src/sql src/pattern src/planner src/executor src/client) $(ENGINE_OBJS)
+REGRESS = functions round patterns plans nodes security
+REGRESS_OPTS = --encoding=UTF8 --no-locale --load-extension=gpustr
+ISOLATION = concurrent_writes
+ISOLATION_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale --load-extension=gpustr
+
+PG_CPPFLAGS = -I$(ROOT)/src -MMD -MP
+BUILT = $(wildcard $(addsuffix /*.[od],src src/* cuda test/engine bench))
+EXTRA_CLEAN = gpustr-server engine-suite kernel-bench build $(BUILT)
+
+# Without nvcc the server is still built, and reports that it has no CUDA.
+NVCC ?= $(shell PATH="$$PATH:/usr/local/cuda/bin" command -v nvcc)
+CUDA_ARCHS ?= 75 80 86 89 90
+NVCCFLAGS = -O3 -std=c++17 -lineinfo --threads 0 -I$(ROOT)/src -I$(ROOT)/cuda \
+	-Xcompiler -Wall,-Wextra,-Wno-unused-parameter $(if $(WERROR),-Werror all-warnings) \
+	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
+	-gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
+DEVICE_OBJS := $(if $(NVCC),$(call objects,cu,cuda),src/server/no_cuda.o) $(ENGINE_OBJS)
+SERVER_OBJS := $(filter-out %/no_cuda.o,$(call objects,c,src/server))
+LINK_DEVICE = $(if $(NVCC),$(NVCC) -Wno-deprecated-gpu-targets,$(CC) $(CFLAGS)) $^ -lm -lpthread -o $@
+
+# These three install what is missing, and so must work before PostgreSQL is there.
+ifneq ($(filter demo test bench,$(MAKECMDGOALS)),)
+.PHONY: demo test bench
+demo test bench:
+	@$(ROOT)/scripts/$@
+else
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+override with_llvm = no
+include $(PGXS)
+
+# Out of tree, look there for sources only: its objects may be for another PostgreSQL.
+override VPATH =
+vpath %.c $(ROOT)
+vpath %.cu $(ROOT)
+vpath %.control $(ROOT)
+
+# Both engines must round alike, so neither compiler may fuse a multiplication with an addition.
+override CFLAGS += -Wno-declaration-after-statement -ffp-contract=off $(if $(WERROR),-Werror)
+NVCCFLAGS += --fmad=false
+
+all: gpustr-server
+install: install-server
+uninstall: uninstall-server
+
+gpustr-server: $(SERVER_OBJS) $(DEVICE_OBJS)
+	$(LINK_DEVICE)
+
+engine-suite: $(call objects,c,test/engine) src/server/emulator.o $(DEVICE_OBJS)
+	$(LINK_DEVICE)
+
+VECTORSCAN ?= $(shell pkg-config --cflags --libs libhs 2>/dev/null)
+bench/vectorscan.o: override CPPFLAGS += $(if $(VECTORSCAN),-DHAVE_VECTORSCAN $(filter -I%,$(VECTORSCAN)))
+bench/%.o: override CPPFLAGS += -I$(ROOT)/test
+bench/%.o: NVCCFLAGS += -I$(ROOT)/test
+kernel-bench: $(call objects,cu,bench) $(call objects,c,bench) test/engine/cases.o $(DEVICE_OBJS)
+	$(LINK_DEVICE) $(VECTORSCAN)
+
+%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE.c) $< -o $@
+
+%.o: %.cu
+	@mkdir -p $(@D)
+	$(NVCC) $(NVCCFLAGS) -MMD -MP -c $< -o $@
+
+.PHONY: install-server uninstall-server
+install-server: gpustr-server installdirs
+	$(INSTALL_PROGRAM) $< '$(DESTDIR)$(pkglibdir)/'
+
+uninstall-server:
+	rm -f '$(DESTDIR)$(pkglibdir)/gpustr-server'
+
+-include $(filter %.d,$(BUILT))
+endif

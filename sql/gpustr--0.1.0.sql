@@ -1,0 +1,292 @@
+\echo Use "CREATE EXTENSION gpustr" to load this file. \quit
+
+-- Planner support
+
+CREATE FUNCTION gpustr_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_support(internal) IS 'planner support for gpustr''s functions';
+
+CREATE FUNCTION gpustr_containssel(internal, oid, internal, integer) RETURNS double precision
+    AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_containssel(internal, oid, internal, integer)
+    IS 'restriction selectivity of @=, @=| and @=&';
+
+-- LIKE
+
+CREATE FUNCTION gpu_like(s text, pattern text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_like'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_like(text, text) IS 's LIKE pattern';
+
+CREATE FUNCTION gpu_like(s text, pattern text, escape text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_like'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_like(text, text, text) IS 's LIKE pattern ESCAPE escape';
+
+CREATE OPERATOR @~~ (LEFTARG = text, RIGHTARG = text, FUNCTION = gpu_like,
+    RESTRICT = likesel, JOIN = likejoinsel);
+COMMENT ON OPERATOR @~~ (text, text) IS 'gpu_like';
+
+CREATE FUNCTION gpu_like(s bpchar, pattern text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_like'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_like(bpchar, text) IS 's LIKE pattern';
+
+CREATE FUNCTION gpu_like(s bpchar, pattern text, escape text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_like'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_like(bpchar, text, text) IS 's LIKE pattern ESCAPE escape';
+
+CREATE OPERATOR @~~ (LEFTARG = bpchar, RIGHTARG = text, FUNCTION = gpu_like,
+    RESTRICT = likesel, JOIN = likejoinsel);
+COMMENT ON OPERATOR @~~ (bpchar, text) IS 'gpu_like';
+
+-- ILIKE
+
+CREATE FUNCTION gpu_ilike(s text, pattern text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_ilike'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_ilike(text, text) IS 's ILIKE pattern';
+
+CREATE FUNCTION gpu_ilike(s text, pattern text, escape text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_ilike'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_ilike(text, text, text) IS 's ILIKE pattern ESCAPE escape';
+
+CREATE OPERATOR @~~* (LEFTARG = text, RIGHTARG = text, FUNCTION = gpu_ilike,
+    RESTRICT = iclikesel, JOIN = iclikejoinsel);
+COMMENT ON OPERATOR @~~* (text, text) IS 'gpu_ilike';
+
+CREATE FUNCTION gpu_ilike(s bpchar, pattern text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_ilike'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_ilike(bpchar, text) IS 's ILIKE pattern';
+
+CREATE FUNCTION gpu_ilike(s bpchar, pattern text, escape text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_ilike'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_ilike(bpchar, text, text) IS 's ILIKE pattern ESCAPE escape';
+
+CREATE OPERATOR @~~* (LEFTARG = bpchar, RIGHTARG = text, FUNCTION = gpu_ilike,
+    RESTRICT = iclikesel, JOIN = iclikejoinsel);
+COMMENT ON OPERATOR @~~* (bpchar, text) IS 'gpu_ilike';
+
+-- Regular expressions
+
+CREATE FUNCTION gpu_regex(s text, pattern text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_regex'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex(text, text) IS 's ~ pattern';
+
+CREATE FUNCTION gpu_regex(s text, pattern text, flags text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_regex'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex(text, text, text) IS 'regexp_like(s, pattern, flags)';
+
+CREATE OPERATOR @~ (LEFTARG = text, RIGHTARG = text, FUNCTION = gpu_regex,
+    RESTRICT = regexeqsel, JOIN = regexeqjoinsel);
+COMMENT ON OPERATOR @~ (text, text) IS 'gpu_regex';
+
+CREATE FUNCTION gpu_regex(s bpchar, pattern text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_regex'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex(bpchar, text) IS 's ~ pattern';
+
+CREATE FUNCTION gpu_regex(s bpchar, pattern text, flags text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_regex'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex(bpchar, text, text) IS 's ~ pattern, with the flags of regexp_like';
+
+CREATE OPERATOR @~ (LEFTARG = bpchar, RIGHTARG = text, FUNCTION = gpu_regex,
+    RESTRICT = regexeqsel, JOIN = regexeqjoinsel);
+COMMENT ON OPERATOR @~ (bpchar, text) IS 'gpu_regex';
+
+CREATE FUNCTION gpu_iregex(s text, pattern text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_iregex'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_iregex(text, text) IS 's ~* pattern';
+
+CREATE OPERATOR @~* (LEFTARG = text, RIGHTARG = text, FUNCTION = gpu_iregex,
+    RESTRICT = icregexeqsel, JOIN = icregexeqjoinsel);
+COMMENT ON OPERATOR @~* (text, text) IS 'gpu_iregex';
+
+CREATE FUNCTION gpu_iregex(s bpchar, pattern text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_iregex'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_iregex(bpchar, text) IS 's ~* pattern';
+
+CREATE OPERATOR @~* (LEFTARG = bpchar, RIGHTARG = text, FUNCTION = gpu_iregex,
+    RESTRICT = icregexeqsel, JOIN = icregexeqjoinsel);
+COMMENT ON OPERATOR @~* (bpchar, text) IS 'gpu_iregex';
+
+-- Contains
+
+CREATE FUNCTION gpu_contains(s text, needle text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_contains'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_contains(text, text) IS 'strpos(s, needle) > 0';
+
+CREATE OPERATOR @= (LEFTARG = text, RIGHTARG = text, FUNCTION = gpu_contains,
+    RESTRICT = gpustr_containssel, JOIN = likejoinsel);
+COMMENT ON OPERATOR @= (text, text) IS 'gpu_contains';
+
+CREATE FUNCTION gpu_contains_any(s text, needles text[]) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_contains_any'
+    LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_contains_any(text, text[])
+    IS 'whether s contains any needle, with the NULL rules of ANY';
+
+CREATE OPERATOR @=| (LEFTARG = text, RIGHTARG = text[], FUNCTION = gpu_contains_any,
+    RESTRICT = gpustr_containssel, JOIN = likejoinsel);
+COMMENT ON OPERATOR @=| (text, text[]) IS 'gpu_contains_any';
+
+CREATE FUNCTION gpu_contains_all(s text, needles text[]) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_contains_all'
+    LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_contains_all(text, text[])
+    IS 'whether s contains every needle, with the NULL rules of ALL';
+
+CREATE OPERATOR @=& (LEFTARG = text, RIGHTARG = text[], FUNCTION = gpu_contains_all,
+    RESTRICT = gpustr_containssel, JOIN = likejoinsel);
+COMMENT ON OPERATOR @=& (text, text[]) IS 'gpu_contains_all';
+
+CREATE FUNCTION gpu_contains_each(s text, needles text[]) RETURNS boolean[]
+    AS 'MODULE_PATHNAME', 'gpustr_contains_each'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_contains_each(text, text[]) IS 'for each needle, whether s contains it';
+
+CREATE FUNCTION gpu_contains_first(s text, needles text[]) RETURNS integer
+    AS 'MODULE_PATHNAME', 'gpustr_contains_first'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_contains_first(text, text[])
+    IS 'the position in the array of the first needle that s contains, else 0';
+
+-- Spark's rounding
+
+CREATE FUNCTION gpu_round(x smallint, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS smallint
+    AS 'MODULE_PATHNAME', 'gpustr_round'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_round(smallint, integer, boolean)
+    IS 'Spark''s round: ties go away from zero';
+
+CREATE FUNCTION gpu_round(x integer, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS integer
+    AS 'MODULE_PATHNAME', 'gpustr_round'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_round(integer, integer, boolean)
+    IS 'Spark''s round: ties go away from zero';
+
+CREATE FUNCTION gpu_round(x bigint, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'gpustr_round'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_round(bigint, integer, boolean)
+    IS 'Spark''s round: ties go away from zero';
+
+CREATE FUNCTION gpu_round(x real, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS real
+    AS 'MODULE_PATHNAME', 'gpustr_round'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_round(real, integer, boolean) IS 'Spark''s round: ties go away from zero';
+
+CREATE FUNCTION gpu_round(x double precision, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS double precision
+    AS 'MODULE_PATHNAME', 'gpustr_round'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_round(double precision, integer, boolean)
+    IS 'Spark''s round: ties go away from zero';
+
+CREATE FUNCTION gpu_round(x numeric, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS numeric
+    AS 'MODULE_PATHNAME', 'gpustr_round'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_round(numeric, integer, boolean)
+    IS 'Spark''s round: ties go away from zero';
+
+CREATE FUNCTION gpu_round_tinyint(x integer, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS smallint
+    AS 'MODULE_PATHNAME', 'gpustr_round_tinyint'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_round_tinyint(integer, integer, boolean)
+    IS 'Spark''s round for its tinyint type, -128 to 127';
+
+CREATE FUNCTION gpu_bround(x smallint, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS smallint
+    AS 'MODULE_PATHNAME', 'gpustr_bround'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_bround(smallint, integer, boolean)
+    IS 'Spark''s bround: ties go to the even digit';
+
+CREATE FUNCTION gpu_bround(x integer, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS integer
+    AS 'MODULE_PATHNAME', 'gpustr_bround'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_bround(integer, integer, boolean)
+    IS 'Spark''s bround: ties go to the even digit';
+
+CREATE FUNCTION gpu_bround(x bigint, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS bigint
+    AS 'MODULE_PATHNAME', 'gpustr_bround'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_bround(bigint, integer, boolean)
+    IS 'Spark''s bround: ties go to the even digit';
+
+CREATE FUNCTION gpu_bround(x real, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS real
+    AS 'MODULE_PATHNAME', 'gpustr_bround'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_bround(real, integer, boolean)
+    IS 'Spark''s bround: ties go to the even digit';
+
+CREATE FUNCTION gpu_bround(x double precision, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS double precision
+    AS 'MODULE_PATHNAME', 'gpustr_bround'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_bround(double precision, integer, boolean)
+    IS 'Spark''s bround: ties go to the even digit';
+
+CREATE FUNCTION gpu_bround(x numeric, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS numeric
+    AS 'MODULE_PATHNAME', 'gpustr_bround'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_bround(numeric, integer, boolean)
+    IS 'Spark''s bround: ties go to the even digit';
+
+CREATE FUNCTION gpu_bround_tinyint(x integer, scale integer DEFAULT 0, ansi boolean DEFAULT false)
+    RETURNS smallint
+    AS 'MODULE_PATHNAME', 'gpustr_bround_tinyint'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_bround_tinyint(integer, integer, boolean)
+    IS 'Spark''s bround for its tinyint type, -128 to 127';
+
+-- Inspection
+
+CREATE FUNCTION gpustr_explain(pattern text, kind text,
+    OUT shape text, OUT literals text[], OUT states integer, OUT recheck boolean, OUT reason text)
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_explain(text, text)
+    IS 'what a pattern is simplified to, and whether it needs a recheck';
+
+CREATE FUNCTION gpustr_devices(OUT device integer, OUT name text, OUT compute_capability text,
+    OUT memory_bytes bigint, OUT state text, OUT reason text, OUT server_pid integer,
+    OUT server_starts bigint) RETURNS SETOF record
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE ROWS 1;
+COMMENT ON FUNCTION gpustr_devices() IS 'the rows of the view gpustr_devices';
+CREATE VIEW gpustr_devices AS SELECT * FROM gpustr_devices();
+COMMENT ON VIEW gpustr_devices IS 'the cards and the GPU server, which reading this starts';
+
+CREATE FUNCTION gpustr_stats(OUT engine text, OUT batches bigint, OUT rows bigint,
+    OUT bytes bigint, OUT rechecks bigint, OUT failures bigint, OUT stats_reset timestamptz)
+    RETURNS SETOF record
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE ROWS 2;
+COMMENT ON FUNCTION gpustr_stats() IS 'the rows of the view gpustr_stats';
+CREATE VIEW gpustr_stats AS SELECT * FROM gpustr_stats();
+COMMENT ON VIEW gpustr_stats IS 'the batches that each engine has run, in the whole cluster';
+
+GRANT SELECT ON gpustr_devices, gpustr_stats TO PUBLIC;
+
+CREATE FUNCTION gpustr_stats_reset() RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_stats_reset() IS 'sets the counters of gpustr_stats to zero';
+REVOKE ALL ON FUNCTION gpustr_stats_reset() FROM PUBLIC;

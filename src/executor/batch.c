@@ -1,0 +1,192 @@
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "utils/memutils.h"
+
+#include "executor/batch.h"
+#include "executor/spec.h"
+#include "settings.h"
+
+/* A CPU batch stays in the core's cache.  A GPU batch is large enough to hide the round trip. */
+#define CPU_BATCH_BYTES (128 << 10)
+#define CPU_BATCH_ROWS 4096
+#define GPU_BATCH_BYTES gs_tune_bytes
+#define GPU_BATCH_ROWS 65536
+#define RESULT_BITS_MAX (8 << 20)
+extern int gs_tune_bytes;
+
+/* Room for the value that fills a batch.  A longer one makes the lane grow. */
+#define SLACK_BYTES (64 << 10)
+
+/* Where the parent may stop early, batches start small and grow. */
+#define FIRST_BATCH_ROWS 16
+#define RAMP_FACTOR 2
+
+/* A scan that was expected to be short moves to the GPU once it has read this much. */
+#define BULK_BYTES (8 << 20)
+
+void
+gs_batcher_init(GsBatcher *batcher, List *inputs, ExprContext *context, int flags)
+{
+    batcher->expression_context = context;
+    batcher->flags = flags;
+    batcher->ninputs = list_length(inputs);
+    batcher->inputs = palloc(sizeof(GsInput *) * batcher->ninputs);
+    for (int i = 0; i < batcher->ninputs; i++)
+        batcher->inputs[i] = list_nth(inputs, i);
+    batcher->bound_context =
+        AllocSetContextCreate(CurrentMemoryContext, "gpustr patterns", ALLOCSET_START_SMALL_SIZES);
+    for (int side = 0; side < GS_SIDES; side++)
+    {
+        batcher->batches[side].side = side;
+        batcher->batches[side].context =
+            AllocSetContextCreate(CurrentMemoryContext, "gpustr batch", ALLOCSET_DEFAULT_SIZES);
+    }
+    gs_batcher_rescan(batcher);
+}
+
+void
+gs_batcher_rescan(GsBatcher *batcher)
+{
+    batcher->is_bound &= (batcher->flags & GS_BINDS_ONCE) != 0;
+    batcher->in_flight = NULL;
+    batcher->is_exhausted = false;
+    batcher->ramp_rows = batcher->flags & GS_DRAINED ? GPU_BATCH_ROWS : FIRST_BATCH_ROWS;
+}
+
+void
+gs_batcher_bind(GsBatcher *batcher)
+{
+    if (batcher->is_bound)
+        return;
+    MemoryContextReset(batcher->bound_context);
+
+    MemoryContext caller = MemoryContextSwitchTo(batcher->bound_context);
+
+    batcher->may_doubt = false;
+    for (int i = 0; i < batcher->ninputs; i++)
+    {
+        GsInput *input = batcher->inputs[i];
+
+        gs_input_bind(input, batcher->expression_context);
+        batcher->may_doubt |= !input->matcher || input->matcher->may_doubt;
+    }
+    batcher->is_bound = true;
+    MemoryContextSwitchTo(caller);
+}
+
+/* The CPU rounds, or finds one needle, in less time than it takes to hand the values over. */
+static GsEngine
+choose_engine(const GsBatcher *batcher, const GsInput *input)
+{
+    if (gs_engine != GS_ENGINE_AUTO)
+        return gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU;
+
+    bool is_bulk = batcher->bytes_done >= BULK_BYTES || (batcher->flags & GS_EXPECTS_BULK);
+    bool is_heavy =
+        input->matcher && input->matcher->has_automaton && input->matcher->reach == GS_WHOLE_VALUE;
+
+    return is_bulk && is_heavy && batcher->ramp_rows >= CPU_BATCH_ROWS ? GS_GPU : GS_CPU;
+}
+
+static uint32
+rows_allowed(const GsInput *input, GsEngine engine)
+{
+    uint32 rows = engine == GS_GPU ? GPU_BATCH_ROWS : CPU_BATCH_ROWS;
+
+    return input->matcher ? Max(Min(rows, RESULT_BITS_MAX / input->work.program->row_bits), 1)
+                          : rows;
+}
+
+static uint64
+bytes_allowed(GsEngine engine)
+{
+    return engine == GS_GPU ? GPU_BATCH_BYTES : CPU_BATCH_BYTES;
+}
+
+/* Any input may end up on the GPU, and the batch is then as large as suits that. */
+void
+gs_batch_open(GsBatcher *batcher, GsBatch *batch)
+{
+    GsEngine wanted = GS_CPU;
+
+    gs_batcher_bind(batcher);
+    for (int i = 0; i < batcher->ninputs; i++)
+        wanted = Max(wanted, choose_engine(batcher, batcher->inputs[i]));
+
+    batch->engine = GS_CPU;
+    for (int i = 0; i < batcher->ninputs; i++)
+    {
+        GsInput *input = batcher->inputs[i];
+        GsEngine engine =
+            gs_lane_begin(input->lanes[batch->side], &input->work, choose_engine(batcher, input),
+                          bytes_allowed(wanted) + SLACK_BYTES, rows_allowed(input, wanted));
+
+        batch->engine = Max(batch->engine, engine);
+    }
+
+    batch->max_bytes = bytes_allowed(batch->engine);
+    batch->max_rows = batcher->ramp_rows;
+    for (int i = 0; i < batcher->ninputs; i++)
+        batch->max_rows = Min(batch->max_rows, rows_allowed(batcher->inputs[i], batch->engine));
+    for (int i = 0; i < batcher->ninputs; i++)
+        batcher->inputs[i]->nulls[batch->side] =
+            MemoryContextAlloc(batch->context, sizeof(bool) * batch->max_rows);
+    batcher->ramp_rows = Min(batcher->ramp_rows * RAMP_FACTOR, GPU_BATCH_ROWS);
+}
+
+void
+gs_batch_add_row(GsBatcher *batcher, GsBatch *batch)
+{
+    for (int i = 0; i < batcher->ninputs; i++)
+    {
+        GsInput *input = batcher->inputs[i];
+        bool is_null;
+        Datum value =
+            ExecEvalExprSwitchContext(input->subject_state, batcher->expression_context, &is_null);
+
+        gs_input_add(input, batch->side, value, is_null);
+    }
+    batch->rows++;
+}
+
+/* NULL if there are no more rows. */
+static GsBatch *
+fill_and_submit(GsBatcher *batcher, int side)
+{
+    GsBatch *batch = &batcher->batches[side];
+
+    if (batcher->is_exhausted)
+        return NULL;
+    MemoryContextReset(batch->context);
+    *batch = (GsBatch){.side = side, .context = batch->context};
+    batcher->is_exhausted = !batcher->source->fill(batcher->source, batcher, batch);
+    if (batch->rows == 0)
+        return NULL;
+    for (int i = 0; i < batcher->ninputs; i++)
+        gs_lane_submit(batcher->inputs[i]->lanes[side]);
+    return batch;
+}
+
+GsBatch *
+gs_batcher_next(GsBatcher *batcher)
+{
+    GsBatch *batch = batcher->in_flight ? batcher->in_flight : fill_and_submit(batcher, 0);
+
+    if (!batch)
+        return NULL;
+
+    /* Reading the next batch is what hides the GPU's time for this one. */
+    batcher->in_flight = batch->engine == GS_GPU ? fill_and_submit(batcher, 1 - batch->side) : NULL;
+    batch->engine = GS_CPU;
+    for (int i = 0; i < batcher->ninputs; i++)
+    {
+        GsLane *lane = batcher->inputs[i]->lanes[batch->side];
+        GsEngine engine = gs_lane_finish(lane);
+
+        batch->engine = Max(batch->engine, engine);
+        batcher->bytes_done += lane->column.size;
+    }
+    batcher->tallies[GS_TALLY_BATCHES + batch->engine]++;
+    return batch;
+}

@@ -1,0 +1,92 @@
+/*
+ * Batching: a source reads rows and adds their subjects to the inputs, and the engines answer.
+ * Rows keep their order, and a source can bring any row of a live batch back.
+ */
+#ifndef GS_BATCH_H
+#define GS_BATCH_H
+
+#include "executor/input.h"
+
+typedef struct GsBatch
+{
+    int side;
+    uint32 rows;
+    uint32 max_rows;
+    uint64 other_bytes; /* that the source keeps */
+    uint64 max_bytes;
+    GsEngine engine;
+    MemoryContext context; /* reset when the batch is reused */
+    void *kept;            /* the source's record of the rows */
+} GsBatch;
+
+/* What one node has done, for EXPLAIN. */
+typedef enum GsTally
+{
+    GS_TALLY_BATCHES, /* GS_ENGINES of them */
+    GS_TALLY_RECHECKS = GS_TALLY_BATCHES + GS_ENGINES,
+    GS_TALLIES
+} GsTally;
+
+typedef struct GsBatcher GsBatcher;
+typedef struct GsSource GsSource;
+
+struct GsSource
+{
+    /* Adds rows until the batch is full.  Returns false once there are no more. */
+    bool (*fill)(GsSource *source, GsBatcher *batcher, GsBatch *batch);
+
+    /* Makes a row the one that the node's expressions see. */
+    void (*fetch)(GsSource *source, const GsBatch *batch, uint32 row);
+
+    void (*rescan)(GsSource *source);
+    void (*end)(GsSource *source);
+};
+
+struct GsBatcher
+{
+    GsSource *source;
+    ExprContext *expression_context;
+    int flags; /* GsSpecFlag */
+    int ninputs;
+    GsInput **inputs;
+
+    bool is_bound;
+    bool may_doubt;
+    MemoryContext bound_context;
+
+    GsBatch batches[GS_SIDES];
+    GsBatch *in_flight;
+    bool is_exhausted;
+    uint32 ramp_rows;
+    uint64 bytes_done;
+    uint64 tallies[GS_TALLIES];
+};
+
+extern void gs_batcher_init(GsBatcher *batcher, List *inputs, ExprContext *context, int flags);
+extern void gs_batcher_bind(GsBatcher *batcher);
+
+/* The next batch, with its results; NULL at the end.  The one before is no longer live. */
+extern GsBatch *gs_batcher_next(GsBatcher *batcher);
+
+extern void gs_batcher_rescan(GsBatcher *batcher);
+
+/*
+ * For sources: call this when a batch has its first row in hand, and before adding it.  Patterns
+ * are evaluated here, so a query with no rows raises none of their errors.
+ */
+extern void gs_batch_open(GsBatcher *batcher, GsBatch *batch);
+
+/* For sources: adds the row that the expression context holds. */
+extern void gs_batch_add_row(GsBatcher *batcher, GsBatch *batch);
+
+static inline bool
+gs_batch_is_full(const GsBatcher *batcher, const GsBatch *batch)
+{
+    uint64 bytes = batch->other_bytes;
+
+    for (int i = 0; i < batcher->ninputs; i++)
+        bytes = Max(bytes, batcher->inputs[i]->lanes[batch->side]->column.size);
+    return batch->rows == batch->max_rows || bytes >= batch->max_bytes;
+}
+
+#endif

@@ -1,0 +1,121 @@
+/* A batch node's lines in EXPLAIN. */
+#include "postgres.h"
+
+#include "commands/explain.h"
+#include "nodes/makefuncs.h"
+#include "utils/ruleutils.h"
+
+#include "compat.h"
+#include "executor/state.h"
+#include "pattern/cache.h"
+#include "pattern/describe.h"
+
+static bool
+is_constant(const Expr *expression)
+{
+    return !expression || IsA(expression, Const);
+}
+
+static NullableDatum
+constant_value(const Expr *expression)
+{
+    const Const *constant = (const Const *) expression;
+
+    return constant ? (NullableDatum){constant->constvalue, constant->constisnull}
+                    : (NullableDatum){.isnull = true};
+}
+
+static char *
+describe_term(const GsTerm *term)
+{
+    if (term->is_rounding)
+        return term->half_even ? "bround" : "round";
+    if (!is_constant(term->operand) || !is_constant(term->option))
+        return "compiled at run time";
+
+    GsQuestion question =
+        gs_question(&term->predicate, constant_value(term->operand), constant_value(term->option));
+
+    if (question.group.is_stock)
+        return "stock because the escape or flags are invalid";
+    if (term->predicate.form != GS_FORM_ONE || question.is_null)
+        return psprintf("set of %d", question.count);
+    gs_cache_trim();
+    return gs_pattern_describe(
+        gs_pattern_compile(question.group.dialect, question.group.sources[0]));
+}
+
+/* The terms on each subject share one program. */
+static void
+explain_inputs(const GsNodeState *state, List *context, bool qualify, ExplainState *es)
+{
+    static const char *const foldings[] = {
+        [GS_FOLD_NONE] = "", [GS_FOLD_LOWER] = "lower: ", [GS_FOLD_UPPER] = "upper: "};
+
+    ExplainOpenGroup("Inputs", "Inputs", false, es);
+    for (int i = 0; i < state->batcher.ninputs; i++)
+    {
+        const GsInput *input = state->batcher.inputs[i];
+        char *subject = deparse_expression((Node *) input->subject, context, qualify, false);
+
+        ExplainOpenGroup("Input", NULL, true, es);
+        ExplainPropertyText("Batched", subject, es);
+        if (es->verbose)
+        {
+            List *terms = NIL;
+
+            for (int j = 0; j < input->nterms; j++)
+            {
+                const GsTerm *term = &input->terms[j].term;
+
+                terms = lappend(terms, psprintf("(%s%s)", foldings[term->predicate.folding.kind],
+                                                describe_term(term)));
+            }
+            ExplainPropertyList("Terms", terms, es);
+        }
+        ExplainCloseGroup("Input", NULL, true, es);
+    }
+    ExplainCloseGroup("Inputs", "Inputs", false, es);
+}
+
+static void
+explain_work(const GsNodeState *state, ExplainState *es)
+{
+    const uint64 *batches = &state->batcher.tallies[GS_TALLY_BATCHES];
+    uint64 rechecks = state->batcher.tallies[GS_TALLY_RECHECKS];
+    bool is_text = es->format == EXPLAIN_FORMAT_TEXT;
+
+    ExplainPropertyText("Engine", gs_engine_name(batches[GS_GPU] > 0 ? GS_GPU : GS_CPU), es);
+    if (!is_text || es->verbose || (batches[GS_GPU] > 0 && batches[GS_CPU] > 0))
+    {
+        ExplainPropertyUInteger("GPU Batches", NULL, batches[GS_GPU], es);
+        ExplainPropertyUInteger("CPU Batches", NULL, batches[GS_CPU], es);
+    }
+    if (!is_text || rechecks > 0)
+        ExplainPropertyUInteger("Rows Rechecked", NULL, rechecks, es);
+}
+
+void
+gs_node_explain(CustomScanState *node, List *ancestors, ExplainState *es)
+{
+    const GsNodeState *state = (GsNodeState *) node;
+    CustomScan *scan = (CustomScan *) node->ss.ps.plan;
+    const Instrumentation *run = es->analyze ? node->ss.ps.instrument : NULL;
+    List *context = set_deparse_context_plan(es->deparse_cxt, &scan->scan.plan, ancestors);
+    bool qualify = es->verbose || (scan->scan.scanrelid == 0 && list_length(es->rtable) > 1);
+
+    if (scan->custom_exprs)
+    {
+        Node *filter = (Node *) make_ands_explicit(scan->custom_exprs);
+
+        ExplainPropertyText("Filter", deparse_expression(filter, context, qualify, false), es);
+        if (run && (run->nfiltered1 > 0 || es->format != EXPLAIN_FORMAT_TEXT))
+            ExplainPropertyFloat("Rows Removed by Filter", NULL,
+                                 run->nfiltered1 / Max(run->nloops, 1), 0, es);
+    }
+    explain_inputs(state, context, qualify, es);
+    if (state->spec.flags & GS_MERGES)
+        ExplainPropertyBool("Counts in Node", true, es);
+    if (run && run->nloops > 0)
+        explain_work(state, es);
+}

@@ -1,0 +1,229 @@
+#include "postgres.h"
+
+#include "executor/executor.h"
+
+#include "executor/input.h"
+#include "executor/number.h"
+#include "executor/spec.h"
+
+static GsInput *
+find_input(List *inputs, const GsTerm *term)
+{
+    ListCell *cell;
+
+    foreach(cell, inputs)
+    {
+        GsInput *input = lfirst(cell);
+
+        if (!term->is_rounding && equal(input->subject, term->subject))
+            return input;
+    }
+    return NULL;
+}
+
+List *
+gs_inputs_create(List *terms, List *chains, PlanState *parent)
+{
+    List *inputs = NIL;
+
+    for (int i = 0; i < list_length(terms); i++)
+    {
+        GsTermState state = {.number = i, .chain = list_nth_int(chains, i)};
+
+        if (!gs_term_recognize(list_nth(terms, i), &state.term))
+            elog(ERROR, "unrecognized term in a GpuStr plan");
+        state.operand = ExecInitExpr(state.term.operand, parent);
+        state.option = ExecInitExpr(state.term.option, parent);
+
+        GsInput *input = find_input(inputs, &state.term);
+
+        if (!input)
+        {
+            input = palloc0(sizeof(GsInput));
+            input->subject = state.term.subject;
+            input->subject_state = ExecInitExpr(input->subject, parent);
+            input->terms = palloc(sizeof(GsTermState) * (list_length(terms) - i));
+            for (int side = 0; side < GS_SIDES; side++)
+                input->lanes[side] = gs_lane_create();
+            inputs = lappend(inputs, input);
+        }
+        input->terms[input->nterms++] = state;
+    }
+    return inputs;
+}
+
+static NullableDatum
+evaluate(ExprState *expression, ExprContext *context)
+{
+    NullableDatum result = {.isnull = true};
+
+    if (expression)
+        result.value = ExecEvalExpr(expression, context, &result.isnull);
+    return result;
+}
+
+/* A parameter's value may be freed while the node still needs it. */
+static NullableDatum
+evaluate_copy(ExprState *expression, ExprContext *context)
+{
+    NullableDatum result = evaluate(expression, context);
+
+    if (!result.isnull)
+        result.value = PointerGetDatum(PG_DETOAST_DATUM_COPY(result.value));
+    return result;
+}
+
+static void
+bind_rounding(GsInput *input, ExprContext *context)
+{
+    const GsTermState *state = &input->terms[0];
+    NullableDatum scale = evaluate(state->operand, context);
+    NullableDatum ansi = evaluate(state->option, context);
+
+    input->rounds_to_null = scale.isnull || ansi.isnull;
+    input->is_ansi = DatumGetBool(ansi.value);
+    input->work.rounding =
+        gs_rounding(state->term.number_type, DatumGetInt32(scale.value), state->term.half_even);
+}
+
+void
+gs_input_bind(GsInput *input, ExprContext *context)
+{
+    input->work.version++;
+    if (input->terms[0].term.is_rounding)
+    {
+        bind_rounding(input, context);
+        return;
+    }
+
+    GsGroup *groups = palloc(sizeof(GsGroup) * input->nterms);
+
+    for (int i = 0; i < input->nterms; i++)
+    {
+        GsTermState *state = &input->terms[i];
+        NullableDatum patterns = evaluate_copy(state->operand, context);
+
+        state->question =
+            gs_question(&state->term.predicate, patterns, evaluate_copy(state->option, context));
+        groups[i] = state->question.group;
+        groups[i].chain = state->chain;
+    }
+    input->matcher = gs_matcher_compile(groups, input->nterms);
+    input->work.program = gs_matcher_program(input->matcher);
+}
+
+/* A NULL takes the place of an empty row, and its result is never read. */
+void
+gs_input_add_unusual(GsInput *input, int side, Datum value, bool is_null)
+{
+    if (is_null)
+    {
+        gs_lane_append_text(input->lanes[side], "", 0);
+        return;
+    }
+
+    struct varlena *plain = PG_DETOAST_DATUM(value);
+
+    gs_input_add(input, side, PointerGetDatum(plain), false);
+    pfree(plain);
+}
+
+void
+gs_input_add_number(GsInput *input, int side, Datum value, bool is_null)
+{
+    GsLane *lane = input->lanes[side];
+
+    switch (input->work.rounding.type)
+    {
+#define STORE(type, from_datum)                                                                    \
+    *(type *) gs_lane_append_number(lane, sizeof(type)) = is_null ? 0 : from_datum(value);         \
+    break
+        case GS_INT16:
+            STORE(int16, DatumGetInt16);
+        case GS_INT32:
+            STORE(int32, DatumGetInt32);
+        case GS_INT64:
+            STORE(int64, DatumGetInt64);
+        case GS_FLOAT32:
+            STORE(float4, DatumGetFloat4);
+        default:
+            STORE(float8, DatumGetFloat8);
+#undef STORE
+    }
+}
+
+static int64
+integer_at(GsNumberType type, const void *numbers, uint32 row)
+{
+    if (type == GS_INT64)
+        return ((const int64 *) numbers)[row];
+    return type == GS_INT32 ? ((const int32 *) numbers)[row] : ((const int16 *) numbers)[row];
+}
+
+/* In doubt: a float that the quick path could not decide, or an overflow that must raise. */
+static bool
+read_rounded(const GsInput *input, const GsLane *lane, uint32 row, Datum *value)
+{
+    const GsRounding *rounding = &input->work.rounding;
+    const void *results = gs_lane_results(lane);
+
+    if (rounding->type == GS_FLOAT64)
+    {
+        *value = Float8GetDatum(((const float8 *) results)[row]);
+        return isnan(((const float8 *) results)[row]);
+    }
+    if (rounding->type == GS_FLOAT32)
+    {
+        *value = Float4GetDatum(((const float4 *) results)[row]);
+        return isnan(((const float4 *) results)[row]);
+    }
+    *value = gs_wrapped_datum(rounding->type, integer_at(rounding->type, results, row));
+    return input->is_ansi &&
+           !gs_round_fits(rounding, integer_at(rounding->type, lane->column.text, row));
+}
+
+static bool
+store_doubt(Datum *values, int term, bool doubt)
+{
+    values[GS_DOUBT_COLUMN(term) - 1] = BoolGetDatum(doubt);
+    return doubt;
+}
+
+bool
+gs_input_answer(const GsInput *input, int side, uint32 row, Datum *values, bool *nulls)
+{
+    const GsLane *lane = input->lanes[side];
+    bool is_null = input->nulls[side][row];
+    bool any_doubt = false;
+
+    if (!input->matcher)
+    {
+        int column = GS_VALUE_COLUMN(input->terms[0].number) - 1;
+
+        nulls[column] = is_null || input->rounds_to_null;
+        return store_doubt(values, input->terms[0].number,
+                           !nulls[column] && read_rounded(input, lane, row, &values[column]));
+    }
+
+    GsRowResult result = {gs_lane_results(lane), (uint64) row * input->work.program->row_bits};
+
+    for (int i = 0; i < input->nterms; i++)
+    {
+        const GsTermState *state = &input->terms[i];
+
+        if (store_doubt(values, state->number,
+                        !is_null && gs_matcher_doubts(input->matcher, i, result)))
+        {
+            any_doubt = true;
+            continue;
+        }
+
+        NullableDatum answer =
+            is_null ? gs_answer_for_null(&state->question)
+                    : gs_answer(&state->question, &input->matcher->placements[i], result);
+
+        values[GS_VALUE_COLUMN(state->number) - 1] = answer.value;
+        nulls[GS_VALUE_COLUMN(state->number) - 1] = answer.isnull;
+    }
+    return any_doubt;
+}

@@ -1,0 +1,73 @@
+/*
+ * An input: one subject of a node, and all the terms on it.  The subject's values are sent once,
+ * and one program answers all of its terms.  Each rounding is an input to itself.
+ */
+#ifndef GS_INPUT_H
+#define GS_INPUT_H
+
+#include "nodes/execnodes.h"
+
+#include "client/lane.h"
+#include "compat.h"
+#include "executor/term.h"
+
+/* One batch is filled while the GPU has the other. */
+#define GS_SIDES 2
+
+typedef struct GsTermState
+{
+    GsTerm term;
+    int number; /* among the node's terms */
+    int chain;
+    ExprState *operand;
+    ExprState *option;
+    GsQuestion question;
+} GsTermState;
+
+typedef struct GsInput
+{
+    Expr *subject;
+    ExprState *subject_state;
+    int nterms;
+    GsTermState *terms;
+
+    /* Set by gs_input_bind. */
+    GsMatcher *matcher; /* NULL for a rounding */
+    GsWork work;
+    bool rounds_to_null; /* the scale or "ansi" is NULL */
+    bool is_ansi;
+
+    GsLane *lanes[GS_SIDES];
+    bool *nulls[GS_SIDES];
+} GsInput;
+
+/* Groups a node's terms into a list of GsInput. */
+extern List *gs_inputs_create(List *terms, List *chains, PlanState *parent);
+
+/* Evaluates the patterns and compiles them, in the current memory context. */
+extern void gs_input_bind(GsInput *input, ExprContext *context);
+
+extern void gs_input_add_unusual(GsInput *input, int side, Datum value, bool is_null);
+extern void gs_input_add_number(GsInput *input, int side, Datum value, bool is_null);
+
+/* Stores the terms' values and doubts in the answers' columns.  Returns whether any is in doubt. */
+extern bool gs_input_answer(const GsInput *input, int side, uint32 row, Datum *values, bool *nulls);
+
+static inline void
+gs_input_add(GsInput *input, int side, Datum value, bool is_null)
+{
+    GsLane *lane = input->lanes[side];
+    const struct varlena *string = (const struct varlena *) DatumGetPointer(value);
+
+    input->nulls[side][lane->column.rows] = is_null;
+    if (!input->matcher)
+        gs_input_add_number(input, side, value, is_null);
+    else if (unlikely(is_null || VARATT_IS_EXTERNAL(string) || VARATT_IS_COMPRESSED(string)))
+        gs_input_add_unusual(input, side, value, is_null);
+    else
+        gs_lane_append_text(
+            lane, VARDATA_ANY(string),
+            gs_matcher_clip(input->matcher, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string)));
+}
+
+#endif

@@ -1,0 +1,114 @@
+/*
+ * What the processes of a parallel query share: the table scan, the tallies, and the leader's
+ * matchers, which spare each worker the compiling and the collation's tables.
+ */
+#include "postgres.h"
+
+#include "access/parallel.h"
+#include "access/tableam.h"
+
+#include "executor/state.h"
+
+/* The matchers follow, and then the ParallelTableScanDesc, each MAXALIGNed. */
+typedef struct GsSharedNode
+{
+    pg_atomic_uint64 tallies[GS_TALLIES];
+    Size scan_offset;
+} GsSharedNode;
+
+#define FIRST_MATCHER_OFFSET MAXALIGN(sizeof(GsSharedNode))
+
+static ParallelTableScanDesc
+shared_scan(GsSharedNode *shared)
+{
+    return (ParallelTableScanDesc) ((char *) shared + shared->scan_offset);
+}
+
+/* Copies them unless "shared" is NULL, and returns the offset after them. */
+static Size
+export_matchers(GsNodeState *state, GsSharedNode *shared)
+{
+    Size offset = FIRST_MATCHER_OFFSET;
+
+    if (!(state->spec.flags & GS_BINDS_EARLY))
+        return offset;
+    gs_batcher_bind(&state->batcher);
+    for (int i = 0; i < state->batcher.ninputs; i++)
+    {
+        const GsMatcher *matcher = state->batcher.inputs[i]->matcher;
+
+        if (matcher && shared)
+            memcpy((char *) shared + offset, matcher, matcher->size);
+        offset += matcher ? MAXALIGN(matcher->size) : 0;
+    }
+    return offset;
+}
+
+Size
+gs_node_estimate_shared(CustomScanState *node, ParallelContext *parallel)
+{
+    Relation table = node->ss.ss_currentRelation;
+
+    return export_matchers((GsNodeState *) node, NULL) +
+           (table ? table_parallelscan_estimate(table, node->ss.ps.state->es_snapshot) : 0);
+}
+
+static void
+join(GsNodeState *state, GsSharedNode *shared)
+{
+    state->shared = shared;
+    if (state->base.ss.ss_currentRelation)
+        gs_table_source_share(state->batcher.source, shared_scan(shared));
+}
+
+void
+gs_node_initialize_shared(CustomScanState *node, ParallelContext *parallel, void *memory)
+{
+    GsSharedNode *shared = memory;
+
+    for (int i = 0; i < GS_TALLIES; i++)
+        pg_atomic_init_u64(&shared->tallies[i], 0);
+    shared->scan_offset = export_matchers((GsNodeState *) node, shared);
+    if (node->ss.ss_currentRelation)
+        table_parallelscan_initialize(node->ss.ss_currentRelation, shared_scan(shared),
+                                      node->ss.ps.state->es_snapshot);
+    join((GsNodeState *) node, shared);
+}
+
+void
+gs_node_reinitialize_shared(CustomScanState *node, ParallelContext *parallel, void *memory)
+{
+    if (node->ss.ss_currentRelation)
+        table_parallelscan_reinitialize(node->ss.ss_currentRelation, shared_scan(memory));
+}
+
+void
+gs_node_attach_shared(CustomScanState *node, shm_toc *toc, void *memory)
+{
+    GsSharedNode *shared = memory;
+
+    for (Size offset = FIRST_MATCHER_OFFSET; offset < shared->scan_offset;)
+    {
+        const GsMatcher *matcher = (const GsMatcher *) ((char *) shared + offset);
+
+        gs_matcher_adopt(matcher);
+        offset += MAXALIGN(matcher->size);
+    }
+    join((GsNodeState *) node, shared);
+}
+
+/* A worker gets here before the leader sees the end of its rows, unless the leader stops early. */
+void
+gs_node_detach_shared(CustomScanState *node)
+{
+    GsNodeState *state = (GsNodeState *) node;
+
+    for (int i = 0; state->shared && i < GS_TALLIES; i++)
+    {
+        if (IsParallelWorker())
+            pg_atomic_fetch_add_u64(&state->shared->tallies[i], (int64) state->batcher.tallies[i]);
+        else
+            state->batcher.tallies[i] += pg_atomic_read_u64(&state->shared->tallies[i]);
+    }
+    state->shared = NULL;
+}

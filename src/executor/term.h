@@ -1,0 +1,33 @@
+/* A term: an expression that an engine can compute for many rows at once. */
+#ifndef GS_TERM_H
+#define GS_TERM_H
+
+#include "nodes/primnodes.h"
+
+#include "engine/round.h"
+#include "pattern/predicate.h"
+
+typedef struct GsTerm
+{
+    Expr *argument;
+    Expr *subject; /* the same inside any lower() or upper(), which is then the folding */
+    Expr *operand; /* the pattern, the array of them, or the scale */
+    Expr *option;  /* the escape, the flags, or "ansi"; may be NULL */
+    bool is_builtin;
+
+    bool is_rounding;
+    bool half_even;
+    GsNumberType number_type;
+    GsPredicate predicate;
+} GsTerm;
+
+/* Goes by the expression's form alone, and not by whether its parts are safe to compute early. */
+extern bool gs_term_recognize(Node *expression, GsTerm *term);
+
+/* The same for a call of this function, whether or not a node for it exists. */
+extern bool gs_term_recognize_call(Oid function, List *arguments, Oid collation, GsTerm *term);
+
+/* The SQL function with two arguments that has this name and C symbol; else InvalidOid. */
+extern Oid gs_find_function(const char *name, const char *symbol);
+
+#endif

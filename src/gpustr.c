@@ -1,0 +1,19 @@
+#include "postgres.h"
+
+#include "fmgr.h"
+
+#include "executor/node.h"
+#include "planner/hooks.h"
+#include "settings.h"
+
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(void);
+
+void
+_PG_init(void)
+{
+    gs_define_settings();
+    gs_register_nodes();
+    gs_install_hooks();
+}

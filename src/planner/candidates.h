@@ -1,0 +1,23 @@
+/* Finds the terms in a node's expressions, and how often each is reached. */
+#ifndef GS_CANDIDATES_H
+#define GS_CANDIDATES_H
+
+#include "executor/term.h"
+
+typedef struct GsCandidate
+{
+    Node *expression;
+    GsTerm term;
+    double reach; /* a guess at the share of rows; exactly 1 only if every row reaches it */
+    int chain;
+} GsCandidate;
+
+extern bool gs_contains_term(Node *expression);
+
+/* The target list is reached by "passing", a share of the rows, if there are quals. */
+extern List *gs_find_candidates(List *quals, List *tlist, double passing);
+
+/* A copy of the expression in which the candidates read their answers. */
+extern Node *gs_replace_candidates(Node *expression, List *candidates);
+
+#endif

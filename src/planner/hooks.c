@@ -1,0 +1,113 @@
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "optimizer/planner.h"
+#include "utils/memutils.h"
+
+#include "planner/grouping.h"
+#include "planner/hooks.h"
+#include "planner/notes.h"
+#include "planner/planning.h"
+#include "settings.h"
+
+/* The mark is a plan dependency on a cache that does not exist, which nothing else reads. */
+#define MARK_CACHE_ID (-0x67707573)
+
+static planner_hook_type previous_planner;
+static create_upper_paths_hook_type previous_upper_paths;
+static ExecutorStart_hook_type previous_executor_start;
+
+void
+gs_mark_plan(PlannerGlobal *plan)
+{
+    PlanInvalItem *mark = makeNode(PlanInvalItem);
+
+    mark->cacheId = MARK_CACHE_ID;
+    plan->invalItems = lappend(plan->invalItems, mark);
+}
+
+/* Returns whether there was any. */
+static bool
+remove_marks(PlannedStmt *statement)
+{
+    int count = list_length(statement->invalItems);
+    ListCell *cell;
+
+    foreach(cell, statement->invalItems)
+        if (lfirst_node(PlanInvalItem, cell)->cacheId == MARK_CACHE_ID)
+            statement->invalItems = foreach_delete_current(statement->invalItems, cell);
+    return list_length(statement->invalItems) < count;
+}
+
+/* Any caller may stop after a few rows, so nothing at the top counts as drained. */
+static GsDemand
+demand_of_caller(bool repositions, bool positioned)
+{
+    return (GsDemand){
+        .repositions = repositions, .positioned = positioned, .fraction = 1, .processes = 1};
+}
+
+static PlannedStmt *
+plan_query(Query *query, const char *source, int options, ParamListInfo params)
+{
+    PlannedStmt *statement =
+        (previous_planner ? previous_planner : standard_planner)(query, source, options, params);
+
+    remove_marks(statement);
+    if (!gs_enabled)
+        return statement;
+
+    /* A cursor that says nothing can scroll if its plan happens to allow it. */
+    bool is_cursor = options & (CURSOR_OPT_FAST_PLAN | CURSOR_OPT_SCROLL);
+    bool scrolls = is_cursor && !(options & CURSOR_OPT_NO_SCROLL) &&
+                   ExecSupportsBackwardScan(statement->planTree);
+
+    gs_take_notes_for(query);
+    gs_improve_statement(statement, demand_of_caller(scrolls, is_cursor));
+    gs_take_notes_for(NULL);
+    return statement;
+}
+
+static void
+add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
+                void *extra)
+{
+    if (previous_upper_paths)
+        previous_upper_paths(root, stage, input, output, extra);
+    if (gs_enabled && stage == UPPERREL_GROUP_AGG)
+        gs_add_grouping_paths(root, input, output, extra);
+}
+
+/* The plan may be a cached one, so an error half way must leave it whole. */
+static void
+improve_late(PlannedStmt *statement, int eflags)
+{
+    PlannedStmt *improved = copyObject(statement);
+
+    gs_improve_statement(improved, demand_of_caller(eflags & EXEC_FLAG_BACKWARD, true));
+
+    MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(statement));
+
+    *statement = *copyObject(improved);
+    MemoryContextSwitchTo(caller);
+}
+
+static void
+start_executor(QueryDesc *query, int eflags)
+{
+    if (remove_marks(query->plannedstmt) && gs_enabled)
+        improve_late(query->plannedstmt, eflags);
+    (previous_executor_start ? previous_executor_start : standard_ExecutorStart)(query, eflags);
+}
+
+void
+gs_install_hooks(void)
+{
+    previous_planner = planner_hook;
+    planner_hook = plan_query;
+    previous_upper_paths = create_upper_paths_hook;
+    create_upper_paths_hook = add_upper_paths;
+    previous_executor_start = ExecutorStart_hook;
+    ExecutorStart_hook = start_executor;
+    gs_install_notes();
+}

@@ -1,0 +1,173 @@
+/* Walks a finished plan from the top, working out how each node's rows will be read. */
+#include "postgres.h"
+
+#include "jit/jit.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+
+#include "executor/term.h"
+#include "planner/aggregate.h"
+#include "planner/offload.h"
+#include "planner/rewrite.h"
+#include "planner/tree.h"
+#include "settings.h"
+
+bool
+gs_may_take_builtins(void)
+{
+    return gs_offload_builtins && OidIsValid(gs_find_function("gpu_contains", "gpustr_contains"));
+}
+
+static bool
+note_subplans(Node *node, void *context)
+{
+    GsPlanning *planning = context;
+
+    if (node && IsA(node, SubPlan))
+    {
+        const SubPlan *subplan = (SubPlan *) node;
+        ListCell *cell;
+
+        foreach(cell, subplan->setParam)
+            planning->lazy_params = bms_add_member(planning->lazy_params, lfirst_int(cell));
+        if (subplan->subLinkType == EXISTS_SUBLINK)
+            planning->probes = bms_add_member(planning->probes, subplan->plan_id);
+    }
+    return expression_tree_walker(node, note_subplans, context);
+}
+
+static double
+share_of_run(const Plan *limit)
+{
+    const Plan *input = limit->lefttree;
+    Cost whole_run = input->total_cost - input->startup_cost;
+
+    return whole_run > 0 ? Min(Max(limit->total_cost - input->startup_cost, 0) / whole_run, 1) : 1;
+}
+
+static GsDemand
+demand_on_join_input(const Join *join, const Plan *child, GsDemand demand)
+{
+    bool is_inner = child == join->plan.righttree;
+
+    /* A join stops reading one side when the other is empty or has run out. */
+    if (!IsA(join, NestLoop))
+        demand.drains &= IsA(join, HashJoin) && join->jointype == JOIN_LEFT;
+    if (is_inner && IsA(join, MergeJoin))
+        demand.repositions = !((const MergeJoin *) join)->skip_mark_restore;
+    if (is_inner && IsA(join, NestLoop) &&
+        (join->inner_unique || join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI))
+    {
+        demand.drains = false;
+        demand.fraction = 1 / Max(child->plan_rows, 1);
+    }
+    return demand;
+}
+
+static GsDemand
+demand_on_child(const Plan *plan, const Plan *child, GsDemand demand)
+{
+    bool is_transparent =
+        IsA(plan, Limit) || IsA(plan, Result) || IsA(plan, Append) || IsA(plan, SubqueryScan);
+
+    demand.repositions &= is_transparent || IsA(plan, LockRows);
+    demand.positioned &= is_transparent;
+    if (gs_is_join(plan))
+        return demand_on_join_input((const Join *) plan, child, demand);
+    if (gs_is_blocking(plan) || IsA(plan, ModifyTable))
+    {
+        demand.drains = true;
+        demand.fraction = 1;
+    }
+    else if (IsA(plan, Limit) && ((const Limit *) plan)->limitCount)
+    {
+        demand.drains = false;
+        demand.fraction *= share_of_run(plan);
+    }
+    else if (IsA(plan, Gather))
+        demand.processes = ((const Gather *) plan)->num_workers + 1;
+    else if (IsA(plan, GatherMerge))
+        demand.processes = ((const GatherMerge *) plan)->num_workers + 1;
+    else if (IsA(plan, WindowAgg) || IsA(plan, SetOp))
+        demand.drains = false;
+    return demand;
+}
+
+static Plan *visit(GsPlanning *planning, Plan *plan, GsDemand demand);
+
+static void
+visit_children(GsPlanning *planning, Plan *plan, GsDemand demand)
+{
+    ListCell *cell;
+
+    /* Another extension's node may count on what its children are. */
+    if (IsA(plan, ForeignScan) || IsA(plan, CustomScan))
+        return;
+    foreach(cell, gs_plan_children(plan))
+    {
+        Plan **child = lfirst(cell);
+
+        *child = visit(planning, *child, demand_on_child(plan, *child, demand));
+    }
+}
+
+static Plan *
+visit(GsPlanning *planning, Plan *plan, GsDemand demand)
+{
+    check_stack_depth();
+    CHECK_FOR_INTERRUPTS();
+    if (planning->statement->subplans)
+        note_subplans((Node *) lappend(gs_plan_expressions(plan), plan->initPlan), planning);
+    if (IsA(plan, Agg))
+        gs_push_down_arguments(planning, (Agg *) plan,
+                               demand_on_child(plan, plan->lefttree, demand));
+
+    const GsChoice *choice = gs_choose(planning, plan, plan->targetlist, demand);
+    Plan *result = choice ? gs_offload(planning, plan, choice) : plan;
+
+    if (!choice)
+        gs_rewrite_terms(planning, plan, demand);
+    visit_children(planning, plan, demand);
+    if (IsA(plan, Agg))
+        gs_push_down_counting((Agg *) plan);
+
+    /* A Result that only projected has been replaced, and its child is now the batch node's. */
+    if (choice && result->lefttree && result->lefttree != plan)
+        result->lefttree = plan->lefttree;
+    return result;
+}
+
+/* The plan keeps the stock costs, by which the plan cache compares plans. */
+static void
+reconsider_jit(PlannedStmt *statement, Cost cost)
+{
+    if (cost <= jit_above_cost)
+        statement->jitFlags = PGJIT_NONE;
+    if (cost <= jit_optimize_above_cost)
+        statement->jitFlags &= ~PGJIT_OPT3;
+    if (cost <= jit_inline_above_cost)
+        statement->jitFlags &= ~PGJIT_INLINE;
+}
+
+void
+gs_improve_statement(PlannedStmt *statement, GsDemand demand)
+{
+    GsPlanning planning = {.statement = statement};
+
+    statement->planTree = visit(&planning, statement->planTree, demand);
+
+    /* A subplan comes after those inside it, so this meets each one's user first. */
+    for (int id = list_length(statement->subplans); id > 0; id--)
+    {
+        Plan **subplan = (Plan **) &lfirst(list_nth_cell(statement->subplans, id - 1));
+
+        if (!*subplan)
+            continue;
+        demand = (GsDemand){.fraction = 1, .processes = 1};
+        if (bms_is_member(id, planning.probes))
+            demand.fraction = 1 / Max((*subplan)->plan_rows, 1);
+        *subplan = visit(&planning, *subplan, demand);
+    }
+    if (planning.nodes_made > 0)
+        reconsider_jit(statement, statement->planTree->total_cost - planning.cost_saved);
+}

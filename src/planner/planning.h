@@ -1,0 +1,37 @@
+/*
+ * gpustr changes a plan only after PostgreSQL has finished it.  By then indexes, partial indexes
+ * and foreign servers have taken the clauses that they can use, and security quals are in order,
+ * so nothing done here can hide a clause from them.
+ */
+#ifndef GS_PLANNING_H
+#define GS_PLANNING_H
+
+#include "nodes/plannodes.h"
+
+typedef struct GsPlanning
+{
+    PlannedStmt *statement;
+    Bitmapset *lazy_params; /* set by InitPlans, which run when first read and may then fail */
+    Bitmapset *probes;      /* subplans that stop at their first useful row */
+    int last_node_id;       /* 0 until needed */
+    int nodes_made;
+    Cost cost_saved;
+} GsPlanning;
+
+/* How a node's rows will be read. */
+typedef struct GsDemand
+{
+    bool drains;      /* to the end, whatever happens */
+    bool repositions; /* perhaps backwards, or again from a mark */
+    bool positioned;  /* by a cursor that CURRENT OF may name */
+    double fraction;  /* the share expected to be read */
+    double processes;
+} GsDemand;
+
+/* Changes the statement's plans in place. */
+extern void gs_improve_statement(PlannedStmt *statement, GsDemand demand);
+
+/* Whether stock operators may be taken over in this database. */
+extern bool gs_may_take_builtins(void);
+
+#endif

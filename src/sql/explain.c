@@ -1,0 +1,99 @@
+/* gpustr_explain, and gpustr_program for the engine's tests and benchmark. */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "funcapi.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+
+#include "compat.h"
+#include "pattern/cache.h"
+#include "pattern/describe.h"
+#include "pattern/predicate.h"
+
+static GsPredicate
+predicate_of_kind(const char *kind, Oid collation)
+{
+    static const struct
+    {
+        const char *name;
+        GsSyntax syntax;
+        bool ignore_case;
+    } kinds[] = {{"like", GS_SYNTAX_LIKE},
+                 {"ilike", GS_SYNTAX_ILIKE},
+                 {"regex", GS_SYNTAX_REGEX},
+                 {"iregex", GS_SYNTAX_REGEX, true},
+                 {"contains", GS_SYNTAX_CONTAINS}};
+
+    for (size_t i = 0; i < lengthof(kinds); i++)
+        if (pg_strcasecmp(kind, kinds[i].name) == 0)
+            return (GsPredicate){.syntax = kinds[i].syntax,
+                                 .ignore_case = kinds[i].ignore_case,
+                                 .collation = collation};
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("unknown kind of pattern \"%s\"", kind),
+            errhint("The kinds are like, ilike, regex, iregex and contains."));
+    pg_unreachable();
+}
+
+static GsQuestion
+question_of_call(FunctionCallInfo fcinfo, GsForm form)
+{
+    GsPredicate predicate =
+        predicate_of_kind(text_to_cstring(PG_GETARG_TEXT_PP(1)), PG_GET_COLLATION());
+
+    predicate.form = form;
+    return gs_question(&predicate, fcinfo->args[0], (NullableDatum){0});
+}
+
+static Datum
+text_array(List *strings)
+{
+    Datum *elements = palloc(sizeof(Datum) * list_length(strings));
+    ListCell *cell;
+
+    foreach(cell, strings)
+        elements[foreach_current_index(cell)] = CStringGetTextDatum(lfirst(cell));
+    return PointerGetDatum(
+        construct_array(elements, list_length(strings), TEXTOID, -1, false, TYPALIGN_INT));
+}
+
+PG_FUNCTION_INFO_V1(gpustr_explain);
+Datum
+gpustr_explain(PG_FUNCTION_ARGS)
+{
+    GsQuestion question = question_of_call(fcinfo, GS_FORM_ONE);
+    TupleDesc columns;
+
+    gs_cache_trim();
+
+    const GsPattern *pattern = gs_pattern_compile(question.group.dialect, question.patterns[0]);
+
+    /* An invalid regex is best explained by its own error. */
+    if (pattern->shape == GS_SHAPE_STOCK && question.predicate.syntax == GS_SYNTAX_REGEX)
+        (void) gs_answer_by_stock(&question, cstring_to_text(""));
+
+    Datum values[] = {CStringGetTextDatum(gs_shape_name(pattern->shape)),
+                      text_array(pattern->literals),
+                      Int32GetDatum(pattern->machine ? pattern->machine->nstates : 0),
+                      BoolGetDatum(pattern->limitation != NULL),
+                      CStringGetTextDatum(pattern->limitation ? pattern->limitation : "")};
+    bool nulls[] = {false, !pattern->literals, pattern->shape != GS_SHAPE_AUTOMATON, false,
+                    !pattern->limitation};
+
+    if (get_call_result_type(fcinfo, NULL, &columns) != TYPEFUNC_COMPOSITE ||
+        columns->natts != lengthof(values))
+        elog(ERROR, "the function's SQL declaration does not match the gpustr library");
+    PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values, nulls)));
+}
+
+/* The program for "first of these patterns", or for "any".  The extension does not declare it. */
+PG_FUNCTION_INFO_V1(gpustr_program);
+Datum
+gpustr_program(PG_FUNCTION_ARGS)
+{
+    GsQuestion question = question_of_call(fcinfo, PG_GETARG_BOOL(2) ? GS_FORM_FIRST : GS_FORM_ANY);
+    const GsProgram *program = gs_matcher_program(gs_matcher_compile(&question.group, 1));
+
+    PG_RETURN_BYTEA_P(cstring_to_text_with_len((const char *) program, (int) program->size));
+}
