@@ -1,0 +1,43 @@
+"""Timing queries through psql, on the cluster that the environment names."""
+
+import os
+import re
+import statistics
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+CORES = len(os.sched_getaffinity(0))
+TIME_LINE = re.compile(r"^Time: ([0-9.]+) ms.*\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Timing:
+    milliseconds: float
+    answer: tuple[str, ...]
+
+
+def run(script: str) -> str:
+    command = ["psql", "-XAtq", "-v", "ON_ERROR_STOP=1"]
+    return subprocess.run(
+        command, input=script, stdout=subprocess.PIPE, text=True, check=True
+    ).stdout.strip()
+
+
+def run_at_once(scripts: list[str]) -> None:
+    with ThreadPoolExecutor(CORES) as pool:
+        list(pool.map(run, scripts))
+
+
+def quote(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def measure(query: str, settings: str, runs: int) -> Timing:
+    """The median of several runs in one session, after one more to warm it up; or a single run."""
+    repeats = runs + 1 if runs > 1 else 1
+    parts = TIME_LINE.split(run(f"{settings}\n\\timing on\n" + f"{query};\n" * repeats) + "\n")
+    answers = {tuple(sorted(rows.splitlines())) for rows in parts[:-1:2]}
+    if len(answers) != 1:
+        raise SystemExit(f"the answer changed between runs of: {query}")
+    return Timing(statistics.median(map(float, parts[1::2][-runs:])), answers.pop())

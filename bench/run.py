@@ -1,0 +1,208 @@
+"""The SQL benchmark. scripts/bench starts its cluster; docs/performance.md gives its settings."""
+
+import importlib.util
+import os
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import tables
+from cases import TEXT_CASES, Case
+from postgres import CORES, Timing, measure, quote, run
+
+ROWS = int(os.environ.get("ROWS") or 10_000_000)
+WITH_STOCK = os.environ.get("STOCK") != "0"
+RUNS = 7
+STOCK = "SET gpustr.enabled = off;"
+HAS_GPU = run("SELECT bool_or(state = 'running') FROM gpustr_devices") == "t"
+ENGINES = ["cpu", "gpu", "auto"] if HAS_GPU else ["cpu"]
+
+
+def print_row(*cells: str) -> None:
+    print("| " + " | ".join(cells) + " |", flush=True)
+
+
+def print_header(title: str, *columns: str) -> None:
+    print(f"\n{title}\n")
+    print_row(*columns)
+    print("|---|" + "--:|" * (len(columns) - 1))
+
+
+def show(timing: Timing | None, floor: Timing) -> str:
+    if timing is None:
+        return ""
+    return f"{timing.milliseconds:,.0f} ({timing.milliseconds / floor.milliseconds:.1f}×)"
+
+
+def on_engine(query: str, engine: str) -> Timing:
+    gpu_rows = "SELECT rows FROM gpustr_stats WHERE engine = 'gpu'"
+    before = run(gpu_rows)
+    timing = measure(query, f"SET gpustr.engine = {engine};", RUNS)
+    if engine == "gpu" and run(gpu_rows) == before:
+        raise SystemExit(f"the GPU did not run: {query}")
+    return timing
+
+
+def load_duckdb(table: str) -> Callable[[str], Timing] | None:
+    if not WITH_STOCK or importlib.util.find_spec("duckdb") is None:
+        return None
+    database = importlib.import_module("duckdb").connect(config={"threads": CORES})
+    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
+        run(f"\\copy {table} TO {quote(file.name)} CSV")
+        database.execute(
+            f"CREATE TABLE {table} AS FROM read_csv(?, header = false, quote = '\"',"
+            " escape = '\"', columns = {'id': 'BIGINT', 'line': 'VARCHAR'})",
+            [file.name],
+        )
+
+    def measure_duckdb(query: str) -> Timing:
+        times = []
+        for _ in range(2):
+            started = time.perf_counter()
+            rows = database.execute(query).fetchall()
+            times.append((time.perf_counter() - started) * 1000)
+        return Timing(min(times), tuple(sorted("|".join(map(str, row)) for row in rows)))
+
+    return measure_duckdb
+
+
+def bench_text(table: str, cases: list[Case]) -> None:
+    duckdb = load_duckdb(table)
+    rows, size = run(f"SELECT count(*), sum(octet_length(line)) FROM {table}").split("|")
+    floor = measure(f"SELECT count(*) FROM {table}", STOCK, 2 * RUNS + 1)
+    print_header(
+        f"{table}: {int(rows):,} rows, {int(size) / 1e9:.2f} GB, {CORES} processes. Milliseconds,"
+        f" and times the {floor.milliseconds:.0f} ms of stock count(*).",
+        *["Case", "Stock", "DuckDB", *ENGINES],
+    )
+    for case in cases:
+        stock_query = case.stock.replace("{table}", table)
+        stock = measure(stock_query, STOCK, 1) if WITH_STOCK else None
+        duck = duckdb((case.duckdb or case.stock).replace("{table}", table)) if duckdb else None
+        for label, query in [(case.name, case.stock), (f"{case.name}, gpu_ function", case.own)]:
+            if query:
+                ours = [on_engine(query.replace("{table}", table), engine) for engine in ENGINES]
+                timings = [stock, duck, *ours]
+                if len({timing.answer for timing in timings if timing}) != 1:
+                    raise SystemExit(f"the answers differ for {label}: {timings}")
+                print_row(label, *(show(timing, floor) for timing in timings))
+
+
+def bench_round() -> None:
+    tables.create_numbers(ROWS)
+    check = "SELECT sum((100 * {})::bigint) FROM numbers"
+    if (
+        len(
+            {on_engine(check.format("gpu_round(x, 2)"), engine).answer for engine in ENGINES}
+            | {measure(check.format("round(x::numeric, 2)"), STOCK, 1).answer}
+        )
+        != 1
+    ):
+        raise SystemExit("the answers differ for round")
+
+    # A parallel sum of doubles differs in its last digits from run to run.
+    query = "SELECT sum({}) IS NOT NULL FROM numbers"
+    floor = measure(query.format("x"), STOCK, 2 * RUNS + 1)
+    print_header(
+        f"numbers: {ROWS:,} doubles. Milliseconds, and times the"
+        f" {floor.milliseconds:.0f} ms of sum(x).",
+        *["Case", "Stock, through numeric", *ENGINES],
+    )
+    timings = [measure(query.format("round(x::numeric, 2)"), STOCK, 3)]
+    timings += [on_engine(query.format("gpu_round(x, 2)"), engine) for engine in ENGINES]
+    print_row("round", *(show(timing, floor) for timing in timings))
+
+
+def megabytes(query: str, settings: str) -> float:
+    """A backend's private memory and GPU buffers, once it has scanned a table by itself."""
+    maps = run(
+        f"{settings} SET max_parallel_workers_per_gather = 0;"
+        f"SELECT pg_read_file('/proc/self/smaps') FROM (SELECT count(*) FROM ({query}) q) done"
+    )
+    sizes = re.findall(r"^Anonymous: +(\d+)|memfd:gpustr.*\nSize: +(\d+)", maps, re.MULTILINE)
+    return sum(int(private or shared) for private, shared in sizes) / 1024
+
+
+def bench_memory() -> None:
+    mixed = TEXT_CASES[-1].stock.replace("{table}", "generated")
+    print_header(
+        "A backend's memory in MB, at the end of scanning a table alone.", "Query", "Memory"
+    )
+    print_row("stock count(*)", f"{megabytes('SELECT count(*) FROM generated', STOCK):.0f}")
+    for engine in ENGINES:
+        print_row(f"{engine}, mixed", f"{megabytes(mixed, f'SET gpustr.engine={engine};'):.0f}")
+
+
+def transactions_per_second(arguments: list[str], libraries: str) -> float:
+    output = subprocess.run(
+        ["pgbench", "--no-vacuum", "--transactions=2000", *arguments],
+        env={**os.environ, "PGOPTIONS": f"-c session_preload_libraries={libraries}"},
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    ).stdout
+    return float(re.findall(r"tps = ([0-9.]+)", output)[0])
+
+
+def bench_overhead() -> None:
+    subprocess.run(["pgbench", "--initialize", "--quiet"], check=True, stderr=subprocess.DEVNULL)
+    run("CREATE TABLE small AS SELECT md5(n::text) AS line FROM generate_series(1, 100) n")
+    run("VACUUM ANALYZE small")
+    print_header("Short queries: the median of 25 paired runs.", "Query", "Slower when preloaded")
+    for name, arguments in [
+        ("pgbench -S", ["--select-only"]),
+        ("LIKE on 100 rows", ["--file", str(Path(__file__).parent / "small_like.sql")]),
+    ]:
+        ratios = [
+            transactions_per_second(arguments, "") / transactions_per_second(arguments, "gpustr")
+            for _ in range(25)
+        ]
+        print_row(name, f"{statistics.median(ratios) - 1:+.1%}")
+
+
+def bench_billion() -> None:
+    query = (
+        "SELECT count(*) FROM thousands, thousands b, millions WHERE gpu_like((millions.n"
+        " + thousands.n * 1000 + b.n)::text, '%1_0%')"
+    )
+    run(
+        "CREATE TABLE thousands AS SELECT generate_series(0, 999) AS n;"
+        f"CREATE TABLE millions WITH (fillfactor = 10, parallel_workers = {CORES - 1})"
+        " AS SELECT generate_series(0, 999) * 1000000 AS n; ANALYZE"
+    )
+    timing = measure(query, f"SET gpustr.engine = {'gpu' if HAS_GPU else 'cpu'};", 1)
+    print(f"\nOf a billion ids, {int(timing.answer[0]):,} are LIKE '%1_0%'", end="")
+    print(f" ({timing.milliseconds / 1000:.0f} s).")
+    if timing.answer != ("68412970",):
+        raise SystemExit("that is wrong")
+
+
+def main() -> None:
+    others = {"round": bench_round, "memory": bench_memory, "overhead": bench_overhead}
+    names = [case.name for case in TEXT_CASES] + list(others)
+    chosen = sys.argv[1:] or names
+    if unknown := set(chosen) - {*names, "billion"}:
+        raise SystemExit(f"unknown case {min(unknown)}; try: {' '.join(names)} billion kernels")
+
+    cases = [case for case in TEXT_CASES if case.name in chosen]
+    if cases or "memory" in chosen:
+        tables.create_generated(ROWS)
+    if cases:
+        bench_text("generated", cases)
+        if all(path.exists() for path in tables.REAL_LOGS):
+            tables.create_real(ROWS)
+            bench_text("real_logs", cases)
+        else:
+            print("\nSkipped the real logs: there is no ../shared/data.")
+    for name, bench in {**others, "billion": bench_billion}.items():
+        if name in chosen:
+            bench()
+
+
+if __name__ == "__main__":
+    main()

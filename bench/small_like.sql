@@ -1,0 +1,1 @@
+SELECT count(*) FROM small WHERE line LIKE '%abc%';

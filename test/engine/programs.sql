@@ -1,0 +1,27 @@
+-- Prints the engine suite's cases, in the format that cases.h describes.  Each program comes with
+-- LIKE patterns that mean the same, from which the suite works out the answers by itself.
+CREATE FUNCTION pg_temp.program(text[], text, boolean) RETURNS bytea
+    AS 'gpustr', 'gpustr_program' LANGUAGE C STRICT;
+
+SELECT concat_ws(E'\t', name, ranked::int, encode(pg_temp.program(patterns, kind, ranked), 'hex'),
+                 array_to_string(coalesce(equivalents, patterns), E'\t'))
+FROM (VALUES
+    ('one byte', 'like', false, '{%x%}'::text[], NULL::text[]),
+    ('three bytes', 'like', false, '{%aab%}', NULL),
+    ('a word', 'like', false, '{%timeout%}', NULL),
+    ('the longest literal', 'like', false, '{%abababababababababababababab€c%}', NULL),
+    ('a longer one', 'like', false, '{%ababababababababababababababababc%}', NULL),
+    ('equals', 'like', false, '{abc}', NULL),
+    ('empty', 'like', false, '{""}', NULL),
+    ('prefix', 'like', false, '{abc%}', NULL),
+    ('suffix', 'like', false, '{%ab€}', NULL),
+    ('ids as LIKE', 'like', false, '{%1_0%}', NULL),
+    ('ids as regex', 'regex', false, ARRAY['(.|\n)*1(.|\n)0(.|\n)*'], '{%1_0%}'),
+    ('long memory', 'like', false, '{%ab%cd%ef%}', NULL),
+    ('long memory, anchored', 'like', false, '{a%b%c}', NULL),
+    ('large table', 'like', false, '{%a__________b%cdefghijkl%}', NULL),
+    ('folding', 'ilike', false, '{%é1𐐨%}', '{%é1𐐨%,%É1𐐨%,%é1𐐀%,%É1𐐀%}'),
+    ('needles', 'like', false, '{%he%,%she%,%hers%,%его%,%中文%}', NULL),
+    ('first of several', 'like', true, '{%hers%,%she%,s%e,%h_s%,%e%}', NULL),
+    ('several passes', 'like', true, '{%a_________b%,%c_________d%,%e_________f%}', NULL)
+) AS cases (name, kind, ranked, patterns, equivalents);

@@ -1,0 +1,34 @@
+/* A buffer on a device, with a column in it, and the tests that use one. */
+#ifndef RIG_H
+#define RIG_H
+
+#include "cases.h"
+#include "engine/device.h"
+
+typedef struct Rig
+{
+    const GsDevice *device;
+    GsMirror *mirror;
+    char *buffer;
+    uint64_t size;
+    GsJob job;
+    GsColumn column;
+} Rig;
+
+extern Rig rig_create(const GsDevice *device, uint64_t text_bytes, uint64_t result_bytes);
+extern void rig_destroy(Rig *rig);
+
+/* Runs a program over the column, into results that were filled with rubbish. */
+extern const uint32_t *rig_match(Rig *rig, const GsProgram *program);
+
+/* Prints a line of TAP. */
+extern void report(bool passed, const char *subject, const char *test);
+
+extern void test_matching(const GsDevice *device, const Case *test);
+extern void test_rounding(const GsDevice *device);
+
+/* Counts the numbers below "limit" that are LIKE '%1_0%', shared among clients at once. */
+extern void test_ids(const GsDevice *device, const Case *cases, int ncases, uint32_t limit,
+                     uint64_t expected);
+
+#endif
