@@ -27,10 +27,10 @@ DEVICE_OBJS := $(if $(NVCC),$(call objects,cu,cuda),src/server/no_cuda.o) $(ENGI
 SERVER_OBJS := $(filter-out %/no_cuda.o,$(call objects,c,src/server))
 LINK_DEVICE = $(if $(NVCC),$(NVCC) -Wno-deprecated-gpu-targets,$(CC) $(CFLAGS)) $^ -lm -lpthread -o $@
 
-# These three install what is missing, and so must work before PostgreSQL is there.
-ifneq ($(filter demo test bench,$(MAKECMDGOALS)),)
-.PHONY: demo test bench
-demo test bench:
+# These install what is missing, and so must work before PostgreSQL is there.
+ifneq ($(filter demo test test-core bench,$(MAKECMDGOALS)),)
+.PHONY: demo test test-core bench
+demo test test-core bench:
 	@$(ROOT)/scripts/$@
 else
 

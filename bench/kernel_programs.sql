@@ -10,6 +10,7 @@ FROM (VALUES
     ('contains, 50% hit', 'contains', '{often}', NULL),
     ('25 needles', 'contains', string_to_array(:'keywords', E'\n'), NULL),
     ('LIKE with _', 'like', '{%time_ut%}', '{time.ut}'),
+    ('LIKE with inner %', 'like', '{%timeout%refused%denied%}', '{timeout.*refused.*denied}'),
     ('ILIKE', 'ilike', '{%timeout%}', '{(?i)timeout}'),
     ('regex', 'regex', ARRAY['(timeout|refused|denied) [a-z]+ [a-e]{3}'], NULL)
 ) AS cases (name, kind, patterns, for_vectorscan);

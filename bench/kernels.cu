@@ -159,8 +159,9 @@ run_shape(const Memory &memory, const Shape &shape, const std::vector<Case> &cas
 
     printf("| %s |", shape.name);
     for (size_t i = 0; i < cases.size(); i++)
-        printf(" %.0f%% |",
-               100 * bytes / time_program(memory, cases[i].program, column, expected[i]) / bandwidth);
+        printf(" %.0f%% |", 100 * bytes /
+                                time_program(memory, cases[i].program, column, expected[i]) /
+                                bandwidth);
     printf("\n");
     if (&shape != &shapes().front())
         return;
@@ -195,12 +196,12 @@ run_round(const Memory &memory, double bandwidth)
         value = static_cast<double>(next_random(&random) % 10000000) / 10000;
     check(cudaMemcpy(memory.text, values.data(), bytes, cudaMemcpyHostToDevice));
 
-    double seconds = time_launch(memory,
-                                 [&] {
-                                     return gpustr::launch_round(rounding, memory.text,
-                                                                 memory.results, values.size(),
-                                                                 nullptr);
-                                 });
+    double seconds =
+        time_launch(memory,
+                    [&] {
+                        return gpustr::launch_round(rounding, memory.text, memory.results,
+                                                    values.size(), nullptr);
+                    });
     double moved = 2 * static_cast<double>(bytes) / seconds;
 
     check(cudaMemcpy(results.data(), memory.results, bytes, cudaMemcpyDeviceToHost));
@@ -232,7 +233,8 @@ main(int argc, char **argv)
                      shapes().front().total_bytes, cudaMemcpyHostToDevice));
 
     double bandwidth =
-        kReadBytes / time_launch(memory, [&] { return launch_read(memory, memory.text, kReadBytes); });
+        kReadBytes /
+        time_launch(memory, [&] { return launch_read(memory, memory.text, kReadBytes); });
 
     printf("%s reads %.0f GB/s. The kernels' shares of that:\n\n| Rows |", inventory.cards[0].name,
            bandwidth / 1e9);

@@ -25,7 +25,8 @@ make_words(const std::vector<std::string> &keywords)
         if (bits % 100 == 0)
             words += keywords[next_random(&random) % keywords.size()];
         else
-            for (uint64_t letters = 3 + next_random(&random) % 7; letters > 0; letters--, bits /= 26)
+            for (uint64_t letters = 3 + next_random(&random) % 7; letters > 0;
+                 letters--, bits /= 26)
                 words += static_cast<char>('a' + bits % 26);
         words += ' ';
     }

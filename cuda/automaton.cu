@@ -16,21 +16,12 @@ namespace gpustr
 namespace
 {
 
-#ifndef BLOCK
-#define BLOCK 256
-#endif
-#ifndef CHUNK
-#define CHUNK 256
-#endif
-#ifndef GROUPS
-#define GROUPS 4
-#endif
-#ifndef MINB
-#define MINB 4
-#endif
-constexpr int kBlockSize = BLOCK;
-constexpr int kChunkBytes = CHUNK;
-constexpr int kGroupsInFlight = GROUPS;
+/* On an H100, more loads in flight or more blocks cost registers and speed. */
+constexpr int kBlockSize = 256;
+constexpr int kBlocksPerMultiprocessor = 4;
+constexpr int kGroupsInFlight = 4;
+
+constexpr int kChunkBytes = 256;
 constexpr int kRunOnPatience = 512;
 constexpr size_t kClassTableBytes = sizeof(GsAutomaton::byte_class);
 
@@ -158,7 +149,8 @@ transitions_bytes(const Dfa &dfa)
 
 template <bool kSharedTransitions>
 __global__ void
-__launch_bounds__(kBlockSize, MINB) run_automaton(Dfa dfa, const Batch batch, const Pieces pieces)
+__launch_bounds__(kBlockSize, kBlocksPerMultiprocessor)
+    run_automaton(Dfa dfa, const Batch batch, const Pieces pieces)
 {
     extern __shared__ uint4 shared[];
     const GsColumn &column = batch.column;

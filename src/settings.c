@@ -16,7 +16,6 @@ bool gs_force = false;
 int gs_gpu_memory_mb = 0;
 int gs_server_timeout_ms = DEFAULT_SERVER_TIMEOUT_MS;
 bool gs_emulate_gpu = false;
-int gs_tune_bytes;
 
 static const struct config_enum_entry engines[] = {{"auto", GS_ENGINE_AUTO, false},
                                                    {"cpu", GS_ENGINE_CPU, false},
@@ -59,7 +58,5 @@ gs_define_settings(void)
                              "Makes the GPU server run the CPU engine in place of a card.",
                              "Meant for tests. Takes effect when the server next starts.",
                              &gs_emulate_gpu, false, PGC_SIGHUP, 0, NULL, NULL, NULL);
-    DefineCustomIntVariable("gpustr.tune_bytes", "", NULL, &gs_tune_bytes, 1 << 20, 1, INT_MAX,
-                            PGC_USERSET, 0, NULL, NULL, NULL);
     MarkGUCPrefixReserved("gpustr");
 }

@@ -10,10 +10,9 @@
 /* A CPU batch stays in the core's cache.  A GPU batch is large enough to hide the round trip. */
 #define CPU_BATCH_BYTES (128 << 10)
 #define CPU_BATCH_ROWS 4096
-#define GPU_BATCH_BYTES gs_tune_bytes
+#define GPU_BATCH_BYTES (4 << 20)
 #define GPU_BATCH_ROWS 65536
 #define RESULT_BITS_MAX (8 << 20)
-extern int gs_tune_bytes;
 
 /* Room for the value that fills a batch.  A longer one makes the lane grow. */
 #define SLACK_BYTES (64 << 10)

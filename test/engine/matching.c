@@ -185,7 +185,8 @@ stretch(Rig *rig, const Case *test, uint64_t *hits)
     for (uint64_t shift = 0; shift < 4; shift++)
     {
         gs_column_reset(&rig->column);
-        add_sample(rig, pattern_for(test, shift), (1 << 20) - shift * shift * 3, 600000, shift == 1);
+        add_sample(rig, pattern_for(test, shift), (1 << 20) - shift * shift * 3, 600000,
+                   shift == 1);
         add_sample(rig, pattern_for(test, shift), 0, 300000, shift == 2);
         passed &= check(rig, test, hits);
     }

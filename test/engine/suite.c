@@ -28,7 +28,8 @@ rig_create(const GsDevice *device, uint64_t text_bytes, uint64_t result_bytes)
 {
     Rig rig = {.device = device, .job = {.kind = GS_JOB_MATCH, .data_offset = PROGRAM_BYTES}};
 
-    rig.job.marks_offset = gs_align_up(PROGRAM_BYTES + text_bytes + GS_COLUMN_PADDING, GS_JOB_ALIGN);
+    rig.job.marks_offset =
+        gs_align_up(PROGRAM_BYTES + text_bytes + GS_COLUMN_PADDING, GS_JOB_ALIGN);
     rig.job.results_offset = gs_align_up(
         rig.job.marks_offset + gs_mark_count(text_bytes) * sizeof(uint32_t), GS_JOB_ALIGN);
     rig.size = rig.job.results_offset + result_bytes;

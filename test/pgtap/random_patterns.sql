@@ -1,0 +1,97 @@
+-- Seeded random patterns over awkward Unicode, against the stock operators, in each collation.
+BEGIN;
+SELECT no_plan();
+SELECT setseed(0.25) AS ignored \gset
+
+-- Letters whose cases differ in length or number, depend on context, or fold into ASCII.
+CREATE FUNCTION letter() RETURNS text LANGUAGE sql RETURN CASE WHEN random() < 0.75
+    THEN one_of('a', 'a', 'b', 'b', 'A', 'k', 'i', 'I', 's', '1', ' ')
+    ELSE one_of(E'\n', 'é', 'É', 'ß', 'ẞ', 'İ', 'ı', U&'\212A', 'ſ', 'Σ', 'σ', 'ς', 'ǅ', 'ǆ', 'Ⱥ', 'ⱥ',
+                '中', '٣', '𐐀', '𐐨', '😀', U&'\0307', U&'\07FF', U&'\0800', U&'\+10FFFF', '-') END;
+
+CREATE FUNCTION letters(fewest integer, most integer) RETURNS text LANGUAGE sql AS $$
+    SELECT coalesce(string_agg(letter(), ''), '')
+    FROM generate_series(1, fewest + floor(random() * (most - fewest + 1))::integer)
+$$;
+
+CREATE FUNCTION like_pattern() RETURNS text LANGUAGE sql AS $$
+    SELECT one_of('%', '%', '') || some_of(4, letter(), letter(), letter(), '%', '_', '\%', '\\', '\a')
+           || one_of('%', '%', '')
+$$;
+
+CREATE FUNCTION regex(depth integer) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN CASE CASE WHEN depth = 0 THEN floor(random() * 3) ELSE floor(random() * 10) END
+        WHEN 0 THEN letters(1, 3)
+        WHEN 1 THEN letter()
+        WHEN 2 THEN one_of('.', '.*', '\w', '\W', '\d', '\s', '[[:upper:]]', '[^a]', '[a-é]', '^', '$',
+                           '[α-𐐨]', '\y', '\m', '\M', '\Y', '\A', '\Z', '(.|\n)', 'a.{14}b')
+        WHEN 3 THEN format('(%s|%s)', regex(depth - 1), regex(depth - 1))
+        WHEN 4 THEN format('(?:%s)%s', regex(depth - 1), one_of('*', '+', '?', '*?', '{2}', '{1,3}'))
+        WHEN 5 THEN format('(?%s%s)', one_of('=', '!', '<=', '<!'), regex(0))
+        WHEN 6 THEN format('(%s)%s', regex(0), one_of('\1', '', '', ''))
+        ELSE regex(depth - 1) || regex(depth - 1) END;
+END $$;
+
+CREATE TABLE subjects AS
+SELECT id, CASE WHEN id % 40 <> 0 THEN letters(0, CASE WHEN id % 25 = 0 THEN 150 ELSE 7 END)
+                || CASE id % 30 WHEN 1 THEN '%' WHEN 2 THEN '\' ELSE '' END END AS s
+FROM generate_series(1, 250) id;
+
+-- Each gives our call and the stock expression, as format strings for the subject.
+CREATE FUNCTION predicate(OUT ours text, OUT stock text) LANGUAGE plpgsql AS $$
+DECLARE
+    needles text[] := ARRAY[letters(1, 3), letters(1, 2), nullif(letters(0, 4), 'a')];
+    forms text[] := CASE floor(random() * 12)
+        WHEN 0 THEN ARRAY['gpu_like(@, %L)', '@ LIKE %L', like_pattern()]
+        WHEN 1 THEN ARRAY['gpu_ilike(@, %L)', '@ ILIKE %L', like_pattern()]
+        WHEN 2 THEN ARRAY['gpu_ilike(@, %L, ''é'')', '@ ILIKE %L ESCAPE ''é''', like_pattern()]
+        WHEN 3 THEN ARRAY['gpu_iregex(@, %L)', '@ ~* %L', regex(2)]
+        WHEN 4 THEN ARRAY['gpu_regex(@, %L, %L)', 'regexp_like(@, %L, %L)', regex(2),
+                          some_of(2, 'i', 'n', 'p', 'w', 'x', 'q', 'b', 'e', 'c', 's')]
+        WHEN 5 THEN ARRAY['gpu_contains(@, %L)', 'strpos(@, %L) > 0', letters(0, 3)]
+        WHEN 6 THEN ARRAY['gpu_contains_any(@, %L)',
+                          'true = ANY (SELECT strpos(@, n) > 0 FROM unnest(%L::text[]) n)', needles::text]
+        WHEN 7 THEN ARRAY['gpu_contains_all(@, %L)',
+                          'true = ALL (SELECT strpos(@, n) > 0 FROM unnest(%L::text[]) n)', needles::text]
+        WHEN 8 THEN ARRAY['gpu_contains_first(@, %L)',
+                          'CASE WHEN s IS NOT NULL THEN coalesce(array_position(ARRAY('
+                          'SELECT strpos(@, n) > 0 FROM unnest(%L::text[]) n), true), 0) END', needles::text]
+        WHEN 9 THEN ARRAY['gpu_contains_each(@, %L)',
+                          'CASE WHEN s IS NOT NULL THEN ARRAY('
+                          'SELECT strpos(@, n) > 0 FROM unnest(%L::text[]) n) END', needles::text]
+        ELSE ARRAY['gpu_regex(@, %L)', '@ ~ %L', regex(3)] END;
+    subject text := one_of('s', 's', 's', 's', 'lower(s)', 'upper(s)');
+BEGIN
+    ours := format(replace(forms[1], '@', subject), forms[3], forms[4]);
+    stock := format(replace(forms[2], '@', subject), forms[3], forms[4]);
+END $$;
+
+-- Up to four predicates to a query, so that they are fused.
+CREATE TABLE queries AS
+SELECT collname, format(query, string_agg(ours, ', '), collname) AS ours,
+       format(query, string_agg(stock, ', '), collname) AS stock
+FROM (SELECT DISTINCT collname FROM pg_collation
+      WHERE collname IN ('C', 'default', 'und-x-icu', 'tr-x-icu', 'lt-x-icu', 'el-x-icu', 'pg_c_utf8',
+                         'pg_unicode_fast')) collations,
+     generate_series(1, scaled(150)) n,
+     LATERAL (SELECT (p).* FROM (SELECT predicate() p FROM generate_series(0, n % 4)
+                                 WHERE collname <> '' OFFSET 0) made) predicates,
+     text('SELECT id, %s FROM (SELECT id, s COLLATE %I FROM subjects) t') query
+GROUP BY collname, n, query;
+
+SET gpustr.enabled = off;
+CREATE TABLE results AS SELECT *, outcome(stock) AS expected, outcome(ours) AS plain FROM queries;
+RESET gpustr.enabled;
+SELECT engine_rows() AS rows_before \gset
+
+SELECT is_empty(format('SELECT ours FROM results WHERE collname = %L AND outcome(ours) <> expected',
+                       collname), 'batches in collation ' || collname)
+FROM (SELECT DISTINCT collname FROM results ORDER BY 1) collations;
+SELECT cmp_ok(engine_rows() - :rows_before, '>=', 250 * count(*), 'the engine saw every row')
+FROM results WHERE expected NOT LIKE 'ERROR%';
+SELECT is_empty('SELECT ours FROM results WHERE plain <> expected', 'plain calls');
+SELECT cmp_ok(avg((expected LIKE 'ERROR%')::integer), '<', 0.25, 'most of the patterns were valid')
+FROM results;
+SELECT finish();
+ROLLBACK;

@@ -1,0 +1,134 @@
+-- Seeded random stock queries, which must have the same rows or error with gpustr on and off.
+BEGIN;
+SELECT plan(4);
+SELECT setseed(0.75) AS ignored \gset
+
+CREATE FUNCTION words() RETURNS text LANGUAGE sql RETURN CASE WHEN random() > 0.08
+    THEN some_of(5, 'ab', 'AB', 'ba', 'c', ' ', 'é', 'É', 'aa', '1', E'\n') END;
+
+CREATE TABLE plain AS
+SELECT id, id % 7 AS k, words() AS s, words()::varchar(40) AS v, words()::char(12) AS c
+FROM generate_series(1, 300) id;
+UPDATE plain SET s = repeat(s || id, 3000) WHERE id % 97 = 0;
+CREATE INDEX ON plain (k);
+CREATE TABLE parted (LIKE plain) PARTITION BY RANGE (id);
+CREATE TABLE part1 PARTITION OF parted FOR VALUES FROM (0) TO (100);
+CREATE TABLE part2 (c char(12), v varchar(40), s text, k integer, id integer);
+ALTER TABLE parted ATTACH PARTITION part2 FOR VALUES FROM (100) TO (1000);
+INSERT INTO parted SELECT * FROM plain WHERE id % 2 = 0;
+CREATE TABLE few AS SELECT id AS k, words() AS w FROM generate_series(1, 5) id;
+CREATE FUNCTION all_plain() RETURNS SETOF plain LANGUAGE plpgsql STABLE
+    AS 'BEGIN RETURN QUERY TABLE plain; END';
+ANALYZE plain, parted, few;
+
+-- SQL does not say which of two different errors comes first, so a query gets one kind of fault.
+CREATE FUNCTION faulty() RETURNS text LANGUAGE sql RETURN CASE current_setting('test.fault')
+    WHEN 'regex' THEN one_of('s ~ ''(a''', 'v ~* ANY (''{a,(a}'')', 's ~ ($2 || ''('')')
+    WHEN 'escape' THEN one_of('s LIKE ''%ab\''', 'v ILIKE ''é\''')
+    WHEN 'flags' THEN 'regexp_like(s, ''a'', ''z'')'
+    WHEN 'division' THEN one_of('100 / (id - 250) < 5', 's LIKE (SELECT (1 / (k - 1))::text FROM few WHERE k = 1)',
+                                '(1 / (id - 250))::text LIKE ''%0''')
+    ELSE 'true' END;
+
+CREATE FUNCTION term() RETURNS text LANGUAGE sql RETURN format(one_of(
+        '%s LIKE %2$s', '%s NOT LIKE %2$s', '%s ILIKE %2$s', '%s NOT ILIKE %2$s', '%s ~ %3$s',
+        '%s !~ %3$s', '%s ~* %3$s', '%s !~* %3$s', '%s SIMILAR TO ''%%(ab|c)%%''',
+        '%s LIKE ANY (ARRAY[%2$s, ''%%1'', NULL])', '%s NOT LIKE ANY (ARRAY[%2$s, ''%%a%%''])',
+        '%s ILIKE ALL (ARRAY[%2$s, ''%%a%%''])', '%s !~ ALL (ARRAY[%3$s, ''c$''])',
+        '%s LIKE ALL (''{}'')', '%s ~ ANY (''{}'')', 'regexp_like(%s, %3$s, ''in'')',
+        'starts_with(%s, %4$s)', 'strpos(%s, %4$s) > 0', 'position(%4$s IN %1$s) = 0',
+        'strpos(%s, %4$s) = 1', '1 <= strpos(%s, %4$s)', 'strpos(%s, %4$s) <> 1', 'strpos(%s, %4$s) > 1'),
+    one_of('s', 's', 's', 'v', 'c', 'lower(s)', 'upper(v)', '(s || v)', 'id::text', 'coalesce(s, v)'),
+    one_of('''%ab%''', '''ab%''', '''%É''', '''%a_a%''', '''%a%b%c%''', '''%''', '''''', '$1',
+           '(''%'' || $2 || ''%'')', '(SELECT ''%'' || max(w) FROM few)', 'v', '''% '''),
+    one_of('''ab''', '''^a''', '''c$''', '''^(ab|ba)+''', '''(a)\1''', '''ab|éc''', '''\d\s''', '$2',
+           '''a(?=ba)''', '''.*''', '''^c$''', 'nullif($2, $2)', '''(?n)^a'''),
+    one_of('''a''', '''AB''', '''''', '''é''', '$2', '''ba'''));
+
+CREATE FUNCTION condition(depth integer) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN '(' || CASE CASE WHEN depth = 0 THEN floor(random() * 5) ELSE floor(random() * 12) END
+        WHEN 0 THEN one_of('k < 3', 'k = 2', 'id > 280', 'id < 0', 's IS NULL', faulty(), faulty())
+        WHEN 5 THEN 'NOT ' || condition(depth - 1)
+        WHEN 6 THEN condition(depth - 1) || one_of(' IS NULL', ' IS NOT FALSE')
+        WHEN 7 THEN condition(depth - 1) || ' AND ' || condition(depth - 1)
+        WHEN 8 THEN condition(depth - 1) || ' AND ' || condition(depth - 1)
+        WHEN 9 THEN condition(depth - 1) || ' OR ' || condition(depth - 1)
+        WHEN 10 THEN format('CASE WHEN %s THEN %s ELSE %s END', condition(0), condition(0), condition(0))
+        WHEN 11 THEN format('CASE WHEN id < 0 THEN %s ELSE %s END', faulty(), condition(depth - 1))
+        ELSE term() END || ')';
+END $$;
+
+CREATE FUNCTION chain() RETURNS text LANGUAGE sql AS $$
+    SELECT format('CASE %s %s END',
+                  string_agg(format('WHEN %s THEN %s', condition(n % 4 / 3), n), ' '), one_of('ELSE 0', ''))
+    FROM generate_series(1, 1 + floor(random() * 6)::integer) n
+$$;
+
+CREATE FUNCTION source() RETURNS text LANGUAGE sql RETURN one_of(
+    'plain', 'plain', 'plain', 'parted', 'all_plain() f', '(TABLE plain OFFSET 0) o',
+    '(TABLE plain ORDER BY id DESC LIMIT 200) o', '(SELECT * FROM plain UNION ALL TABLE parted) u',
+    '(SELECT id, k, s || k AS s, v, c FROM plain OFFSET 0) o',
+    '(SELECT id, k, max(s) AS s, max(v) AS v, max(c) AS c FROM plain GROUP BY id, k) g',
+    '(SELECT id, k, w || s AS s, v, c FROM plain JOIN few USING (k)) j',
+    '(SELECT id, few.k, s, v, c FROM few LEFT JOIN plain ON plain.k = few.k + 3) j',
+    '(SELECT a.id, b.k, a.s, b.v, b.c FROM plain a FULL JOIN parted b USING (id)) j',
+    '(SELECT a.id, b.k, a.s, b.v, b.c FROM plain a JOIN parted b USING (id)) j');
+
+CREATE FUNCTION query() RETURNS text LANGUAGE sql RETURN format(one_of(
+        'SELECT id FROM %s WHERE %s',
+        'SELECT id, md5(s), %3$s, %4$s FROM %1$s WHERE %2$s',
+        'SELECT id, %3$s, %4$s FROM %1$s',
+        'SELECT id, %4$s FROM %1$s WHERE %2$s LIMIT %5$s',
+        'SELECT id, %3$s FROM %1$s ORDER BY id, 2 LIMIT %5$s',
+        'SELECT count(*) FROM %s WHERE %s',
+        'SELECT count(*), count(*) FILTER (WHERE %3$s) FROM %1$s WHERE %2$s',
+        'SELECT %4$s, count(*) FROM %1$s GROUP BY 1',
+        'SELECT %4$s, %3$s, count(*) FROM %1$s WHERE %2$s GROUP BY 1, 2 HAVING count(*) > 1',
+        'SELECT k, sum(%4$s) FILTER (WHERE %3$s), bool_or(%2$s), max(id) FROM %1$s GROUP BY k',
+        'SELECT k, %4$s, count(*) FROM %1$s GROUP BY ROLLUP (1, 2)',
+        'SELECT DISTINCT %4$s FROM %1$s',
+        'SELECT id, count(*) OVER (PARTITION BY %3$s) FROM %1$s WHERE %2$s',
+        'SELECT w, (SELECT count(*) FROM %s WHERE %s AND s LIKE ''%%'' || w) FROM few',
+        'SELECT w FROM few f WHERE EXISTS (SELECT FROM %s WHERE k = f.k AND %s)',
+        'SELECT w, id FROM few f, LATERAL (SELECT id FROM %s WHERE %s OR strpos(v, w) > 0 LIMIT %5$s) l',
+        'SELECT id FROM %s WHERE %s AND (k IN (SELECT k FROM few WHERE w ~ ''a'') OR %s)',
+        'WITH m AS MATERIALIZED (SELECT * FROM %s WHERE %s) SELECT id, %s FROM m'),
+    source(), condition(2), condition(1), chain(), one_of('0', '1', '5', '40'));
+
+CREATE TABLE queries AS
+SELECT set_config('test.fault', one_of('none', 'none', 'regex', 'escape', 'flags', 'division'), true),
+       query(), random() < 0.5 AS through_cursor, one_of('%b%', 'a%', NULL) AS one,
+       one_of('a', 'é', '', NULL) AS two,
+       one_of('enable_hashjoin', 'enable_seqscan', 'enable_hashagg', 'enable_nestloop', 'jit') AS disabled
+FROM generate_series(1, scaled(1200));
+
+CREATE FUNCTION run(q queries, OUT ours text, OUT stock text, OUT plan text) LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM set_config(q.disabled, 'off', true);
+    ours := outcome(q.query, q.through_cursor, q.one, q.two);
+    stock := stock_outcome(q.query, q.through_cursor, q.one, q.two);
+    plan := plan_of(q.query, q.one, q.two);
+    PERFORM set_config(q.disabled, (q.disabled <> 'jit')::text, true);
+END $$;
+
+SELECT engine_rows() AS rows_before \gset
+CREATE TABLE results AS SELECT * FROM queries q, run(q);
+SELECT is_empty('SELECT query, one, two, disabled, through_cursor, left(ours, 80), left(stock, 80)
+                 FROM results WHERE ours <> stock', 'rows and errors are the stock ones');
+SELECT cmp_ok(avg((plan LIKE '%GpuStr%')::integer), '>=', 0.5,
+              format('%s of %s queries used a GpuStr node (%s failed as stock does)',
+                     count(*) FILTER (WHERE plan LIKE '%GpuStr%'), count(*),
+                     count(*) FILTER (WHERE stock LIKE 'ERROR%')))
+FROM results;
+SELECT cmp_ok(engine_rows(), '>', :rows_before::bigint, 'the engine ran');
+
+-- Where several processes share the rows, LIMIT and errors depend on their timing.
+SET max_parallel_workers_per_gather = 2;
+SET min_parallel_table_scan_size = 0;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SELECT is_empty('SELECT query FROM (SELECT * FROM results
+                     WHERE set_config = ''none'' AND query NOT LIKE ''%LIMIT%'' LIMIT scaled(100)) r
+                 WHERE outcome(query, false, one, two) <> stock', 'and in parallel');
+ROLLBACK;
