@@ -149,10 +149,10 @@ launch_literal(const GsLiteral &literal, const Batch &batch, cudaStream_t stream
     Needle needle{};
     unsigned grid = 0;
 
-    for (uint32_t i = 0; i < kProbes; i++)
+    /* A short needle repeats its last probe. */
+    for (uint32_t i = 0, offset = 0; i < kProbes; i++)
     {
-        uint32_t offset = i < literal.length ? i : literal.length - 1;
-
+        offset = i < literal.length ? i : offset;
         needle.probe_bytes[i] = literal.bytes[offset] * 0x01010101U;
         needle.probe_shift[i] = offset * 8;
     }

@@ -67,7 +67,7 @@ public:
     /* Every thread in a long row holds the same word, so look before queueing at it. */
     __device__ void finish()
     {
-        if (value_ != 0)
+        if (word_ != nullptr)
         {
             uint32_t seen = *static_cast<volatile uint32_t *>(word_);
 

@@ -110,7 +110,7 @@ begin(CustomScanState *node, EState *estate, int eflags)
 static void
 close_batch(GsNodeState *state)
 {
-    if (state->rechecks > 0)
+    if (state->batch && state->rechecks > 0)
         gs_count(state->batch->engine, GS_RECHECKS, state->rechecks);
     state->rechecks = 0;
     state->batch = NULL;

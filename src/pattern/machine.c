@@ -30,17 +30,21 @@ gs_output_union(const GsOutputSet *a, const GsOutputSet *b)
         return a ? a : b;
 
     GsOutputSet *set = allocate_output_set(a->count + b->count);
+    GsOutput *last = NULL;
     int i = 0;
     int j = 0;
 
     while (i < a->count || j < b->count)
     {
-        bool from_a = j == b->count || (i < a->count && a->outputs[i].word <= b->outputs[j].word);
+        bool from_a = j >= b->count || (i < a->count && a->outputs[i].word <= b->outputs[j].word);
         GsOutput next = from_a ? a->outputs[i++] : b->outputs[j++];
-        GsOutput *last = set->count > 0 ? &set->outputs[set->count - 1] : NULL;
 
         if (!last || last->word != next.word)
-            set->outputs[set->count++] = next;
+        {
+            last = last ? last + 1 : set->outputs;
+            *last = next;
+            set->count++;
+        }
         else
             last->value = next.keep_max ? Max(last->value, next.value) : last->value | next.value;
     }

@@ -121,7 +121,7 @@ place_ranks(Builder *builder)
 }
 
 static GsOutput
-bit_output(int bit)
+bit_output(uint32 bit)
 {
     return (GsOutput){.value = 1U << (bit % 32), .word = bit / 32};
 }

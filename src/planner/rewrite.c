@@ -109,7 +109,7 @@ call_own_function(PlannedStmt *statement, const char *name, const char *symbol, 
 static Expr *
 literal_test(PlannedStmt *statement, const GsTerm *term, const GsPattern *pattern)
 {
-    const char *literal = pattern->literals ? linitial(pattern->literals) : NULL;
+    const char *literal = pattern->literals ? linitial(pattern->literals) : "";
 
     switch (pattern->shape)
     {
