@@ -6,7 +6,7 @@ ROOT := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
 objects = $(patsubst $(ROOT)/%.$(1),%.o,$(wildcard $(addprefix $(ROOT)/,$(addsuffix /*.$(1),$(2)))))
 
 ENGINE_OBJS := $(call objects,c,src/engine)
-OBJS := $(call objects,c,src src/sql src/pattern src/planner src/executor src/client) $(ENGINE_OBJS)
+OBJS := $(call objects,c,src src/sql src/pattern src/planner src/executor src/index src/client) $(ENGINE_OBJS)
 REGRESS = functions round patterns plans nodes security
 REGRESS_OPTS = --encoding=UTF8 --no-locale --load-extension=gpustr
 ISOLATION = concurrent_writes

@@ -16,6 +16,9 @@ class Case:
     own: str | None = None  # the same with gpustr's functions
     duckdb: str | None = None  # where its dialect differs
 
+    def on(self, table: str) -> str:
+        return self.stock.replace("{table}", table)
+
 
 def count_where(condition: str) -> str:
     return f"SELECT count(*) FROM {{table}} WHERE {condition}"

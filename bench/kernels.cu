@@ -64,7 +64,8 @@ struct Memory
     uint8_t *text = allocate<uint8_t>(kTextBytes);
     uint32_t *marks = allocate<uint32_t>(gs_mark_count(kTextBytes) * sizeof(uint32_t));
     uint32_t *results = allocate<uint32_t>(kReadBytes);
-    void *scratch = allocate<char>(gpustr::scratch_size(kTextBytes));
+    void *scratch =
+        allocate<char>(gpustr::kFlagBytes + gpustr::scratch_size(kTextBytes, kTextBytes));
     void *program = allocate<char>(kFlushBytes);
     void *flush = allocate<char>(kFlushBytes);
 };

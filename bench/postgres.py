@@ -33,11 +33,29 @@ def quote(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def time_each(queries: list[str], settings: str) -> list[Timing]:
+    script = "".join(f"{query};\n" for query in queries)
+    parts = TIME_LINE.split(run(f"{settings}\n\\timing on\n{script}") + "\n")
+    return [
+        Timing(float(time), tuple(sorted(rows.splitlines())))
+        for rows, time in zip(parts[:-1:2], parts[1::2], strict=True)
+    ]
+
+
+def transactions_per_second(arguments: list[str], options: str) -> float:
+    output = subprocess.run(
+        ["pgbench", "--no-vacuum", *arguments],
+        env={**os.environ, "PGOPTIONS": options},
+        stdout=subprocess.PIPE,
+        text=True,
+        check=True,
+    ).stdout
+    return float(re.findall(r"tps = ([0-9.]+)", output)[0])
+
+
 def measure(query: str, settings: str, runs: int) -> Timing:
     """The median of several runs in one session, after one more to warm it up; or a single run."""
-    repeats = runs + 1 if runs > 1 else 1
-    parts = TIME_LINE.split(run(f"{settings}\n\\timing on\n" + f"{query};\n" * repeats) + "\n")
-    answers = {tuple(sorted(rows.splitlines())) for rows in parts[:-1:2]}
-    if len(answers) != 1:
+    timings = time_each([query] * (runs + 1 if runs > 1 else 1), settings)
+    if len({timing.answer for timing in timings}) != 1:
         raise SystemExit(f"the answer changed between runs of: {query}")
-    return Timing(statistics.median(map(float, parts[1::2][-runs:])), answers.pop())
+    return Timing(statistics.median(t.milliseconds for t in timings[-runs:]), timings[0].answer)

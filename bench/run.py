@@ -1,7 +1,6 @@
 """The SQL benchmark. scripts/bench starts its cluster; docs/performance.md gives its settings."""
 
 import importlib.util
-import os
 import re
 import statistics
 import subprocess
@@ -11,41 +10,27 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import indexes
 import tables
 from cases import TEXT_CASES, Case
-from postgres import CORES, Timing, measure, quote, run
-
-ROWS = int(os.environ.get("ROWS") or 10_000_000)
-WITH_STOCK = os.environ.get("STOCK") != "0"
-RUNS = 7
-STOCK = "SET gpustr.enabled = off;"
-HAS_GPU = run("SELECT bool_or(state = 'running') FROM gpustr_devices") == "t"
-ENGINES = ["cpu", "gpu", "auto"] if HAS_GPU else ["cpu"]
-
-
-def print_row(*cells: str) -> None:
-    print("| " + " | ".join(cells) + " |", flush=True)
-
-
-def print_header(title: str, *columns: str) -> None:
-    print(f"\n{title}\n")
-    print_row(*columns)
-    print("|---|" + "--:|" * (len(columns) - 1))
-
-
-def show(timing: Timing | None, floor: Timing) -> str:
-    if timing is None:
-        return ""
-    return f"{timing.milliseconds:,.0f} ({timing.milliseconds / floor.milliseconds:.1f}×)"
-
-
-def on_engine(query: str, engine: str) -> Timing:
-    gpu_rows = "SELECT rows FROM gpustr_stats WHERE engine = 'gpu'"
-    before = run(gpu_rows)
-    timing = measure(query, f"SET gpustr.engine = {engine};", RUNS)
-    if engine == "gpu" and run(gpu_rows) == before:
-        raise SystemExit(f"the GPU did not run: {query}")
-    return timing
+from postgres import CORES, Timing, measure, quote, run, transactions_per_second
+from report import (
+    BEST_ENGINE,
+    ENGINES,
+    INDEX_ENGINES,
+    ROWS,
+    RUNS,
+    STOCK,
+    STREAMED,
+    WITH_STOCK,
+    on_engine,
+    on_index,
+    print_header,
+    print_row,
+    require_agreement,
+    show,
+    time_of,
+)
 
 
 def load_duckdb(table: str) -> Callable[[str], Timing] | None:
@@ -78,32 +63,29 @@ def bench_text(table: str, cases: list[Case]) -> None:
     print_header(
         f"{table}: {int(rows):,} rows, {int(size) / 1e9:.2f} GB, {CORES} processes. Milliseconds,"
         f" and times the {floor.milliseconds:.0f} ms of stock count(*).",
-        *["Case", "Stock", "DuckDB", *ENGINES],
+        *["Case", "Stock", "DuckDB", *ENGINES, *(f"index, {engine}" for engine in INDEX_ENGINES)],
     )
     for case in cases:
-        stock_query = case.stock.replace("{table}", table)
+        stock_query = case.on(table)
         stock = measure(stock_query, STOCK, 1) if WITH_STOCK else None
         duck = duckdb((case.duckdb or case.stock).replace("{table}", table)) if duckdb else None
         for label, query in [(case.name, case.stock), (f"{case.name}, gpu_ function", case.own)]:
             if query:
-                ours = [on_engine(query.replace("{table}", table), engine) for engine in ENGINES]
-                timings = [stock, duck, *ours]
-                if len({timing.answer for timing in timings if timing}) != 1:
-                    raise SystemExit(f"the answers differ for {label}: {timings}")
-                print_row(label, *(show(timing, floor) for timing in timings))
+                sql = query.replace("{table}", table)
+                streamed = [stock, duck, *(on_engine(sql, engine) for engine in ENGINES)]
+                resident = [on_index(sql, engine) for engine in INDEX_ENGINES]
+                require_agreement(label, *streamed, *resident)
+                print_row(label, *(show(one, floor) for one in streamed), *map(time_of, resident))
 
 
 def bench_round() -> None:
     tables.create_numbers(ROWS)
     check = "SELECT sum((100 * {})::bigint) FROM numbers"
-    if (
-        len(
-            {on_engine(check.format("gpu_round(x, 2)"), engine).answer for engine in ENGINES}
-            | {measure(check.format("round(x::numeric, 2)"), STOCK, 1).answer}
-        )
-        != 1
-    ):
-        raise SystemExit("the answers differ for round")
+    require_agreement(
+        "round",
+        measure(check.format("round(x::numeric, 2)"), STOCK, 1),
+        *(on_engine(check.format("gpu_round(x, 2)"), engine, runs=1) for engine in ENGINES),
+    )
 
     # A parallel sum of doubles differs in its last digits from run to run.
     query = "SELECT sum({}) IS NOT NULL FROM numbers"
@@ -121,7 +103,7 @@ def bench_round() -> None:
 def megabytes(query: str, settings: str) -> float:
     """A backend's private memory and GPU buffers, once it has scanned a table by itself."""
     maps = run(
-        f"{settings} SET max_parallel_workers_per_gather = 0;"
+        f"{settings} {STREAMED} SET max_parallel_workers_per_gather = 0;"
         f"SELECT pg_read_file('/proc/self/smaps') FROM (SELECT count(*) FROM ({query}) q) done"
     )
     sizes = re.findall(r"^Anonymous: +(\d+)|memfd:gpustr.*\nSize: +(\d+)", maps, re.MULTILINE)
@@ -129,7 +111,7 @@ def megabytes(query: str, settings: str) -> float:
 
 
 def bench_memory() -> None:
-    mixed = TEXT_CASES[-1].stock.replace("{table}", "generated")
+    mixed = TEXT_CASES[-1].on(tables.generated(ROWS))
     print_header(
         "A backend's memory in MB, at the end of scanning a table alone.", "Query", "Memory"
     )
@@ -138,15 +120,9 @@ def bench_memory() -> None:
         print_row(f"{engine}, mixed", f"{megabytes(mixed, f'SET gpustr.engine={engine};'):.0f}")
 
 
-def transactions_per_second(arguments: list[str], libraries: str) -> float:
-    output = subprocess.run(
-        ["pgbench", "--no-vacuum", "--transactions=2000", *arguments],
-        env={**os.environ, "PGOPTIONS": f"-c session_preload_libraries={libraries}"},
-        stdout=subprocess.PIPE,
-        text=True,
-        check=True,
-    ).stdout
-    return float(re.findall(r"tps = ([0-9.]+)", output)[0])
+def rate(arguments: list[str], libraries: str) -> float:
+    options = f"-c session_preload_libraries={libraries}"
+    return transactions_per_second(["--transactions=2000", *arguments], options)
 
 
 def bench_overhead() -> None:
@@ -158,10 +134,7 @@ def bench_overhead() -> None:
         ("pgbench -S", ["--select-only"]),
         ("LIKE on 100 rows", ["--file", str(Path(__file__).parent / "small_like.sql")]),
     ]:
-        ratios = [
-            transactions_per_second(arguments, "") / transactions_per_second(arguments, "gpustr")
-            for _ in range(25)
-        ]
+        ratios = [rate(arguments, "") / rate(arguments, "gpustr") for _ in range(25)]
         print_row(name, f"{statistics.median(ratios) - 1:+.1%}")
 
 
@@ -175,7 +148,7 @@ def bench_billion() -> None:
         f"CREATE TABLE millions WITH (fillfactor = 10, parallel_workers = {CORES - 1})"
         " AS SELECT generate_series(0, 999) * 1000000 AS n; ANALYZE"
     )
-    timing = measure(query, f"SET gpustr.engine = {'gpu' if HAS_GPU else 'cpu'};", 1)
+    timing = measure(query, f"SET gpustr.engine = {BEST_ENGINE};", 1)
     print(f"\nOf a billion ids, {int(timing.answer[0]):,} are LIKE '%1_0%'", end="")
     print(f" ({timing.milliseconds / 1000:.0f} s).")
     if timing.answer != ("68412970",):
@@ -183,23 +156,29 @@ def bench_billion() -> None:
 
 
 def main() -> None:
-    others = {"round": bench_round, "memory": bench_memory, "overhead": bench_overhead}
-    names = [case.name for case in TEXT_CASES] + list(others)
+    # In this order: the last two change the generated table and restart the cluster.
+    usual = {
+        "round": bench_round,
+        "memory": bench_memory,
+        "overhead": bench_overhead,
+        "index": indexes.bench_queries,
+        "trigram": indexes.bench_trigram,
+    }
+    on_request = {"billion": bench_billion, "large": indexes.bench_large}
+    last = {"changed": indexes.bench_changed, "restart": indexes.bench_restart}
+    names = [case.name for case in TEXT_CASES] + [*usual, *last]
     chosen = sys.argv[1:] or names
-    if unknown := set(chosen) - {*names, "billion"}:
-        raise SystemExit(f"unknown case {min(unknown)}; try: {' '.join(names)} billion kernels")
+    if unknown := set(chosen) - {*names, *on_request}:
+        known = " ".join([*names, *on_request, "kernels"])
+        raise SystemExit(f"unknown case {min(unknown)}; try: {known}")
 
-    cases = [case for case in TEXT_CASES if case.name in chosen]
-    if cases or "memory" in chosen:
-        tables.create_generated(ROWS)
-    if cases:
-        bench_text("generated", cases)
-        if all(path.exists() for path in tables.REAL_LOGS):
-            tables.create_real(ROWS)
-            bench_text("real_logs", cases)
+    if cases := [case for case in TEXT_CASES if case.name in chosen]:
+        bench_text(tables.generated(ROWS), cases)
+        if tables.DATA.exists():
+            bench_text(tables.real_logs(ROWS), cases)
         else:
             print("\nSkipped the real logs: there is no ../shared/data.")
-    for name, bench in {**others, "billion": bench_billion}.items():
+    for name, bench in {**usual, **on_request, **last}.items():
         if name in chosen:
             bench()
 

@@ -1,5 +1,6 @@
 """The benchmark's tables, loaded on all cores."""
 
+import functools
 import math
 from pathlib import Path
 
@@ -8,7 +9,6 @@ from postgres import CORES, quote, run, run_at_once
 
 BENCH = Path(__file__).resolve().parent
 DATA = BENCH.parent.parent / "shared" / "data"
-REAL_LOGS = [DATA / "access_log.copy.gz", DATA / "app_log.copy.gz"]
 REAL_BYTES_PER_GENERATED_ROW = 100
 
 
@@ -25,6 +25,20 @@ def create(table: str, columns: str, rows: int, select_range: str) -> None:
     run(f"VACUUM (FREEZE, ANALYZE) {table}")
 
 
+def with_index(table: str) -> str:
+    run(f"CREATE INDEX {table}_line ON {table} USING gpustr (line)")
+    return table
+
+
+def load_data(table: str, file: str) -> None:
+    """One of the files in DATA, as a table whose ids keep its order."""
+    source = f"PROGRAM 'gzip -dc {file}'" if file.endswith(".gz") else quote(file)
+    run(
+        f"CREATE TABLE IF NOT EXISTS {table} (id serial, line text);\n"
+        f"\\cd {quote(str(DATA))}\n\\copy {table} (line) FROM {source}\nVACUUM ANALYZE {table}"
+    )
+
+
 def create_generated(rows: int) -> None:
     keywords = "\n".join(KEYWORDS)
     run(f"SELECT {quote(keywords)} AS keywords \\gset\n" + (BENCH / "generate.sql").read_text())
@@ -33,11 +47,17 @@ def create_generated(rows: int) -> None:
     )
 
 
-def create_real(rows: int) -> None:
+@functools.cache
+def generated(rows: int) -> str:
+    create_generated(rows)
+    return with_index("generated")
+
+
+@functools.cache
+def real_logs(rows: int) -> str:
     """The real logs, repeated to 1 GB when the generated table has ten million rows."""
-    run("CREATE TABLE real_once (line text)")
-    for path in REAL_LOGS:
-        run(f"\\cd {quote(str(DATA))}\n\\copy real_once FROM PROGRAM 'gzip -dc {path.name}'")
+    for file in ["access_log.copy.gz", "app_log.copy.gz"]:
+        load_data("real_once", file)
     size = int(run("SELECT sum(octet_length(line)) FROM real_once"))
     create(
         "real_logs",
@@ -46,6 +66,7 @@ def create_real(rows: int) -> None:
         "SELECT n, line FROM generate_series({first}, {last}) n,"
         " LATERAL (SELECT line FROM real_once WHERE n > 0 OFFSET 0) once",
     )
+    return with_index("real_logs")
 
 
 def create_numbers(rows: int) -> None:

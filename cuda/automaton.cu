@@ -26,7 +26,7 @@ constexpr int kRunOnPatience = 512;
 constexpr size_t kClassTableBytes = sizeof(GsAutomaton::byte_class);
 
 /* What every card gives a block unasked.  Larger tables are read through the L1 cache. */
-constexpr size_t kSharedBytesMax = size_t{48} * 1024;
+constexpr size_t kSharedBytesMax = size_t{48} * 1024 - 2 * sizeof(Batch);
 
 static_assert(kChunkBytes % GS_MARK_BYTES == 0, "a chunk starts at a mark");
 static_assert(kChunkBytes + 4 <= GS_COLUMN_PADDING, "chunks overrun the text");
@@ -150,9 +150,10 @@ transitions_bytes(const Dfa &dfa)
 template <bool kSharedTransitions>
 __global__ void
 __launch_bounds__(kBlockSize, kBlocksPerMultiprocessor)
-    run_automaton(Dfa dfa, const Batch batch, const Pieces pieces)
+    run_automaton(Dfa dfa, const Batches batches, const Pieces pieces)
 {
     extern __shared__ uint4 shared[];
+    const Batch &batch = batches.mine();
     const GsColumn &column = batch.column;
     ResultWriter writer(batch);
 
@@ -199,24 +200,24 @@ device_view(const GsAutomaton &automaton, const GsAutomaton *on_device)
 } // namespace
 
 cudaError_t
-launch_automaton(const GsAutomaton &automaton, const GsAutomaton *on_device, const Batch &batch,
-                 void *scratch, cudaStream_t stream)
+launch_automaton(const GsAutomaton &automaton, const GsAutomaton *on_device, const Batches &batches,
+                 cudaStream_t stream)
 {
     Dfa dfa = device_view(automaton, on_device);
-    Pieces pieces = plan_pieces(dfa.nstates, scratch);
-    bool has_long_rows = batch.column.longest_row >= pieces.bytes;
+    Pieces pieces = plan_pieces(dfa.nstates, batches);
+    bool has_long_rows = batches.longest_row >= pieces.bytes;
     bool fits = kClassTableBytes + transitions_bytes(dfa) <= kSharedBytesMax;
     size_t shared_bytes = kClassTableBytes + (fits ? transitions_bytes(dfa) : 0);
     auto *kernel = fits ? run_automaton<true> : run_automaton<false>;
-    unsigned grid = 0;
+    dim3 grid;
 
     if (has_long_rows)
         GS_TRY(cudaMemsetAsync(pieces.needed, 0, sizeof(*pieces.needed), stream));
-    GS_TRY(resident_grid(kernel, gs_divide_up(batch.column.size, kChunkBytes), kBlockSize,
-                         shared_bytes, &grid));
-    kernel<<<grid, kBlockSize, shared_bytes, stream>>>(dfa, batch, pieces);
+    GS_TRY(resident_grid(kernel, gs_divide_up(batches.largest_size, kChunkBytes), batches.count,
+                         kBlockSize, shared_bytes, &grid));
+    kernel<<<grid, kBlockSize, shared_bytes, stream>>>(dfa, batches, pieces);
     GS_TRY(cudaGetLastError());
-    return has_long_rows ? launch_long_rows(dfa, batch, pieces, stream) : cudaSuccess;
+    return has_long_rows ? launch_long_rows(dfa, batches, pieces, stream) : cudaSuccess;
 }
 
 } // namespace gpustr

@@ -1,17 +1,10 @@
 /* The GsDevice for CUDA: memory, streams and copies. */
+#include <algorithm>
 #include <cstdio>
 #include <new>
 
 #include "engine/device.h"
-#include "kernels.cuh"
-
-struct GsMirror
-{
-    char *host;
-    char *device; /* "size" bytes at the host buffer's offsets, then scratch memory */
-    uint64_t size;
-    cudaStream_t stream;
-};
+#include "search.cuh"
 
 namespace gpustr
 {
@@ -69,9 +62,10 @@ open_device(GsInventory *inventory)
 }
 
 uint64_t
-footprint(uint64_t size)
+footprint(uint64_t size, uint64_t workspace)
 {
-    return gs_align_up(size, GS_JOB_ALIGN) + scratch_size(size);
+    return gs_align_up(size, GS_JOB_ALIGN) +
+           std::max(kFlagBytes + scratch_size(size, size), search_overhead() + workspace);
 }
 
 void
@@ -88,16 +82,16 @@ detach(GsMirror *mirror)
 cudaError_t
 equip(GsMirror *mirror, void *buffer)
 {
-    GS_TRY(cudaMalloc(&mirror->device, footprint(mirror->size)));
+    GS_TRY(cudaMalloc(&mirror->device, footprint(mirror->size, mirror->workspace)));
     GS_TRY(cudaHostRegister(buffer, mirror->size, cudaHostRegisterDefault));
     mirror->host = static_cast<char *>(buffer);
     return cudaStreamCreateWithFlags(&mirror->stream, cudaStreamNonBlocking);
 }
 
 const char *
-attach(void *buffer, uint64_t size, GsMirror **result)
+attach(void *buffer, uint64_t size, uint64_t workspace, GsMirror **result)
 {
-    auto *mirror = new (std::nothrow) GsMirror{nullptr, nullptr, size, nullptr};
+    auto *mirror = new (std::nothrow) GsMirror{nullptr, nullptr, size, workspace, nullptr};
 
     if (mirror == nullptr)
         return "out of memory";
@@ -134,8 +128,7 @@ run_job(GsMirror *mirror, const GsJob *job, const GsProgram *program)
     {
         GS_TRY(upload(mirror, job->marks_offset, gs_mark_count(job->data_size) * sizeof(uint32_t)));
         GS_TRY(launch_program(program, mirror->device, gs_job_column(job, mirror->device),
-                              reinterpret_cast<uint32_t *>(results),
-                              mirror->device + gs_align_up(mirror->size, GS_JOB_ALIGN),
+                              reinterpret_cast<uint32_t *>(results), mirror->scratch(),
                               mirror->stream));
     }
     else
@@ -153,6 +146,36 @@ run(GsMirror *mirror, const GsJob *job, const GsProgram *program)
     return describe(run_job(mirror, job, program));
 }
 
+void
+discard(void *block)
+{
+    (void) cudaFree(block);
+}
+
+const char *
+keep(GsMirror *mirror, uint64_t size, void **block)
+{
+    cudaError_t status = cudaMalloc(block, size);
+
+    if (status == cudaErrorMemoryAllocation)
+    {
+        (void) cudaGetLastError();
+        *block = nullptr;
+        return nullptr;
+    }
+    if (status == cudaSuccess)
+        status =
+            cudaMemcpyAsync(*block, mirror->host, size, cudaMemcpyHostToDevice, mirror->stream);
+    return describe(status == cudaSuccess ? cudaStreamSynchronize(mirror->stream) : status);
+}
+
+const char *
+search(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program, const GsTarget *targets,
+       uint32_t ntargets, uint64_t *nhits)
+{
+    return describe(run_search(*mirror, *job, program, targets, ntargets, nhits));
+}
+
 } // namespace
 } // namespace gpustr
 
@@ -160,7 +183,8 @@ const GsDevice *
 gs_cuda_device(void)
 {
     using namespace gpustr;
-    static const GsDevice device = {open_device, footprint, attach, detach, load, run};
+    static const GsDevice device = {open_device, footprint, attach,  detach,        load,
+                                    run,         keep,      discard, workspace_for, search};
 
     return &device;
 }

@@ -67,16 +67,16 @@ struct Pieces
     {
         uint64_t first = position & ~(bytes - 1);
 
-        return first + bytes <= column.size &&
+        return column.longest_row >= bytes && first + bytes <= column.size &&
                __ldg(column.marks + first / GS_MARK_BYTES) ==
                    __ldg(column.marks + (first + bytes) / GS_MARK_BYTES);
     }
 };
 
-Pieces plan_pieces(uint32_t nstates, void *scratch);
+Pieces plan_pieces(uint32_t nstates, const Batches &batches);
 
 /* If pieces.needed is set, reports every match from each hollow piece to the end of its row. */
-cudaError_t launch_long_rows(const Dfa &dfa, const Batch &batch, const Pieces &pieces,
+cudaError_t launch_long_rows(const Dfa &dfa, const Batches &batches, const Pieces &pieces,
                              cudaStream_t stream);
 
 } // namespace gpustr

@@ -114,9 +114,10 @@ search_slice(const Needle &needle, const GsColumn &column, uint64_t position, ui
 }
 
 __global__ void
-__launch_bounds__(kBlockSize) find_literal(const Needle needle, const Batch batch)
+__launch_bounds__(kBlockSize) find_literal(const Needle needle, const Batches batches)
 {
-    const GsColumn &column = batch.column;
+    const Batch &batch = batches.mine();
+    const GsColumn column = batch.column;
     ResultWriter writer(batch);
 
     for (uint64_t tile = thread_index() / kWarpSize * kTileBytes; tile < column.size;
@@ -144,10 +145,10 @@ __launch_bounds__(kBlockSize) find_literal(const Needle needle, const Batch batc
 } // namespace
 
 cudaError_t
-launch_literal(const GsLiteral &literal, const Batch &batch, cudaStream_t stream)
+launch_literal(const GsLiteral &literal, const Batches &batches, cudaStream_t stream)
 {
     Needle needle{};
-    unsigned grid = 0;
+    dim3 grid;
 
     /* A short needle repeats its last probe. */
     for (uint32_t i = 0, offset = 0; i < kProbes; i++)
@@ -160,10 +161,10 @@ launch_literal(const GsLiteral &literal, const Batch &batch, cudaStream_t stream
     needle.length = literal.length;
     needle.output = literal.output;
 
-    uint64_t threads = gs_divide_up(batch.column.size, kTileBytes) * kWarpSize;
+    uint64_t threads = gs_divide_up(batches.largest_size, kTileBytes) * kWarpSize;
 
-    GS_TRY(resident_grid(find_literal, threads, kBlockSize, 0, &grid));
-    find_literal<<<grid, kBlockSize, 0, stream>>>(needle, batch);
+    GS_TRY(resident_grid(find_literal, threads, batches.count, kBlockSize, 0, &grid));
+    find_literal<<<grid, kBlockSize, 0, stream>>>(needle, batches);
     return cudaGetLastError();
 }
 

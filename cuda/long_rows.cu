@@ -19,7 +19,6 @@ namespace
 constexpr int kBlockSize = 128;
 constexpr int kMergeBytes = 64;
 constexpr uint64_t kMinPieceBytes = 8192;
-constexpr uint64_t kScratchHeaderBytes = 256;
 
 /* Pieces grow with the automaton, so that their two tables take an eighth of the text at most. */
 constexpr uint64_t kPieceBytesPerState = 2 * sizeof(uint16_t) * 8;
@@ -32,6 +31,13 @@ struct Tables
     uint16_t *entry;
     uint16_t *exits;
     uint16_t *survivors;
+
+    __device__ Tables(const Dfa &dfa, const Batch &batch, const Pieces &pieces)
+        : entry(static_cast<uint16_t *>(batch.scratch)),
+          exits(entry + batch.column.size / pieces.bytes + 1),
+          survivors(exits + batch.column.size / pieces.bytes * dfa.nstates)
+    {
+    }
 };
 
 __device__ uint32_t
@@ -44,12 +50,18 @@ run_silently(const Dfa &dfa, uint32_t state, const uint8_t *from, const uint8_t 
 
 /* One warp for each piece. */
 __global__ void
-map_pieces(const Dfa dfa, const GsColumn column, const Pieces pieces, const Tables tables)
+map_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
 {
+    if (*pieces.needed == 0)
+        return;
+
+    const Batch &batch = batches.mine();
+    const GsColumn &column = batch.column;
+    const Tables tables(dfa, batch, pieces);
     uint64_t piece = thread_index() / kWarpSize;
     uint32_t lane = threadIdx.x % kWarpSize;
 
-    if (*pieces.needed == 0 || !pieces.is_hollow(column, piece * pieces.bytes))
+    if (!pieces.is_hollow(column, piece * pieces.bytes))
         return;
 
     const uint8_t *text = column.text + piece * pieces.bytes;
@@ -75,13 +87,19 @@ map_pieces(const Dfa dfa, const GsColumn column, const Pieces pieces, const Tabl
 
 /* One thread for each piece; the first of each run of hollow pieces walks the run. */
 __global__ void
-join_pieces(const Dfa dfa, const GsColumn column, const Pieces pieces, const Tables tables)
+join_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
 {
+    if (*pieces.needed == 0)
+        return;
+
+    const Batch &batch = batches.mine();
+    const GsColumn &column = batch.column;
+    const Tables tables(dfa, batch, pieces);
     uint64_t piece = thread_index();
     uint64_t position = piece * pieces.bytes;
     uint32_t state = dfa.start;
 
-    if (*pieces.needed == 0 || !pieces.is_hollow(column, position))
+    if (!pieces.is_hollow(column, position))
         return;
     if (piece > 0)
     {
@@ -102,13 +120,18 @@ join_pieces(const Dfa dfa, const GsColumn column, const Pieces pieces, const Tab
 
 /* One thread for each piece that is hollow or follows a hollow one. */
 __global__ void
-replay_pieces(const Dfa dfa, const Batch batch, const Pieces pieces, const Tables tables)
+replay_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
 {
+    if (*pieces.needed == 0)
+        return;
+
+    const Batch &batch = batches.mine();
     const GsColumn &column = batch.column;
+    const Tables tables(dfa, batch, pieces);
     uint64_t piece = thread_index();
     uint64_t position = piece * pieces.bytes;
 
-    if (*pieces.needed == 0 || position >= column.size ||
+    if (position >= column.size ||
         !(pieces.is_hollow(column, position) ||
           (piece > 0 && pieces.is_hollow(column, position - pieces.bytes))))
         return;
@@ -126,16 +149,17 @@ replay_pieces(const Dfa dfa, const Batch batch, const Pieces pieces, const Table
 } // namespace
 
 uint64_t
-scratch_size(uint64_t text_size)
+scratch_size(uint64_t text_size, uint64_t longest_row)
 {
-    return kScratchHeaderBytes + (text_size / kMinPieceBytes + 1) * sizeof(uint16_t) +
-           text_size / 8;
+    uint64_t entries = (text_size / kMinPieceBytes + 1) * sizeof(uint16_t);
+
+    return longest_row < kMinPieceBytes ? 0 : gs_align_up(entries + text_size / 8, GS_JOB_ALIGN);
 }
 
 Pieces
-plan_pieces(uint32_t nstates, void *scratch)
+plan_pieces(uint32_t nstates, const Batches &batches)
 {
-    Pieces pieces{static_cast<uint32_t *>(scratch), kMinPieceBytes};
+    Pieces pieces{batches.flag, kMinPieceBytes};
 
     while (pieces.bytes < nstates * kPieceBytesPerState)
         pieces.bytes *= 2;
@@ -143,21 +167,16 @@ plan_pieces(uint32_t nstates, void *scratch)
 }
 
 cudaError_t
-launch_long_rows(const Dfa &dfa, const Batch &batch, const Pieces &pieces, cudaStream_t stream)
+launch_long_rows(const Dfa &dfa, const Batches &batches, const Pieces &pieces, cudaStream_t stream)
 {
-    uint64_t whole = batch.column.size / pieces.bytes;
-    auto warp_each = static_cast<unsigned>(gs_divide_up((whole + 1) * kWarpSize, kBlockSize));
-    auto thread_each = static_cast<unsigned>(gs_divide_up(whole + 1, kWarpSize));
-    Tables tables{};
+    uint64_t most = batches.largest_size / pieces.bytes + 1;
+    dim3 warp_each(static_cast<unsigned>(gs_divide_up(most * kWarpSize, kBlockSize)),
+                   batches.count);
+    dim3 thread_each(static_cast<unsigned>(gs_divide_up(most, kWarpSize)), batches.count);
 
-    tables.entry =
-        reinterpret_cast<uint16_t *>(pieces.needed) + kScratchHeaderBytes / sizeof(uint16_t);
-    tables.exits = tables.entry + whole + 1;
-    tables.survivors = tables.exits + whole * dfa.nstates;
-
-    map_pieces<<<warp_each, kBlockSize, 0, stream>>>(dfa, batch.column, pieces, tables);
-    join_pieces<<<thread_each, kWarpSize, 0, stream>>>(dfa, batch.column, pieces, tables);
-    replay_pieces<<<thread_each, kWarpSize, 0, stream>>>(dfa, batch, pieces, tables);
+    map_pieces<<<warp_each, kBlockSize, 0, stream>>>(dfa, batches, pieces);
+    join_pieces<<<thread_each, kWarpSize, 0, stream>>>(dfa, batches, pieces);
+    replay_pieces<<<thread_each, kWarpSize, 0, stream>>>(dfa, batches, pieces);
     return cudaGetLastError();
 }
 

@@ -5,26 +5,37 @@ namespace gpustr
 {
 
 cudaError_t
-launch_program(const GsProgram *program, const void *device_program, const GsColumn &column,
-               uint32_t *results, void *scratch, cudaStream_t stream)
+launch_passes(const GsProgram *program, const void *device_program, const Batches &batches,
+              cudaStream_t stream)
 {
-    const Batch batch{column, results, program->row_bits};
     const GsPass *pass = gs_first_pass(program);
     const GsPass *on_device = gs_first_pass(static_cast<const GsProgram *>(device_program));
 
-    GS_TRY(cudaMemsetAsync(results, 0, gs_results_size(program->row_bits, column.rows), stream));
     for (uint32_t i = 0; i < program->npasses; i++)
     {
         if (pass->kind == GS_PASS_LITERAL)
-            GS_TRY(launch_literal(*reinterpret_cast<const GsLiteral *>(pass), batch, stream));
+            GS_TRY(launch_literal(*reinterpret_cast<const GsLiteral *>(pass), batches, stream));
         else
             GS_TRY(launch_automaton(*reinterpret_cast<const GsAutomaton *>(pass),
-                                    reinterpret_cast<const GsAutomaton *>(on_device), batch,
-                                    scratch, stream));
+                                    reinterpret_cast<const GsAutomaton *>(on_device), batches,
+                                    stream));
         on_device = static_cast<const GsPass *>(gs_pass_part(on_device, pass->size));
         pass = gs_next_pass(pass);
     }
     return cudaSuccess;
+}
+
+cudaError_t
+launch_program(const GsProgram *program, const void *device_program, const GsColumn &column,
+               uint32_t *results, void *scratch, cudaStream_t stream)
+{
+    const Batch only{
+        column, results, program->row_bits, static_cast<char *>(scratch) + kFlagBytes, {}};
+    const Batches batches{
+        only, nullptr, 1, column.size, column.longest_row, static_cast<uint32_t *>(scratch)};
+
+    GS_TRY(cudaMemsetAsync(results, 0, gs_results_size(program->row_bits, column.rows), stream));
+    return launch_passes(program, device_program, batches, stream);
 }
 
 } // namespace gpustr

@@ -260,6 +260,50 @@ CREATE FUNCTION gpu_bround_tinyint(x integer, scale integer DEFAULT 0, ansi bool
 COMMENT ON FUNCTION gpu_bround_tinyint(integer, integer, boolean)
     IS 'Spark''s bround for its tinyint type, -128 to 127';
 
+-- The index
+
+CREATE FUNCTION gpustr_handler(internal) RETURNS index_am_handler AS 'MODULE_PATHNAME' LANGUAGE C;
+COMMENT ON FUNCTION gpustr_handler(internal) IS 'the handler of the gpustr access method';
+
+CREATE ACCESS METHOD gpustr TYPE INDEX HANDLER gpustr_handler;
+COMMENT ON ACCESS METHOD gpustr IS 'a copy of a text column that answers any pattern';
+
+CREATE OPERATOR CLASS gpustr_text_ops DEFAULT FOR TYPE text USING gpustr AS
+    OPERATOR 1 pg_catalog.~~, OPERATOR 2 pg_catalog.!~~,
+    OPERATOR 3 pg_catalog.~~*, OPERATOR 4 pg_catalog.!~~*,
+    OPERATOR 5 pg_catalog.~, OPERATOR 6 pg_catalog.!~,
+    OPERATOR 7 pg_catalog.~*, OPERATOR 8 pg_catalog.!~*,
+    OPERATOR 9 pg_catalog.^@,
+    OPERATOR 10 @~~, OPERATOR 11 @~~*, OPERATOR 12 @~, OPERATOR 13 @~*, OPERATOR 14 @=;
+COMMENT ON OPERATOR CLASS gpustr_text_ops USING gpustr IS 'patterns on text and varchar';
+COMMENT ON OPERATOR FAMILY gpustr_text_ops USING gpustr IS 'patterns on text and varchar';
+
+CREATE FUNCTION gpustr_prewarm(index regclass) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT;
+COMMENT ON FUNCTION gpustr_prewarm(regclass)
+    IS 'loads an index into GPU memory, and returns the bytes that it takes there';
+
+CREATE FUNCTION gpustr_check(index regclass, against_table boolean DEFAULT true) RETURNS bigint
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT;
+COMMENT ON FUNCTION gpustr_check(regclass, boolean)
+    IS 'raises an error if an index is damaged, and otherwise returns its live entries';
+REVOKE ALL ON FUNCTION gpustr_check(regclass, boolean) FROM PUBLIC;
+
+CREATE FUNCTION gpustr_residency(index regclass, OUT segments bigint, OUT resident_segments bigint,
+    OUT entries bigint, OUT resident_entries bigint, OUT dead_entries bigint, OUT bytes bigint)
+    AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT;
+COMMENT ON FUNCTION gpustr_residency(regclass) IS 'one index''s size, and how much of it is resident';
+
+CREATE VIEW gpustr_resident AS
+SELECT i.indexrelid::regclass AS index_name, i.indrelid::regclass AS table_name, r.*
+FROM (SELECT indexrelid, indrelid FROM pg_catalog.pg_index
+      JOIN pg_catalog.pg_class c ON c.oid = indexrelid
+      JOIN pg_catalog.pg_am a ON a.oid = relam AND amname = 'gpustr' OFFSET 0) i,
+     gpustr_residency(i.indexrelid) r
+WHERE r.resident_segments > 0;
+COMMENT ON VIEW gpustr_resident IS 'the indexes in GPU memory whose tables the user may read';
+GRANT SELECT ON gpustr_resident TO PUBLIC;
+
 -- Inspection
 
 CREATE FUNCTION gpustr_explain(pattern text, kind text,
@@ -270,7 +314,7 @@ COMMENT ON FUNCTION gpustr_explain(text, text)
 
 CREATE FUNCTION gpustr_devices(OUT device integer, OUT name text, OUT compute_capability text,
     OUT memory_bytes bigint, OUT state text, OUT reason text, OUT server_pid integer,
-    OUT server_starts bigint) RETURNS SETOF record
+    OUT server_starts bigint, OUT held_bytes bigint) RETURNS SETOF record
     AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE ROWS 1;
 COMMENT ON FUNCTION gpustr_devices() IS 'the rows of the view gpustr_devices';
 CREATE VIEW gpustr_devices AS SELECT * FROM gpustr_devices();

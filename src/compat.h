@@ -16,6 +16,26 @@
 #define gs_function_aclcheck(function, role) pg_proc_aclcheck(function, role, ACL_EXECUTE)
 #endif
 
+#if PG_VERSION_NUM >= 160000
+#define gs_translate_to_child(root, node, rel)                                                     \
+    adjust_appendrel_attrs_multilevel(root, node, rel, (rel)->top_parent)
+#define gs_relation_locator(relation) ((relation)->rd_locator)
+#else
+#define gs_translate_to_child(root, node, rel)                                                     \
+    adjust_appendrel_attrs_multilevel(root, node, (rel)->relids, (rel)->top_parent_relids)
+#define gs_relation_locator(relation) ((relation)->rd_node)
+#endif
+
+#if PG_VERSION_NUM >= 180000
+#define gs_vacuum_delay_point() vacuum_delay_point(false)
+#define gs_relation_path(relation)                                                                 \
+    relpathbackend(gs_relation_locator(relation), (relation)->rd_backend, MAIN_FORKNUM).str
+#else
+#define gs_vacuum_delay_point() vacuum_delay_point()
+#define gs_relation_path(relation)                                                                 \
+    relpathbackend(gs_relation_locator(relation), (relation)->rd_backend, MAIN_FORKNUM)
+#endif
+
 /* Before 17, a hook that wraps EXPLAIN has to plan and time the query itself. */
 #define GS_HAS_STANDARD_EXPLAIN (PG_VERSION_NUM >= 170000)
 

@@ -3,6 +3,7 @@
 #include "fmgr.h"
 
 #include "executor/node.h"
+#include "index/am.h"
 #include "planner/hooks.h"
 #include "settings.h"
 
@@ -14,6 +15,7 @@ void
 _PG_init(void)
 {
     gs_define_settings();
+    gs_define_index_options();
     gs_register_nodes();
     gs_install_hooks();
 }

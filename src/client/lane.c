@@ -8,12 +8,7 @@
 #include "settings.h"
 
 #define RETRY_MS 100
-
-static void
-release(void *lane)
-{
-    gs_link_close(&((GsLane *) lane)->link);
-}
+#define RESULT_BITS_MAX (32 << 20)
 
 GsLane *
 gs_lane_create(void)
@@ -21,15 +16,22 @@ gs_lane_create(void)
     GsLane *lane = palloc0(sizeof(GsLane));
 
     lane->context = CurrentMemoryContext;
-    lane->release = (MemoryContextCallback){.func = release, .arg = lane};
-    MemoryContextRegisterResetCallback(lane->context, &lane->release);
+    lane->link = gs_link_create();
     return lane;
+}
+
+uint32
+gs_lane_rows_allowed(const GsWork *work, GsEngine engine)
+{
+    uint32 rows = engine == GS_GPU ? GS_GPU_BATCH_ROWS : GS_CPU_BATCH_ROWS;
+
+    return work->program ? Max(Min(rows, RESULT_BITS_MAX / work->program->row_bits), 1) : rows;
 }
 
 static GsEngine
 engine_of(const GsLane *lane)
 {
-    return lane->link.buffer ? GS_GPU : GS_CPU;
+    return lane->link->buffer ? GS_GPU : GS_CPU;
 }
 
 /* Sets the job's offsets, and returns the size of buffer that they need. */
@@ -65,31 +67,18 @@ drop_buffer(GsLane *lane)
 {
     if (lane->buffer && engine_of(lane) == GS_CPU)
         pfree(lane->buffer);
-    gs_link_close(&lane->link);
+    gs_link_close(lane->link);
     lane->buffer = NULL;
     lane->buffer_size = 0;
     lane->sent_version = 0;
     lane->awaits_reply = false;
 }
 
-/* The supervisor logs what keeps the server from running.  This logs what a running one said. */
 static void
-note_failure(GsLane *lane, bool server_was_running)
+note_failure(GsLane *lane)
 {
-    static char last_logged[GS_MESSAGE_SIZE];
-
     lane->next_attempt = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), RETRY_MS);
-    if (server_was_running)
-        gs_count(GS_GPU, GS_FAILURES, 1);
-    if (gs_engine == GS_ENGINE_GPU)
-        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("could not use the GPU: %s", lane->link.problem),
-                errhint("Set gpustr.engine to \"auto\" to fall back on the CPU engine."));
-    if (server_was_running && strcmp(last_logged, lane->link.problem) != 0)
-    {
-        strlcpy(last_logged, lane->link.problem, sizeof(last_logged));
-        ereport(LOG, errmsg("gpustr: using the CPU engine: %s", last_logged), errhidestmt(true));
-    }
+    gs_link_give_up(lane->link);
 }
 
 static bool
@@ -105,15 +94,13 @@ replace_buffer(GsLane *lane, GsEngine engine)
     uint64 size = lay_out(lane);
 
     drop_buffer(lane);
-    if (engine == GS_GPU && !gs_link_open(&lane->link, size, gs_engine == GS_ENGINE_GPU))
+    if (engine == GS_GPU && !gs_link_open(lane->link, size, 0, gs_engine == GS_ENGINE_GPU))
     {
-        bool server_was_running = lane->link.is_open;
-
-        gs_link_close(&lane->link);
-        note_failure(lane, server_was_running);
+        note_failure(lane);
+        gs_link_close(lane->link);
     }
     lane->buffer =
-        lane->link.buffer ? lane->link.buffer : MemoryContextAllocHuge(lane->context, size);
+        lane->link->buffer ? lane->link->buffer : MemoryContextAllocHuge(lane->context, size);
     lane->buffer_size = size;
     point_column(lane);
 }
@@ -137,7 +124,7 @@ move_batch(GsLane *lane, GsEngine engine)
 GsEngine
 gs_lane_begin(GsLane *lane, const GsWork *work, GsEngine engine, uint64 capacity, uint32 max_rows)
 {
-    if (lane->awaits_reply && !gs_link_wait(&lane->link))
+    if (lane->awaits_reply && !gs_link_wait(lane->link))
         drop_buffer(lane);
     lane->awaits_reply = false;
 
@@ -173,7 +160,7 @@ describe_batch(GsLane *lane)
 static void
 fall_back(GsLane *lane)
 {
-    note_failure(lane, true);
+    note_failure(lane);
     move_batch(lane, GS_CPU);
 }
 
@@ -181,18 +168,19 @@ void
 gs_lane_submit(GsLane *lane)
 {
     const GsProgram *program = lane->work->program;
-    uint64 new_program_size = 0;
+    GsRequest request = {.kind = GS_REQUEST_RUN};
 
     if (engine_of(lane) == GS_CPU)
         return;
     if (program && lane->sent_version != lane->work->version)
     {
         memcpy(lane->buffer, program, program->size);
-        new_program_size = program->size;
+        request.program_size = program->size;
         lane->sent_version = lane->work->version;
     }
     describe_batch(lane);
-    lane->awaits_reply = gs_link_send(&lane->link, &lane->job, new_program_size);
+    request.run = lane->job;
+    lane->awaits_reply = gs_link_send(lane->link, &request);
     if (!lane->awaits_reply)
         fall_back(lane);
 }
@@ -200,7 +188,7 @@ gs_lane_submit(GsLane *lane)
 GsEngine
 gs_lane_finish(GsLane *lane)
 {
-    if (lane->awaits_reply && !gs_link_wait(&lane->link))
+    if (lane->awaits_reply && !gs_link_wait(lane->link))
         fall_back(lane);
     lane->awaits_reply = false;
 

@@ -11,6 +11,12 @@
 #include "client/link.h"
 #include "client/shared.h"
 
+/* A CPU batch stays in the core's cache.  A GPU batch is large enough to hide the round trip. */
+#define GS_CPU_BATCH_BYTES (128 << 10)
+#define GS_CPU_BATCH_ROWS 4096
+#define GS_GPU_BATCH_BYTES (4 << 20)
+#define GS_GPU_BATCH_ROWS 65536
+
 /* A program, or a rounding if that is NULL. */
 typedef struct GsWork
 {
@@ -21,9 +27,8 @@ typedef struct GsWork
 
 typedef struct GsLane
 {
-    MemoryContextCallback release;
     MemoryContext context;
-    GsLink link;
+    GsLink *link;
     TimestampTz next_attempt; /* at the GPU, after a failure */
     bool awaits_reply;
 
@@ -40,6 +45,9 @@ typedef struct GsLane
 
 /* The lane gives back its link when the current memory context goes. */
 extern GsLane *gs_lane_create(void);
+
+/* The most rows that a batch should have. */
+extern uint32 gs_lane_rows_allowed(const GsWork *work, GsEngine engine);
 
 /* Returns the engine that the batch is likely to run on.  Drops any batch that was under way. */
 extern GsEngine gs_lane_begin(GsLane *lane, const GsWork *work, GsEngine engine, uint64 capacity,

@@ -27,10 +27,11 @@ static pg_attribute_printf(2, 3) bool fail(GsLink *link, const char *format, ...
     return false;
 }
 
-static bool
-send_request(GsLink *link, GsRequest *request)
+bool
+gs_link_send(GsLink *link, GsRequest *request)
 {
     request->version = GS_PROTOCOL_VERSION;
+    request->memory_limit = (uint64) gs_gpu_memory_mb << 20;
     if (send(link->socket, request, sizeof(*request), MSG_NOSIGNAL) != sizeof(*request))
         return fail(link, "could not send to the GPU server: %m");
     return true;
@@ -60,8 +61,8 @@ receive_reply(GsLink *link, int *fd)
 {
     int64 timeout_ms = (int64) gs_server_timeout_ms * (int64) (1 + link->size / BYTES_PER_TIMEOUT);
     TimestampTz deadline = TimestampTzPlusMilliseconds(GetCurrentTimestamp(), timeout_ms);
-    GsReply reply;
-    struct iovec part = {&reply, sizeof(reply)};
+    GsReply *reply = &link->reply;
+    struct iovec part = {reply, sizeof(*reply)};
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
     struct msghdr message = {.msg_iov = &part,
                              .msg_iovlen = 1,
@@ -72,17 +73,17 @@ receive_reply(GsLink *link, int *fd)
     while ((size = recvmsg(link->socket, &message, MSG_CMSG_CLOEXEC)) < 0 && errno == EAGAIN)
         if (!await_reply(link, deadline))
             return false;
-    if (size != sizeof(reply))
+    if (size != sizeof(*reply))
         return fail(link, "the GPU server closed the connection");
-    if (reply.problem[0])
-        return fail(link, "%.*s", (int) sizeof(reply.problem), reply.problem);
+    if (reply->problem[0])
+        return fail(link, "%.*s", (int) sizeof(reply->problem), reply->problem);
     if (fd && CMSG_FIRSTHDR(&message))
         memcpy(fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(int));
     return true;
 }
 
-static bool
-connect_to_server(GsLink *link, bool wait)
+bool
+gs_link_connect(GsLink *link, bool wait)
 {
     const struct sockaddr_un address = {.sun_family = AF_UNIX, .sun_path = GS_SOCKET_PATH};
     GsServerStatus server;
@@ -104,19 +105,18 @@ connect_to_server(GsLink *link, bool wait)
 }
 
 bool
-gs_link_open(GsLink *link, uint64 size, bool wait)
+gs_link_open(GsLink *link, uint64 size, uint64 workspace, bool wait)
 {
-    GsRequest request = {.kind = GS_REQUEST_ATTACH,
-                         .buffer_size = size,
-                         .memory_limit = (uint64) gs_gpu_memory_mb << 20};
+    GsRequest request = {.kind = GS_REQUEST_ATTACH, .attach = {size, workspace}};
     int fd = -1;
 
     link->size = size;
-    if (!connect_to_server(link, wait) || !send_request(link, &request) ||
-        !receive_reply(link, &fd))
+    if (!gs_link_connect(link, wait) || !gs_link_send(link, &request) || !receive_reply(link, &fd))
         return false;
 
-    void *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, fd, 0);
+    /* A batch fills its buffer, but a search touches few of its pages. */
+    int flags = MAP_SHARED | (workspace == 0 ? MAP_POPULATE : 0);
+    void *buffer = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, fd, 0);
 
     if (buffer == MAP_FAILED)
         fail(link, "could not map the GPU server's buffer: %m");
@@ -127,17 +127,52 @@ gs_link_open(GsLink *link, uint64 size, bool wait)
 }
 
 bool
-gs_link_send(GsLink *link, const GsJob *job, uint64 new_program_size)
-{
-    GsRequest request = {.kind = GS_REQUEST_RUN, .program_size = new_program_size, .job = *job};
-
-    return send_request(link, &request);
-}
-
-bool
 gs_link_wait(GsLink *link)
 {
     return receive_reply(link, NULL);
+}
+
+bool
+gs_link_ask(GsLink *link, GsRequest *request)
+{
+    return gs_link_send(link, request) && gs_link_wait(link);
+}
+
+/* The supervisor logs what keeps the server from running.  This logs what a running one said. */
+void
+gs_link_give_up(GsLink *link)
+{
+    static char last_logged[GS_MESSAGE_SIZE];
+    bool server_was_running = link->is_open;
+
+    if (server_was_running)
+        gs_count(GS_GPU, GS_FAILURES, 1);
+    if (gs_engine == GS_ENGINE_GPU)
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("could not use the GPU: %s", link->problem),
+                errhint("Set gpustr.engine to \"auto\" to fall back on the CPU engine."));
+    if (server_was_running && strcmp(last_logged, link->problem) != 0)
+    {
+        strlcpy(last_logged, link->problem, sizeof(last_logged));
+        ereport(LOG, errmsg("gpustr: using the CPU engine: %s", last_logged), errhidestmt(true));
+    }
+}
+
+static void
+release(void *link)
+{
+    gs_link_close(link);
+}
+
+GsLink *
+gs_link_create(void)
+{
+    GsLink *link = palloc0(sizeof(GsLink));
+    MemoryContextCallback *callback = palloc(sizeof(MemoryContextCallback));
+
+    *callback = (MemoryContextCallback){.func = release, .arg = link};
+    MemoryContextRegisterResetCallback(CurrentMemoryContext, callback);
+    return link;
 }
 
 void

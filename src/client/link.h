@@ -7,7 +7,6 @@
 
 #include "server/protocol.h"
 
-/* All zeros is a closed link. */
 typedef struct GsLink
 {
     bool is_open;
@@ -15,16 +14,24 @@ typedef struct GsLink
     pid_t server_pid;
     char *buffer;
     uint64 size;
+    GsReply reply; /* the last one */
     char problem[GS_MESSAGE_SIZE];
 } GsLink;
 
-/* Without "wait", fails at once if the server is not running yet.  Close it whatever happens. */
-extern bool gs_link_open(GsLink *link, uint64 size, bool wait);
+/* A closed link, which is closed again when the current memory context goes. */
+extern GsLink *gs_link_create(void);
 
-extern bool gs_link_send(GsLink *link, const GsJob *job, uint64 new_program_size);
+/* Without "wait", these fail at once if the server is not running yet.  The first gets no buffer.
+ */
+extern bool gs_link_connect(GsLink *link, bool wait);
+extern bool gs_link_open(GsLink *link, uint64 size, uint64 workspace, bool wait);
 
-/* Waits for the job that was sent. */
+extern bool gs_link_send(GsLink *link, GsRequest *request);
 extern bool gs_link_wait(GsLink *link);
+extern bool gs_link_ask(GsLink *link, GsRequest *request);
+
+/* Counts and logs a failure before the CPU takes over, or under gpustr.engine = gpu raises it. */
+extern void gs_link_give_up(GsLink *link);
 
 /* Safe at any moment, and during error recovery. */
 extern void gs_link_close(GsLink *link);

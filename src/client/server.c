@@ -6,6 +6,8 @@
 #include "utils/wait_event.h"
 
 #include "client/server.h"
+#include "server/protocol.h"
+#include "settings.h"
 
 /* If the postmaster cannot fork the supervisor, nobody says so.  Try again after this long. */
 #define SUPERVISOR_START_MS 5000
@@ -76,6 +78,33 @@ gs_server_request(bool wait, GsServerStatus *status)
         ResetLatch(MyLatch);
         CHECK_FOR_INTERRUPTS();
     }
+}
+
+bool
+gs_server_is_running(void)
+{
+    GsShared *shared = gs_shared();
+
+    SpinLockAcquire(&shared->lock);
+    bool is_running = shared->server.state == GS_SERVER_RUNNING;
+    SpinLockRelease(&shared->lock);
+    return is_running;
+}
+
+uint64
+gs_server_resident_limit(void)
+{
+    GsServerStatus server;
+
+    if (gs_engine == GS_ENGINE_CPU)
+        return 0;
+    gs_server_request(false, &server);
+    if (server.state != GS_SERVER_RUNNING &&
+        (!server.inventory.problem[0] || gs_engine == GS_ENGINE_GPU))
+        gs_server_request(true, &server);
+    if (server.state != GS_SERVER_RUNNING)
+        return 0;
+    return gs_resident_limit(gs_memory_limit((uint64) gs_gpu_memory_mb << 20, &server.inventory));
 }
 
 void

@@ -60,4 +60,7 @@ gs_column_append(GsColumn *column, const void *value, uint64_t length)
         column->longest_row = length;
 }
 
+/* Works out the marks and rows of text that is in place, and a bound on its longest row. */
+GS_EXTERN void gs_column_survey(GsColumn *column);
+
 #endif

@@ -17,9 +17,8 @@ gs_job_results_size(const GsJob *job, const GsProgram *program)
                                      : job->data_size;
 }
 
-/* Takes the next part of a buffer, which must start at or after *used. */
-static bool
-claim(uint64_t *used, uint64_t offset, uint64_t size, uint64_t buffer_size)
+bool
+gs_claim(uint64_t *used, uint64_t offset, uint64_t size, uint64_t buffer_size)
 {
     if (offset % GS_JOB_ALIGN != 0 || offset < *used || offset > buffer_size ||
         size > buffer_size - offset)
@@ -33,20 +32,20 @@ gs_job_is_valid(const GsJob *job, const GsProgram *program, uint64_t buffer_size
 {
     uint64_t used = program ? program->size : 0;
 
-    if (job->rows == 0 || !claim(&used, job->data_offset, job->data_size, buffer_size))
+    if (job->rows == 0 || !gs_claim(&used, job->data_offset, job->data_size, buffer_size))
         return false;
     if (job->kind == GS_JOB_MATCH)
     {
         used += GS_COLUMN_PADDING;
         if (!program || job->data_size < job->rows ||
-            !claim(&used, job->marks_offset, gs_mark_count(job->data_size) * sizeof(uint32_t),
-                   buffer_size))
+            !gs_claim(&used, job->marks_offset, gs_mark_count(job->data_size) * sizeof(uint32_t),
+                      buffer_size))
             return false;
     }
     else if (job->kind != GS_JOB_ROUND || job->rounding.type >= GS_NUMBER_TYPES ||
              job->data_size != job->rows * gs_number_width(job->rounding.type))
         return false;
-    return claim(&used, job->results_offset, gs_job_results_size(job, program), buffer_size);
+    return gs_claim(&used, job->results_offset, gs_job_results_size(job, program), buffer_size);
 }
 
 void

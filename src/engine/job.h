@@ -33,6 +33,9 @@ GS_EXTERN GsColumn gs_job_column(const GsJob *job, void *buffer);
 /* Here and below, "program" is NULL for GS_JOB_ROUND. */
 GS_EXTERN uint64_t gs_job_results_size(const GsJob *job, const GsProgram *program);
 
+/* Takes the next part of a buffer.  False unless it is aligned, fits, and starts after *used. */
+GS_EXTERN bool gs_claim(uint64_t *used, uint64_t offset, uint64_t size, uint64_t buffer_size);
+
 /* Whether an untrusted job stays inside a buffer of this size, and clear of its program. */
 GS_EXTERN bool gs_job_is_valid(const GsJob *job, const GsProgram *program, uint64_t buffer_size);
 

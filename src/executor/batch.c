@@ -7,13 +7,6 @@
 #include "executor/spec.h"
 #include "settings.h"
 
-/* A CPU batch stays in the core's cache.  A GPU batch is large enough to hide the round trip. */
-#define CPU_BATCH_BYTES (128 << 10)
-#define CPU_BATCH_ROWS 4096
-#define GPU_BATCH_BYTES (4 << 20)
-#define GPU_BATCH_ROWS 65536
-#define RESULT_BITS_MAX (8 << 20)
-
 /* Room for the value that fills a batch.  A longer one makes the lane grow. */
 #define SLACK_BYTES (64 << 10)
 
@@ -50,7 +43,7 @@ gs_batcher_rescan(GsBatcher *batcher)
     batcher->is_bound &= (batcher->flags & GS_BINDS_ONCE) != 0;
     batcher->in_flight = NULL;
     batcher->is_exhausted = false;
-    batcher->ramp_rows = batcher->flags & GS_DRAINED ? GPU_BATCH_ROWS : FIRST_BATCH_ROWS;
+    batcher->ramp_rows = batcher->flags & GS_DRAINED ? GS_GPU_BATCH_ROWS : FIRST_BATCH_ROWS;
 }
 
 void
@@ -85,22 +78,22 @@ choose_engine(const GsBatcher *batcher, const GsInput *input)
     bool is_heavy =
         input->matcher && input->matcher->has_automaton && input->matcher->reach == GS_WHOLE_VALUE;
 
-    return is_bulk && is_heavy && batcher->ramp_rows >= CPU_BATCH_ROWS ? GS_GPU : GS_CPU;
-}
-
-static uint32
-rows_allowed(const GsInput *input, GsEngine engine)
-{
-    uint32 rows = engine == GS_GPU ? GPU_BATCH_ROWS : CPU_BATCH_ROWS;
-
-    return input->matcher ? Max(Min(rows, RESULT_BITS_MAX / input->work.program->row_bits), 1)
-                          : rows;
+    return is_bulk && is_heavy && batcher->ramp_rows >= GS_CPU_BATCH_ROWS ? GS_GPU : GS_CPU;
 }
 
 static uint64
 bytes_allowed(GsEngine engine)
 {
-    return engine == GS_GPU ? GPU_BATCH_BYTES : CPU_BATCH_BYTES;
+    return engine == GS_GPU ? GS_GPU_BATCH_BYTES : GS_CPU_BATCH_BYTES;
+}
+
+uint32
+gs_batcher_ramp(GsBatcher *batcher)
+{
+    uint32 rows = batcher->ramp_rows;
+
+    batcher->ramp_rows = Min(rows * RAMP_FACTOR, GS_GPU_BATCH_ROWS);
+    return rows;
 }
 
 /* Any input may end up on the GPU, and the batch is then as large as suits that. */
@@ -117,21 +110,21 @@ gs_batch_open(GsBatcher *batcher, GsBatch *batch)
     for (int i = 0; i < batcher->ninputs; i++)
     {
         GsInput *input = batcher->inputs[i];
-        GsEngine engine =
-            gs_lane_begin(input->lanes[batch->side], &input->work, choose_engine(batcher, input),
-                          bytes_allowed(wanted) + SLACK_BYTES, rows_allowed(input, wanted));
+        GsEngine engine = gs_lane_begin(
+            input->lanes[batch->side], &input->work, choose_engine(batcher, input),
+            bytes_allowed(wanted) + SLACK_BYTES, gs_lane_rows_allowed(&input->work, wanted));
 
         batch->engine = Max(batch->engine, engine);
     }
 
     batch->max_bytes = bytes_allowed(batch->engine);
-    batch->max_rows = batcher->ramp_rows;
+    batch->max_rows = gs_batcher_ramp(batcher);
     for (int i = 0; i < batcher->ninputs; i++)
-        batch->max_rows = Min(batch->max_rows, rows_allowed(batcher->inputs[i], batch->engine));
+        batch->max_rows =
+            Min(batch->max_rows, gs_lane_rows_allowed(&batcher->inputs[i]->work, batch->engine));
     for (int i = 0; i < batcher->ninputs; i++)
-        batcher->inputs[i]->nulls[batch->side] =
-            MemoryContextAlloc(batch->context, sizeof(bool) * batch->max_rows);
-    batcher->ramp_rows = Min(batcher->ramp_rows * RAMP_FACTOR, GPU_BATCH_ROWS);
+        batcher->inputs[i]->results[batch->side].states =
+            MemoryContextAlloc(batch->context, batch->max_rows);
 }
 
 void
@@ -162,7 +155,7 @@ fill_and_submit(GsBatcher *batcher, int side)
     batcher->is_exhausted = !batcher->source->fill(batcher->source, batcher, batch);
     if (batch->rows == 0)
         return NULL;
-    for (int i = 0; i < batcher->ninputs; i++)
+    for (int i = 0; i < batcher->ninputs && !batcher->source->has_answers; i++)
         gs_lane_submit(batcher->inputs[i]->lanes[side]);
     return batch;
 }
@@ -172,17 +165,22 @@ gs_batcher_next(GsBatcher *batcher)
 {
     GsBatch *batch = batcher->in_flight ? batcher->in_flight : fill_and_submit(batcher, 0);
 
-    if (!batch)
-        return NULL;
+    if (!batch || batcher->source->has_answers)
+        return batch;
 
     /* Reading the next batch is what hides the GPU's time for this one. */
     batcher->in_flight = batch->engine == GS_GPU ? fill_and_submit(batcher, 1 - batch->side) : NULL;
     batch->engine = GS_CPU;
     for (int i = 0; i < batcher->ninputs; i++)
     {
-        GsLane *lane = batcher->inputs[i]->lanes[batch->side];
+        GsInput *input = batcher->inputs[i];
+        GsLane *lane = input->lanes[batch->side];
         GsEngine engine = gs_lane_finish(lane);
 
+        input->results[batch->side].words = gs_lane_results(lane);
+        input->results[batch->side].row_bits =
+            input->work.program ? input->work.program->row_bits : 0;
+        input->results[batch->side].lane = lane;
         batch->engine = Max(batch->engine, engine);
         batcher->bytes_done += lane->column.size;
     }

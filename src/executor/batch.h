@@ -17,6 +17,7 @@ typedef struct GsBatch
     GsEngine engine;
     MemoryContext context; /* reset when the batch is reused */
     void *kept;            /* the source's record of the rows */
+    uint32 *weights;       /* how many rows each stands for; NULL if one */
 } GsBatch;
 
 /* What one node has done, for EXPLAIN. */
@@ -24,11 +25,21 @@ typedef enum GsTally
 {
     GS_TALLY_BATCHES, /* GS_ENGINES of them */
     GS_TALLY_RECHECKS = GS_TALLY_BATCHES + GS_ENGINES,
+    GS_TALLY_RESIDENT_SEGMENTS,
+    GS_TALLY_READ_SEGMENTS,
+    GS_TALLY_HEAP_FETCHES,
     GS_TALLIES
 } GsTally;
 
 typedef struct GsBatcher GsBatcher;
 typedef struct GsSource GsSource;
+
+typedef enum GsSharing
+{
+    GS_SHARING_BEGIN, /* in the leader, which then joins too */
+    GS_SHARING_JOIN,
+    GS_SHARING_RESET
+} GsSharing;
 
 struct GsSource
 {
@@ -40,6 +51,13 @@ struct GsSource
 
     void (*rescan)(GsSource *source);
     void (*end)(GsSource *source);
+
+    /* For a source that processes can divide among them. */
+    Size (*shared_size)(GsSource *source);
+    void (*share)(GsSource *source, void *memory, GsSharing step);
+
+    /* It fills in its one input's results itself, and uses no lane. */
+    bool has_answers;
 };
 
 struct GsBatcher
@@ -69,6 +87,9 @@ extern void gs_batcher_bind(GsBatcher *batcher);
 extern GsBatch *gs_batcher_next(GsBatcher *batcher);
 
 extern void gs_batcher_rescan(GsBatcher *batcher);
+
+/* For sources: the most rows that the next batch should have. */
+extern uint32 gs_batcher_ramp(GsBatcher *batcher);
 
 /*
  * For sources: call this when a batch has its first row in hand, and before adding it.  Patterns

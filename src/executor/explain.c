@@ -3,6 +3,7 @@
 
 #include "commands/explain.h"
 #include "nodes/makefuncs.h"
+#include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
 
 #include "compat.h"
@@ -91,6 +92,14 @@ explain_work(const GsNodeState *state, ExplainState *es)
         ExplainPropertyUInteger("GPU Batches", NULL, batches[GS_GPU], es);
         ExplainPropertyUInteger("CPU Batches", NULL, batches[GS_CPU], es);
     }
+    if (OidIsValid(state->spec.index))
+    {
+        const uint64 *tallies = state->batcher.tallies;
+
+        ExplainPropertyUInteger("Resident Segments", NULL, tallies[GS_TALLY_RESIDENT_SEGMENTS], es);
+        ExplainPropertyUInteger("Segments Read", NULL, tallies[GS_TALLY_READ_SEGMENTS], es);
+        ExplainPropertyUInteger("Heap Fetches", NULL, tallies[GS_TALLY_HEAP_FETCHES], es);
+    }
     if (!is_text || rechecks > 0)
         ExplainPropertyUInteger("Rows Rechecked", NULL, rechecks, es);
 }
@@ -104,6 +113,8 @@ gs_node_explain(CustomScanState *node, List *ancestors, ExplainState *es)
     List *context = set_deparse_context_plan(es->deparse_cxt, &scan->scan.plan, ancestors);
     bool qualify = es->verbose || (scan->scan.scanrelid == 0 && list_length(es->rtable) > 1);
 
+    if (OidIsValid(state->spec.index))
+        ExplainPropertyText("Index Name", get_rel_name(state->spec.index), es);
     if (scan->custom_exprs)
     {
         Node *filter = (Node *) make_ands_explicit(scan->custom_exprs);

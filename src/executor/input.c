@@ -3,7 +3,7 @@
 #include "executor/executor.h"
 
 #include "executor/input.h"
-#include "executor/number.h"
+#include "pattern/number.h"
 #include "executor/spec.h"
 
 static GsInput *
@@ -22,15 +22,17 @@ find_input(List *inputs, const GsTerm *term)
 }
 
 List *
-gs_inputs_create(List *terms, List *chains, PlanState *parent)
+gs_inputs_create(const GsSpec *spec, PlanState *parent)
 {
+    List *terms = spec->terms;
     List *inputs = NIL;
 
     for (int i = 0; i < list_length(terms); i++)
     {
-        GsTermState state = {.number = i, .chain = list_nth_int(chains, i)};
+        GsTermState state = {.number = i, .chain = list_nth_int(spec->chains, i)};
 
-        if (!gs_term_recognize(list_nth(terms, i), &state.term))
+        if (!gs_term_recognize(list_nth(terms, i), &state.term) ||
+            (spec->key && !gs_term_adopt_subject(&state.term, spec->key)))
             elog(ERROR, "unrecognized term in a GpuStr plan");
         state.operand = ExecInitExpr(state.term.operand, parent);
         state.option = ExecInitExpr(state.term.option, parent);
@@ -190,10 +192,11 @@ store_doubt(Datum *values, int term, bool doubt)
 }
 
 bool
-gs_input_answer(const GsInput *input, int side, uint32 row, Datum *values, bool *nulls)
+gs_input_answer(const GsInput *input, const GsResults *results, uint32 row, Datum *values,
+                bool *nulls)
 {
-    const GsLane *lane = input->lanes[side];
-    bool is_null = input->nulls[side][row];
+    bool is_null = results->states[row] == GS_ROW_NULL;
+    bool is_unread = results->states[row] == GS_ROW_UNREAD;
     bool any_doubt = false;
 
     if (!input->matcher)
@@ -202,17 +205,18 @@ gs_input_answer(const GsInput *input, int side, uint32 row, Datum *values, bool 
 
         nulls[column] = is_null || input->rounds_to_null;
         return store_doubt(values, input->terms[0].number,
-                           !nulls[column] && read_rounded(input, lane, row, &values[column]));
+                           !nulls[column] &&
+                               read_rounded(input, results->lane, row, &values[column]));
     }
 
-    GsRowResult result = {gs_lane_results(lane), (uint64) row * input->work.program->row_bits};
+    GsRowResult result = {results->words, (uint64) row * results->row_bits};
 
     for (int i = 0; i < input->nterms; i++)
     {
         const GsTermState *state = &input->terms[i];
 
         if (store_doubt(values, state->number,
-                        !is_null && gs_matcher_doubts(input->matcher, i, result)))
+                        is_unread || (!is_null && gs_matcher_doubts(input->matcher, i, result))))
         {
             any_doubt = true;
             continue;

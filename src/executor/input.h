@@ -9,7 +9,8 @@
 
 #include "client/lane.h"
 #include "compat.h"
-#include "executor/term.h"
+#include "executor/spec.h"
+#include "pattern/term.h"
 
 /* One batch is filled while the GPU has the other. */
 #define GS_SIDES 2
@@ -23,6 +24,21 @@ typedef struct GsTermState
     ExprState *option;
     GsQuestion question;
 } GsTermState;
+
+typedef enum GsRowState
+{
+    GS_ROW_NULL = 1,
+    GS_ROW_UNREAD /* no engine saw the value, so all its answers are in doubt */
+} GsRowState;
+
+/* What is known of one batch's rows. */
+typedef struct GsResults
+{
+    const uint32 *words;
+    uint32 row_bits;
+    uint8 *states;      /* a GsRowState or 0 */
+    const GsLane *lane; /* that has the values, unless they came from an index */
+} GsResults;
 
 typedef struct GsInput
 {
@@ -38,11 +54,11 @@ typedef struct GsInput
     bool is_ansi;
 
     GsLane *lanes[GS_SIDES];
-    bool *nulls[GS_SIDES];
+    GsResults results[GS_SIDES];
 } GsInput;
 
 /* Groups a node's terms into a list of GsInput. */
-extern List *gs_inputs_create(List *terms, List *chains, PlanState *parent);
+extern List *gs_inputs_create(const GsSpec *spec, PlanState *parent);
 
 /* Evaluates the patterns and compiles them, in the current memory context. */
 extern void gs_input_bind(GsInput *input, ExprContext *context);
@@ -51,7 +67,8 @@ extern void gs_input_add_unusual(GsInput *input, int side, Datum value, bool is_
 extern void gs_input_add_number(GsInput *input, int side, Datum value, bool is_null);
 
 /* Stores the terms' values and doubts in the answers' columns.  Returns whether any is in doubt. */
-extern bool gs_input_answer(const GsInput *input, int side, uint32 row, Datum *values, bool *nulls);
+extern bool gs_input_answer(const GsInput *input, const GsResults *results, uint32 row,
+                            Datum *values, bool *nulls);
 
 static inline void
 gs_input_add(GsInput *input, int side, Datum value, bool is_null)
@@ -59,7 +76,7 @@ gs_input_add(GsInput *input, int side, Datum value, bool is_null)
     GsLane *lane = input->lanes[side];
     const struct varlena *string = (const struct varlena *) DatumGetPointer(value);
 
-    input->nulls[side][lane->column.rows] = is_null;
+    input->results[side].states[lane->column.rows] = is_null ? GS_ROW_NULL : 0;
     if (!input->matcher)
         gs_input_add_number(input, side, value, is_null);
     else if (unlikely(is_null || VARATT_IS_EXTERNAL(string) || VARATT_IS_COMPRESSED(string)))

@@ -92,9 +92,12 @@ begin(CustomScanState *node, EState *estate, int eflags)
     int jit_flags = estate->es_jit_flags;
 
     Assert(!(eflags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)));
-    state->batcher.source = node->ss.ss_currentRelation
-                                ? gs_table_source_create(&node->ss, spec->leading)
-                                : gs_child_source_create(plan_state, eflags, reads_row);
+    if (OidIsValid(spec->index))
+        state->batcher.source = gs_index_source_create(&node->ss, spec);
+    else if (node->ss.ss_currentRelation)
+        state->batcher.source = gs_table_source_create(&node->ss, spec->leading);
+    else
+        state->batcher.source = gs_child_source_create(plan_state, eflags, reads_row);
     ExecInitResultSlot(plan_state, &TTSOpsVirtual);
     state->answers = create_answers(spec, estate);
     plan_state->ps_ExprContext->ecxt_innertuple = state->answers;
@@ -102,8 +105,8 @@ begin(CustomScanState *node, EState *estate, int eflags)
     /* Most of these run once a batch or never, and JIT would compile them all. */
     estate->es_jit_flags = 0;
     create_routes(state, reads_row);
-    gs_batcher_init(&state->batcher, gs_inputs_create(spec->terms, spec->chains, plan_state),
-                    plan_state->ps_ExprContext, spec->flags);
+    gs_batcher_init(&state->batcher, gs_inputs_create(spec, plan_state), plan_state->ps_ExprContext,
+                    spec->flags);
     estate->es_jit_flags = jit_flags;
 }
 
@@ -164,7 +167,8 @@ load_answers(GsNodeState *state, uint32 row)
     bool doubt = false;
 
     for (int i = 0; i < state->batcher.ninputs; i++)
-        doubt |= gs_input_answer(state->batcher.inputs[i], state->batch->side, row,
+        doubt |= gs_input_answer(state->batcher.inputs[i],
+                                 &state->batcher.inputs[i]->results[state->batch->side], row,
                                  state->answers->tts_values, state->answers->tts_isnull);
     MemoryContextSwitchTo(caller);
     return doubt;
@@ -266,11 +270,13 @@ create_state(CustomScan *scan)
 }
 
 const CustomScanMethods gs_scan_methods = {"GpuStrScan", create_state};
+const CustomScanMethods gs_index_methods = {"GpuStrIndexScan", create_state};
 const CustomScanMethods gs_batch_methods = {"GpuStrBatch", create_state};
 
 void
 gs_register_nodes(void)
 {
     RegisterCustomScanMethods(&gs_scan_methods);
+    RegisterCustomScanMethods(&gs_index_methods);
     RegisterCustomScanMethods(&gs_batch_methods);
 }

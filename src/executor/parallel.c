@@ -1,28 +1,21 @@
 /*
- * What the processes of a parallel query share: the table scan, the tallies, and the leader's
+ * What the processes of a parallel query share: the source, the tallies, and the leader's
  * matchers, which spare each worker the compiling and the collation's tables.
  */
 #include "postgres.h"
 
 #include "access/parallel.h"
-#include "access/tableam.h"
 
 #include "executor/state.h"
 
-/* The matchers follow, and then the ParallelTableScanDesc, each MAXALIGNed. */
+/* The matchers follow, and then the source's part, each MAXALIGNed. */
 typedef struct GsSharedNode
 {
     pg_atomic_uint64 tallies[GS_TALLIES];
-    Size scan_offset;
+    Size source_offset;
 } GsSharedNode;
 
 #define FIRST_MATCHER_OFFSET MAXALIGN(sizeof(GsSharedNode))
-
-static ParallelTableScanDesc
-shared_scan(GsSharedNode *shared)
-{
-    return (ParallelTableScanDesc) ((char *) shared + shared->scan_offset);
-}
 
 /* Copies them unless "shared" is NULL, and returns the offset after them. */
 static Size
@@ -47,18 +40,22 @@ export_matchers(GsNodeState *state, GsSharedNode *shared)
 Size
 gs_node_estimate_shared(CustomScanState *node, ParallelContext *parallel)
 {
-    Relation table = node->ss.ss_currentRelation;
+    GsSource *source = ((GsNodeState *) node)->batcher.source;
 
     return export_matchers((GsNodeState *) node, NULL) +
-           (table ? table_parallelscan_estimate(table, node->ss.ps.state->es_snapshot) : 0);
+           (source->share ? source->shared_size(source) : 0);
 }
 
 static void
-join(GsNodeState *state, GsSharedNode *shared)
+share(CustomScanState *node, GsSharedNode *shared, GsSharing step)
 {
-    state->shared = shared;
-    if (state->base.ss.ss_currentRelation)
-        gs_table_source_share(state->batcher.source, shared_scan(shared));
+    GsNodeState *state = (GsNodeState *) node;
+    GsSource *source = state->batcher.source;
+
+    if (step != GS_SHARING_RESET)
+        state->shared = shared;
+    if (source->share)
+        source->share(source, (char *) shared + shared->source_offset, step);
 }
 
 void
@@ -68,18 +65,14 @@ gs_node_initialize_shared(CustomScanState *node, ParallelContext *parallel, void
 
     for (int i = 0; i < GS_TALLIES; i++)
         pg_atomic_init_u64(&shared->tallies[i], 0);
-    shared->scan_offset = export_matchers((GsNodeState *) node, shared);
-    if (node->ss.ss_currentRelation)
-        table_parallelscan_initialize(node->ss.ss_currentRelation, shared_scan(shared),
-                                      node->ss.ps.state->es_snapshot);
-    join((GsNodeState *) node, shared);
+    shared->source_offset = export_matchers((GsNodeState *) node, shared);
+    share(node, shared, GS_SHARING_BEGIN);
 }
 
 void
 gs_node_reinitialize_shared(CustomScanState *node, ParallelContext *parallel, void *memory)
 {
-    if (node->ss.ss_currentRelation)
-        table_parallelscan_reinitialize(node->ss.ss_currentRelation, shared_scan(memory));
+    share(node, memory, GS_SHARING_RESET);
 }
 
 void
@@ -87,14 +80,14 @@ gs_node_attach_shared(CustomScanState *node, shm_toc *toc, void *memory)
 {
     GsSharedNode *shared = memory;
 
-    for (Size offset = FIRST_MATCHER_OFFSET; offset < shared->scan_offset;)
+    for (Size offset = FIRST_MATCHER_OFFSET; offset < shared->source_offset;)
     {
         const GsMatcher *matcher = (const GsMatcher *) ((char *) shared + offset);
 
         gs_matcher_adopt(matcher);
         offset += MAXALIGN(matcher->size);
     }
-    join((GsNodeState *) node, shared);
+    share(node, shared, GS_SHARING_JOIN);
 }
 
 /* A worker gets here before the leader sees the end of its rows, unless the leader stops early. */

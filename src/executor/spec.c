@@ -4,7 +4,31 @@
 #include "optimizer/optimizer.h"
 
 #include "executor/spec.h"
-#include "executor/term.h"
+#include "pattern/term.h"
+
+void
+gs_spec_store(CustomScan *scan, const GsSpec *spec)
+{
+    scan->custom_private = list_concat(
+        list_make5(spec->leading, spec->quals, spec->outputs, spec->terms, spec->chains),
+        list_make4(makeInteger(spec->flags), list_make1_oid(spec->index), spec->key, spec->sieve));
+}
+
+GsSpec
+gs_spec_load(const CustomScan *scan)
+{
+    List *fields = scan->custom_private;
+
+    return (GsSpec){list_nth(fields, 0),
+                    list_nth(fields, 1),
+                    list_nth(fields, 2),
+                    list_nth(fields, 3),
+                    list_nth(fields, 4),
+                    intVal(list_nth(fields, 5)),
+                    linitial_oid(list_nth(fields, 6)),
+                    list_nth(fields, 7),
+                    list_nth(fields, 8)};
+}
 
 static bool
 reads_row(Node *node, void *unused)

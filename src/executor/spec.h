@@ -35,24 +35,15 @@ typedef struct GsSpec
     List *terms;   /* their original expressions */
     List *chains;  /* an integer for each term: GsGroup.chain */
     int flags;
+
+    /* Set if the rows come from an index. */
+    Oid index;
+    Expr *key;   /* what it holds, which is the subject of every term */
+    List *sieve; /* the quals that may be put to an entry before its row is known to be visible */
 } GsSpec;
 
-static inline void
-gs_spec_store(CustomScan *scan, const GsSpec *spec)
-{
-    scan->custom_private =
-        list_make5(spec->leading, spec->quals, spec->outputs, spec->terms, spec->chains);
-    scan->custom_private = lappend(scan->custom_private, makeInteger(spec->flags));
-}
-
-static inline GsSpec
-gs_spec_load(const CustomScan *scan)
-{
-    List *fields = scan->custom_private;
-
-    return (GsSpec){linitial(fields), lsecond(fields),     lthird(fields),
-                    lfourth(fields),  list_nth(fields, 4), intVal(llast(fields))};
-}
+extern void gs_spec_store(CustomScan *scan, const GsSpec *spec);
+extern GsSpec gs_spec_load(const CustomScan *scan);
 
 /* Whether an expression is fixed by a row's pattern answers, so that alike rows can share it. */
 extern bool gs_follows_from_answers(const GsSpec *spec, Node *expression);

@@ -1,10 +1,4 @@
-/*
- * Rows straight from a heap's pages.
- *
- * A batch keeps only its rows' TIDs and holds no pin, so it neither blocks vacuum nor escapes the
- * scan's ring of buffers.  A row that is wanted after all is read again.  It cannot have gone,
- * because our snapshot sees it.
- */
+/* Rows straight from a heap's pages.  A batch keeps only their TIDs. */
 #include "postgres.h"
 
 #include "access/heapam.h"
@@ -14,18 +8,17 @@
 #include "pgstat.h"
 #include "storage/bufmgr.h"
 
+#include "executor/heap_row.h"
 #include "executor/source.h"
 
 typedef struct TableSource
 {
     GsSource source;
-    ScanState *node;
+    GsHeapRow row;
     ExprState *leading;
     HeapScanDesc scan;
     int next_on_page;
     int count_on_page;
-    Buffer fetched; /* pinned: the page of the last row fetched */
-    HeapTupleData tuple;
 } TableSource;
 
 /* heap_getnext checks the visibility of a whole page at once.  We then take all of its rows. */
@@ -53,24 +46,6 @@ next_page(TableSource *table)
     return true;
 }
 
-static void
-point_at_row(TableSource *table, Buffer buffer, BlockNumber block, OffsetNumber offset)
-{
-    Page page = BufferGetPage(buffer);
-    ItemId item = PageGetItemId(page, offset);
-
-    table->tuple.t_data = (HeapTupleHeader) PageGetItem(page, item);
-    table->tuple.t_len = ItemIdGetLength(item);
-    ItemPointerSet(&table->tuple.t_self, block, offset);
-}
-
-static void
-store_row(TableSource *table, Buffer buffer)
-{
-    table->node->ps.ps_ExprContext->ecxt_scantuple =
-        ExecStoreBufferHeapTuple(&table->tuple, table->node->ss_ScanTupleSlot, buffer);
-}
-
 static bool
 subjects_are_columns(const GsBatcher *batcher)
 {
@@ -83,14 +58,14 @@ subjects_are_columns(const GsBatcher *batcher)
 static void
 add_columns(TableSource *table, GsBatcher *batcher, GsBatch *batch)
 {
-    TupleDesc columns = RelationGetDescr(table->node->ss_currentRelation);
+    TupleDesc columns = RelationGetDescr(table->row.node->ss_currentRelation);
 
     for (int i = 0; i < batcher->ninputs; i++)
     {
         GsInput *input = batcher->inputs[i];
         bool is_null;
         Datum value =
-            heap_getattr(&table->tuple, ((Var *) input->subject)->varattno, columns, &is_null);
+            heap_getattr(&table->row.tuple, ((Var *) input->subject)->varattno, columns, &is_null);
 
         gs_input_add(input, batch->side, value, is_null);
     }
@@ -101,7 +76,7 @@ static bool
 fill(GsSource *source, GsBatcher *batcher, GsBatch *batch)
 {
     TableSource *table = (TableSource *) source;
-    ScanState *node = table->node;
+    ScanState *node = table->row.node;
     bool uses_slot = table->leading || !subjects_are_columns(batcher);
 
     if (!table->scan)
@@ -113,12 +88,12 @@ fill(GsSource *source, GsBatcher *batcher, GsBatch *batch)
 
         if (table->next_on_page == table->count_on_page && !next_page(table))
             return false;
-        point_at_row(table, scan->rs_cbuf, scan->rs_cblock,
-                     scan->rs_vistuples[table->next_on_page++]);
+        gs_heap_row_point(&table->row, scan->rs_cbuf, scan->rs_cblock,
+                          scan->rs_vistuples[table->next_on_page++]);
         if (uses_slot)
         {
             ResetExprContext(node->ps.ps_ExprContext);
-            store_row(table, scan->rs_cbuf);
+            gs_heap_row_store(&table->row, scan->rs_cbuf);
             if (!ExecQual(table->leading, node->ps.ps_ExprContext))
             {
                 InstrCountFiltered1(node, 1);
@@ -131,7 +106,7 @@ fill(GsSource *source, GsBatcher *batcher, GsBatch *batch)
             batch->kept =
                 MemoryContextAlloc(batch->context, sizeof(ItemPointerData) * batch->max_rows);
         }
-        ((ItemPointer) batch->kept)[batch->rows] = table->tuple.t_self;
+        ((ItemPointer) batch->kept)[batch->rows] = table->row.tuple.t_self;
         if (uses_slot)
             gs_batch_add_row(batcher, batch);
         else
@@ -141,32 +116,11 @@ fill(GsSource *source, GsBatcher *batcher, GsBatch *batch)
 }
 
 static void
-release_fetched(TableSource *table)
-{
-    if (BufferIsValid(table->fetched))
-        ReleaseBuffer(table->fetched);
-    table->fetched = InvalidBuffer;
-}
-
-static void
 fetch(GsSource *source, const GsBatch *batch, uint32 row)
 {
     TableSource *table = (TableSource *) source;
-    ItemPointer tid = (ItemPointer) batch->kept + row;
-    BlockNumber block = ItemPointerGetBlockNumber(tid);
 
-    if (!BufferIsValid(table->fetched) || BufferGetBlockNumber(table->fetched) != block)
-    {
-        release_fetched(table);
-        table->fetched = ReadBufferExtended(table->node->ss_currentRelation, MAIN_FORKNUM, block,
-                                            RBM_NORMAL, table->scan->rs_strategy);
-
-        /* Waits out any pruning that began before our pin.  None can begin after it. */
-        LockBuffer(table->fetched, BUFFER_LOCK_SHARE);
-        LockBuffer(table->fetched, BUFFER_LOCK_UNLOCK);
-    }
-    point_at_row(table, table->fetched, block, ItemPointerGetOffsetNumber(tid));
-    store_row(table, table->fetched);
+    gs_heap_row_fetch(&table->row, (ItemPointer) batch->kept + row, table->scan->rs_strategy);
 }
 
 static void
@@ -174,11 +128,10 @@ rescan(GsSource *source)
 {
     TableSource *table = (TableSource *) source;
 
-    release_fetched(table);
+    gs_heap_row_release(&table->row);
     table->next_on_page = table->count_on_page = 0;
     if (table->scan)
         table_rescan(&table->scan->rs_base, NULL);
-    ExecClearTuple(table->node->ss_ScanTupleSlot);
 }
 
 static void
@@ -186,30 +139,40 @@ end(GsSource *source)
 {
     TableSource *table = (TableSource *) source;
 
-    release_fetched(table);
+    gs_heap_row_release(&table->row);
     if (table->scan)
         table_endscan(&table->scan->rs_base);
+}
+
+static Size
+shared_size(GsSource *source)
+{
+    const ScanState *node = ((TableSource *) source)->row.node;
+
+    return table_parallelscan_estimate(node->ss_currentRelation, node->ps.state->es_snapshot);
+}
+
+static void
+share(GsSource *source, void *memory, GsSharing step)
+{
+    TableSource *table = (TableSource *) source;
+    Relation relation = table->row.node->ss_currentRelation;
+
+    if (step == GS_SHARING_BEGIN)
+        table_parallelscan_initialize(relation, memory, table->row.node->ps.state->es_snapshot);
+    if (step == GS_SHARING_RESET)
+        table_parallelscan_reinitialize(relation, memory);
+    else
+        table->scan = (HeapScanDesc) table_beginscan_parallel(relation, memory);
 }
 
 GsSource *
 gs_table_source_create(ScanState *node, List *leading_quals)
 {
     TableSource *table = palloc0(sizeof(TableSource));
-    Relation relation = node->ss_currentRelation;
 
-    ExecInitScanTupleSlot(node->ps.state, node, RelationGetDescr(relation),
-                          table_slot_callbacks(relation));
-    table->source = (GsSource){fill, fetch, rescan, end};
-    table->node = node;
+    table->source = (GsSource){fill, fetch, rescan, end, shared_size, share};
+    table->row = gs_heap_row_create(node);
     table->leading = ExecInitQual(leading_quals, &node->ps);
-    table->tuple.t_tableOid = RelationGetRelid(relation);
     return &table->source;
-}
-
-void
-gs_table_source_share(GsSource *source, ParallelTableScanDesc shared)
-{
-    TableSource *table = (TableSource *) source;
-
-    table->scan = (HeapScanDesc) table_beginscan_parallel(table->node->ss_currentRelation, shared);
 }

@@ -10,7 +10,7 @@
 typedef struct Results
 {
     const uint32 *words;
-    const bool *nulls;
+    const uint8 *states;
     uint32 row_bits;
     uint32 nwords;
 } Results;
@@ -25,7 +25,7 @@ hash_row(const Results *results, int count, uint32 row)
         {
             uint64 word = gs_result_word(input->words, input->row_bits, row, i);
 
-            hash = (hash + (word << 1 | input->nulls[row])) * GOLDEN_RATIO;
+            hash = (hash + (word << 2 | input->states[row])) * GOLDEN_RATIO;
         }
     return hash;
 }
@@ -35,7 +35,7 @@ are_twins(const Results *results, int count, uint32 a, uint32 b)
 {
     for (const Results *input = results; input < results + count; input++)
     {
-        if (input->nulls[a] != input->nulls[b])
+        if (input->states[a] != input->states[b])
             return false;
         for (uint32 i = 0; i < input->nwords; i++)
             if (gs_result_word(input->words, input->row_bits, a, i) !=
@@ -46,18 +46,18 @@ are_twins(const Results *results, int count, uint32 a, uint32 b)
 }
 
 static inline pg_attribute_always_inline void
-pair_rows(const Results *results, int count, uint32 rows, GsTwins twins)
+pair_rows(const Results *results, int count, const GsBatch *batch, GsTwins twins)
 {
     uint32 table[1 << TABLE_BITS] = {0}; /* row 0 is as good a first guess as any */
 
-    for (uint32 row = 0; row < rows; row++)
+    for (uint32 row = 0; row < batch->rows; row++)
     {
         uint32 *known = &table[hash_row(results, count, row) >> (64 - TABLE_BITS)];
 
         if (!are_twins(results, count, *known, row))
             *known = row;
         twins.first[row] = *known;
-        twins.count[*known]++;
+        twins.count[*known] += batch->weights ? batch->weights[row] : 1;
     }
 }
 
@@ -72,18 +72,18 @@ gs_find_twins(const GsBatcher *batcher, const GsBatch *batch)
     for (int i = 0; i < batcher->ninputs; i++)
     {
         const GsInput *input = batcher->inputs[i];
+        const GsResults *own = &input->results[batch->side];
 
         if (input->matcher)
-            results[count++] = (Results){gs_lane_results(input->lanes[batch->side]),
-                                         input->nulls[batch->side], input->work.program->row_bits,
-                                         gs_divide_up(input->work.program->row_bits, 32)};
+            results[count++] =
+                (Results){own->words, own->states, own->row_bits, gs_matcher_words(input->matcher)};
     }
 
     /* Lets the compiler drop the inner loops from the usual case. */
     if (count == 1 && results->nwords == 1)
-        pair_rows(&(Results){results->words, results->nulls, results->row_bits, 1}, 1, batch->rows,
+        pair_rows(&(Results){results->words, results->states, results->row_bits, 1}, 1, batch,
                   twins);
     else
-        pair_rows(results, count, batch->rows, twins);
+        pair_rows(results, count, batch, twins);
     return twins;
 }

@@ -21,7 +21,6 @@ typedef struct Builder
     int ngroups;
     const GsPattern ***patterns; /* for each group that is not stock; NULL for a NULL source */
     GsMatcher *matcher;
-    int nbits; /* of a row's result that are taken; rank words come first */
     GsFusion fusion;
 } Builder;
 
@@ -88,8 +87,8 @@ is_ranked_arm(const Builder *builder, int group, int chain)
 static int
 take_bits(Builder *builder, int count)
 {
-    builder->nbits += count;
-    return builder->nbits - count;
+    builder->matcher->nbits += count;
+    return builder->matcher->nbits - count;
 }
 
 static void
@@ -118,6 +117,21 @@ place_ranks(Builder *builder)
                 }
         }
     }
+}
+
+static void
+place_bits(Builder *builder)
+{
+    GsPlacement *placements = builder->matcher->placements;
+
+    for (int i = 0; i < builder->ngroups; i++)
+        if (builder->patterns[i] && placements[i].rank_word == GS_NOWHERE)
+            placements[i].first_bit = take_bits(
+                builder, builder->groups[i].kind == GS_GROUP_EACH ? builder->groups[i].count : 1);
+    builder->matcher->first_doubt_bit = builder->matcher->nbits;
+    for (int i = 0; i < builder->ngroups; i++)
+        if (builder->patterns[i] && !is_exact(builder, i))
+            placements[i].doubt_bit = take_bits(builder, 1);
 }
 
 static GsOutput
@@ -153,13 +167,6 @@ add_group(Builder *builder, int index)
     GsMatcher *matcher = builder->matcher;
     GsPlacement *placement = &matcher->placements[index];
 
-    if (placement->rank_word == GS_NOWHERE)
-        placement->first_bit = take_bits(builder, group->kind == GS_GROUP_EACH ? group->count : 1);
-    if (!is_exact(builder, index))
-    {
-        placement->doubt_bit = take_bits(builder, 1);
-        matcher->may_doubt = true;
-    }
     for (int i = 0; i < group->count; i++)
     {
         const GsPattern *pattern = builder->patterns[index][i];
@@ -180,23 +187,21 @@ place_groups(Builder *builder)
     GsMatcher *matcher = builder->matcher;
 
     *matcher = (GsMatcher){.irregular_bit = GS_NOWHERE};
-    builder->nbits = 0;
     builder->fusion = (GsFusion){0};
     for (int i = 0; i < builder->ngroups; i++)
     {
         matcher->placements[i] =
             (GsPlacement){!builder->patterns[i], GS_NOWHERE, GS_NOWHERE, GS_NOWHERE};
-        matcher->may_doubt |= !builder->patterns[i];
+        matcher->has_stock |= !builder->patterns[i];
     }
     place_ranks(builder);
+    place_bits(builder);
     for (int i = 0; i < builder->ngroups; i++)
         if (builder->patterns[i])
             add_group(builder, i);
     if (gs_fusion_has_irregulars(&builder->fusion))
-    {
         matcher->irregular_bit = take_bits(builder, 1);
-        matcher->may_doubt = true;
-    }
+    matcher->may_doubt = matcher->has_stock || matcher->nbits > matcher->first_doubt_bit;
 }
 
 static GsMatcher *
@@ -217,8 +222,9 @@ build(const GsGroup *groups, int ngroups, const StringInfoData *key)
         place_groups(&builder);
     }
 
-    gs_encode_begin(&program, builder.nbits > 32 ? TYPEALIGN(32, builder.nbits)
-                                                 : pg_nextpower2_32(Max(builder.nbits, 1)));
+    gs_encode_begin(&program, builder.matcher->nbits > 32
+                                  ? TYPEALIGN(32, builder.matcher->nbits)
+                                  : pg_nextpower2_32(Max(builder.matcher->nbits, 1)));
     gs_fusion_encode(&builder.fusion, bit_output(Max(builder.matcher->irregular_bit, 0)), &program);
 
     const GsProgram *header = (const GsProgram *) program.data;

@@ -54,7 +54,10 @@ typedef struct GsMatcher
     uint32 size;
     uint32 program_offset;
     uint32 key_offset;
-    uint32 reach; /* no answer depends on a value's bytes past this many */
+    uint32 reach;        /* no answer depends on a value's bytes past this many */
+    int first_doubt_bit; /* the answers come before it, and only doubts from there on */
+    int nbits;
+    bool has_stock;
     bool may_doubt;
     bool has_automaton;
     int irregular_bit; /* the row cannot be folded by table, so all is in doubt */
@@ -71,6 +74,13 @@ static inline const GsProgram *
 gs_matcher_program(const GsMatcher *matcher)
 {
     return (const GsProgram *) ((const char *) matcher + matcher->program_offset);
+}
+
+/* The leading words of a row's result, which are all that is read of it. */
+static inline uint32
+gs_matcher_words(const GsMatcher *matcher)
+{
+    return gs_divide_up(Max(matcher->nbits, 1), 32);
 }
 
 /* How much of a value the program needs to see, in whole characters. */

@@ -2,7 +2,7 @@
 #ifndef GS_CANDIDATES_H
 #define GS_CANDIDATES_H
 
-#include "executor/term.h"
+#include "pattern/term.h"
 
 typedef struct GsCandidate
 {

@@ -291,12 +291,14 @@ consider_subject(Chooser *chooser, List *candidates)
                                    : "there is too little text");
 }
 
-static void
+static GsChoice *
 finish_choice(Chooser *chooser)
 {
     GsChoice *choice = &chooser->choice;
     ListCell *cell;
 
+    if (!choice->candidates)
+        return NULL;
     choice->flags |= GS_BINDS_EARLY | GS_BINDS_ONCE | (chooser->demand.drains ? GS_DRAINED : 0) |
                      (chooser->demand.positioned ? GS_POSITIONED : 0);
     foreach(cell, choice->candidates)
@@ -312,6 +314,42 @@ finish_choice(Chooser *chooser)
         cost_qual_eval_node(&cost, candidate->expression, NULL);
         choice->cost_saved += cost.per_tuple * chooser->rows * chooser->demand.fraction;
     }
+    return memcpy(palloc(sizeof(GsChoice)), choice, sizeof(GsChoice));
+}
+
+static const GsPlannedIndex *
+planned_index(const GsPlanning *planning, const Plan *plan)
+{
+    ListCell *cell;
+
+    foreach(cell, planning->indexes)
+        if (((GsPlannedIndex *) lfirst(cell))->scan == plan)
+            return lfirst(cell);
+    return NULL;
+}
+
+/* The planner has weighed the costs already.  Terms on other subjects stay as they are. */
+static GsChoice *
+choose_by_index(Chooser chooser, const GsPlannedIndex *index, List *tlist)
+{
+    GsChoice *choice = &chooser.choice;
+    ListCell *cell;
+
+    *choice = (GsChoice){true, index, NIL, list_difference(chooser.plan->qual, index->implied)};
+    foreach(cell, gs_find_candidates(choice->quals, tlist, 1))
+    {
+        GsCandidate *candidate = lfirst(cell);
+
+        if (!gs_term_adopt_subject(&candidate->term, index->key) ||
+            (candidate->term.is_builtin && !gs_may_take_builtins()) ||
+            foreach_current_index(cell) >= TERMS_MAX)
+            continue;
+        if (term_obstacle(&chooser, candidate, true))
+            leave_alone(&chooser, list_make1(candidate), term_obstacle(&chooser, candidate, true));
+        else
+            choice->candidates = lappend(choice->candidates, candidate);
+    }
+    return finish_choice(&chooser);
 }
 
 GsChoice *
@@ -326,6 +364,12 @@ gs_choose(GsPlanning *planning, Plan *plan, List *tlist, GsDemand demand)
                     "it decides which rows an outer, semi or anti join pairs");
     if (!gs_contains_term((Node *) quals) && !gs_contains_term((Node *) tlist))
         return NULL;
+
+    const GsPlannedIndex *index = demand.repositions ? NULL : planned_index(planning, plan);
+    GsChoice *by_index = index ? choose_by_index(chooser, index, tlist) : NULL;
+
+    if (by_index)
+        return by_index;
 
     const char *obstacle = node_obstacle(&chooser, quals, tlist);
 
@@ -345,8 +389,5 @@ gs_choose(GsPlanning *planning, Plan *plan, List *tlist, GsDemand demand)
 
     foreach(cell, group_by_subject(&chooser, candidates))
         consider_subject(&chooser, lfirst(cell));
-    if (!chooser.choice.candidates)
-        return NULL;
-    finish_choice(&chooser);
-    return memcpy(palloc(sizeof(GsChoice)), &chooser.choice, sizeof(GsChoice));
+    return finish_choice(&chooser);
 }

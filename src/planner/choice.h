@@ -2,15 +2,17 @@
 #ifndef GS_CHOICE_H
 #define GS_CHOICE_H
 
+#include "planner/index_path.h"
 #include "planner/planning.h"
 
 typedef struct GsChoice
 {
     bool reads_table; /* the batch node takes the scan's place, rather than standing above it */
-    List *leading;    /* the first quals, which a row passes before it joins a batch */
-    List *quals;      /* the others, after any that an inner join had */
-    List *candidates; /* GsCandidate */
-    int flags;        /* GsSpecFlag */
+    const GsPlannedIndex *index; /* set if it reads that table through an index */
+    List *leading;               /* the first quals, which a row passes before it joins a batch */
+    List *quals;                 /* the others, after any that an inner join had */
+    List *candidates;            /* GsCandidate */
+    int flags;                   /* GsSpecFlag */
     Cost cost_saved;
 } GsChoice;
 

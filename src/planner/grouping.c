@@ -105,7 +105,7 @@ gs_add_grouping_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
     Path *serial = input->cheapest_total_path;
 
     if (!gs_group_clause(root) || root->parse->groupingSets || IS_OTHER_REL(input) ||
-        !(extra->flags & GROUPING_CAN_USE_HASH) || (serial->rows < ROWS_MIN && !gs_force))
+        !(extra->flags & GROUPING_CAN_USE_HASH) || (input->rows < ROWS_MIN && !gs_force))
         return;
 
     double groups = count_groups(

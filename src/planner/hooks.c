@@ -1,11 +1,13 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
+#include "optimizer/paths.h"
 #include "optimizer/planner.h"
 #include "utils/memutils.h"
 
 #include "planner/grouping.h"
 #include "planner/hooks.h"
+#include "planner/index_path.h"
 #include "planner/notes.h"
 #include "planner/planning.h"
 #include "settings.h"
@@ -14,6 +16,7 @@
 #define MARK_CACHE_ID (-0x67707573)
 
 static planner_hook_type previous_planner;
+static set_rel_pathlist_hook_type previous_scan_paths;
 static create_upper_paths_hook_type previous_upper_paths;
 static ExecutorStart_hook_type previous_executor_start;
 
@@ -26,17 +29,29 @@ gs_mark_plan(PlannerGlobal *plan)
     plan->invalItems = lappend(plan->invalItems, mark);
 }
 
-/* Returns whether there was any. */
 static bool
-remove_marks(PlannedStmt *statement)
+is_marked(const PlannedStmt *statement)
 {
-    int count = list_length(statement->invalItems);
+    ListCell *cell;
+
+    foreach(cell, statement->invalItems)
+        if (lfirst_node(PlanInvalItem, cell)->cacheId == MARK_CACHE_ID)
+            return true;
+    return false;
+}
+
+/* Only a marked plan can have placeholders. */
+static void
+improve(PlannedStmt *statement, GsDemand demand)
+{
+    List *indexes = is_marked(statement) ? gs_replace_placeholders(statement) : NIL;
     ListCell *cell;
 
     foreach(cell, statement->invalItems)
         if (lfirst_node(PlanInvalItem, cell)->cacheId == MARK_CACHE_ID)
             statement->invalItems = foreach_delete_current(statement->invalItems, cell);
-    return list_length(statement->invalItems) < count;
+    if (gs_enabled)
+        gs_improve_statement(statement, indexes, demand);
 }
 
 /* Any caller may stop after a few rows, so nothing at the top counts as drained. */
@@ -53,19 +68,24 @@ plan_query(Query *query, const char *source, int options, ParamListInfo params)
     PlannedStmt *statement =
         (previous_planner ? previous_planner : standard_planner)(query, source, options, params);
 
-    remove_marks(statement);
-    if (!gs_enabled)
-        return statement;
-
     /* A cursor that says nothing can scroll if its plan happens to allow it. */
     bool is_cursor = options & (CURSOR_OPT_FAST_PLAN | CURSOR_OPT_SCROLL);
     bool scrolls = is_cursor && !(options & CURSOR_OPT_NO_SCROLL) &&
                    ExecSupportsBackwardScan(statement->planTree);
 
     gs_take_notes_for(query);
-    gs_improve_statement(statement, demand_of_caller(scrolls, is_cursor));
+    improve(statement, demand_of_caller(scrolls, is_cursor));
     gs_take_notes_for(NULL);
     return statement;
+}
+
+static void
+add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *entry)
+{
+    if (gs_enabled)
+        gs_add_index_paths(root, rel, entry);
+    if (previous_scan_paths)
+        previous_scan_paths(root, rel, number, entry);
 }
 
 static void
@@ -84,7 +104,7 @@ improve_late(PlannedStmt *statement, int eflags)
 {
     PlannedStmt *improved = copyObject(statement);
 
-    gs_improve_statement(improved, demand_of_caller(eflags & EXEC_FLAG_BACKWARD, true));
+    improve(improved, demand_of_caller(eflags & EXEC_FLAG_BACKWARD, true));
 
     MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(statement));
 
@@ -95,7 +115,7 @@ improve_late(PlannedStmt *statement, int eflags)
 static void
 start_executor(QueryDesc *query, int eflags)
 {
-    if (remove_marks(query->plannedstmt) && gs_enabled)
+    if (is_marked(query->plannedstmt))
         improve_late(query->plannedstmt, eflags);
     (previous_executor_start ? previous_executor_start : standard_ExecutorStart)(query, eflags);
 }
@@ -105,6 +125,8 @@ gs_install_hooks(void)
 {
     previous_planner = planner_hook;
     planner_hook = plan_query;
+    previous_scan_paths = set_rel_pathlist_hook;
+    set_rel_pathlist_hook = add_scan_paths;
     previous_upper_paths = create_upper_paths_hook;
     create_upper_paths_hook = add_upper_paths;
     previous_executor_start = ExecutorStart_hook;

@@ -4,7 +4,7 @@
 
 #include "nodes/parsenodes.h"
 
-#include "executor/term.h"
+#include "pattern/term.h"
 
 extern void gs_install_notes(void);
 

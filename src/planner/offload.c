@@ -6,13 +6,14 @@
 #include "executor/spec.h"
 #include "planner/candidates.h"
 #include "planner/offload.h"
+#include "planner/safety.h"
 #include "planner/tree.h"
 
 bool
 gs_is_batch_node(const Plan *plan)
 {
-    return IsA(plan, CustomScan) && (((const CustomScan *) plan)->methods == &gs_scan_methods ||
-                                     ((const CustomScan *) plan)->methods == &gs_batch_methods);
+    return IsA(plan, CustomScan) && ((const CustomScan *) plan)->methods->CreateCustomScanState ==
+                                        gs_scan_methods.CreateCustomScanState;
 }
 
 int
@@ -87,6 +88,20 @@ stand_above(GsPlanning *planning, CustomScan *scan, Plan *plan, const GsChoice *
     keep_leading_quals(plan, choice->leading);
 }
 
+/* The sieve also meets results of dead rows, and results that no row has, so it must not fail. */
+static void
+use_index(const GsPlanning *planning, GsSpec *spec, const GsPlannedIndex *index)
+{
+    ListCell *cell;
+
+    spec->index = index->index;
+    spec->key = index->key;
+    foreach(cell, spec->quals)
+        if (gs_follows_from_answers(spec, lfirst(cell)) &&
+            gs_expression_hazard(planning, lfirst(cell)) == GS_HARMLESS)
+            spec->sieve = lappend(spec->sieve, lfirst(cell));
+}
+
 Plan *
 gs_offload(GsPlanning *planning, Plan *plan, const GsChoice *choice)
 {
@@ -97,11 +112,11 @@ gs_offload(GsPlanning *planning, Plan *plan, const GsChoice *choice)
     gs_inherit_plan(&scan->scan.plan, plan);
     if (choice->reads_table)
     {
-        scan->methods = &gs_scan_methods;
+        scan->methods = choice->index ? &gs_index_methods : &gs_scan_methods;
         scan->scan.scanrelid = ((Scan *) plan)->scanrelid;
         scan->custom_relids = bms_make_singleton((int) scan->scan.scanrelid);
         scan->custom_scan_tlist = plan->targetlist;
-        scan->custom_exprs = plan->qual;
+        scan->custom_exprs = list_concat_copy(choice->leading, choice->quals);
         spec.leading = choice->leading;
     }
     else
@@ -117,6 +132,8 @@ gs_offload(GsPlanning *planning, Plan *plan, const GsChoice *choice)
         spec.terms = lappend(spec.terms, ((GsCandidate *) lfirst(cell))->expression);
         spec.chains = lappend_int(spec.chains, ((GsCandidate *) lfirst(cell))->chain);
     }
+    if (choice->index)
+        use_index(planning, &spec, choice->index);
     gs_spec_store(scan, &spec);
     scan->scan.plan.targetlist = gs_passing_tlist(INDEX_VAR, scan->custom_scan_tlist);
     planning->nodes_made++;

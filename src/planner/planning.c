@@ -5,7 +5,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 
-#include "executor/term.h"
+#include "pattern/term.h"
 #include "planner/aggregate.h"
 #include "planner/offload.h"
 #include "planner/rewrite.h"
@@ -150,9 +150,9 @@ reconsider_jit(PlannedStmt *statement, Cost cost)
 }
 
 void
-gs_improve_statement(PlannedStmt *statement, GsDemand demand)
+gs_improve_statement(PlannedStmt *statement, List *indexes, GsDemand demand)
 {
-    GsPlanning planning = {.statement = statement};
+    GsPlanning planning = {.statement = statement, .indexes = indexes};
 
     statement->planTree = visit(&planning, statement->planTree, demand);
 

@@ -13,6 +13,7 @@ typedef struct GsPlanning
     PlannedStmt *statement;
     Bitmapset *lazy_params; /* set by InitPlans, which run when first read and may then fail */
     Bitmapset *probes;      /* subplans that stop at their first useful row */
+    List *indexes;          /* GsPlannedIndex */
     int last_node_id;       /* 0 until needed */
     int nodes_made;
     Cost cost_saved;
@@ -28,8 +29,8 @@ typedef struct GsDemand
     double processes;
 } GsDemand;
 
-/* Changes the statement's plans in place. */
-extern void gs_improve_statement(PlannedStmt *statement, GsDemand demand);
+/* Changes the statement's plans in place.  "indexes" is from gs_replace_placeholders. */
+extern void gs_improve_statement(PlannedStmt *statement, List *indexes, GsDemand demand);
 
 /* Whether stock operators may be taken over in this database. */
 extern bool gs_may_take_builtins(void);

@@ -1,6 +1,8 @@
-/* Selectivity for gpustr's predicates: whatever the stock operator's would be. */
+/* Planner support for gpustr's functions.  Their selectivity is the stock operator's. */
 #include "postgres.h"
 
+#include "access/htup_details.h"
+#include "catalog/pg_amop.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
@@ -10,10 +12,12 @@
 #include "optimizer/plancat.h"
 #include "regex/regex.h"
 #include "utils/builtins.h"
+#include "utils/catcache.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
+#include "utils/syscache.h"
 
-#include "executor/term.h"
+#include "pattern/term.h"
 #include "planner/hooks.h"
 #include "planner/rewrite.h"
 
@@ -114,6 +118,34 @@ gpustr_containssel(PG_FUNCTION_ARGS)
                               PG_GETARG_INT32(3)));
 }
 
+/* A call that has an operator in the index's family can be searched for as that operator. */
+static List *
+index_condition(SupportRequestIndexCondition *request)
+{
+    const FuncExpr *call = (FuncExpr *) request->node;
+    List *conditions = NIL;
+
+    if (!IsA(call, FuncExpr) || list_length(call->args) != 2 || request->indexarg != 0 ||
+        call->inputcollid != request->indexcollation ||
+        !is_pseudo_constant_for_index(request->root, lsecond(call->args), request->index))
+        return NIL;
+
+    CatCList *members = SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(request->opfamily));
+
+    for (int i = 0; i < members->n_members; i++)
+    {
+        Oid member = ((Form_pg_amop) GETSTRUCT(&members->members[i]->tuple))->amopopr;
+
+        if (get_opcode(member) == call->funcid)
+            conditions =
+                list_make1(make_opclause(member, BOOLOID, false, linitial(call->args),
+                                         lsecond(call->args), InvalidOid, call->inputcollid));
+    }
+    ReleaseSysCacheList(members);
+    request->lossy = false;
+    return conditions;
+}
+
 PG_FUNCTION_INFO_V1(gpustr_support);
 Datum
 gpustr_support(PG_FUNCTION_ARGS)
@@ -127,6 +159,8 @@ gpustr_support(PG_FUNCTION_ARGS)
         if (root && root->glob)
             gs_mark_plan(root->glob);
     }
+    else if (IsA(request, SupportRequestIndexCondition))
+        PG_RETURN_POINTER(index_condition((SupportRequestIndexCondition *) request));
     else if (IsA(request, SupportRequestSelectivity))
     {
         SupportRequestSelectivity *call = (SupportRequestSelectivity *) request;

@@ -4,6 +4,6 @@
 #include "engine/device.h"
 
 /* Answers a client's requests until it leaves or one fails, then closes the socket. */
-extern void gs_serve_connection(const GsDevice *device, int socket);
+extern void gs_serve_connection(const GsDevice *device, const GsInventory *inventory, int socket);
 
 #endif

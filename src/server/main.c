@@ -20,10 +20,13 @@
 #include "server/connection.h"
 #include "server/emulator.h"
 #include "server/pool.h"
+#include "server/residents.h"
 
 #define ACCEPT_RETRY_MICROSECONDS 10000
+#define SWEEP_MICROSECONDS 500000
 
 static const GsDevice *device;
+static GsInventory inventory;
 
 static bool
 start_thread(void *(*function)(void *), intptr_t argument)
@@ -45,9 +48,20 @@ watch_supervisor(void *unused)
 }
 
 static void *
+sweep_residents(void *unused)
+{
+    for (;;)
+    {
+        usleep(SWEEP_MICROSECONDS);
+        gs_residents_sweep();
+    }
+    return NULL;
+}
+
+static void *
 serve(void *socket)
 {
-    gs_serve_connection(device, (int) (intptr_t) socket);
+    gs_serve_connection(device, &inventory, (int) (intptr_t) socket);
     return NULL;
 }
 
@@ -104,7 +118,6 @@ main(int argc, char **argv)
     raise_descriptor_limit();
     device = emulate ? gs_emulated_device() : gs_cuda_device();
 
-    GsInventory inventory = {0};
     const char *problem = device->open(&inventory);
     int listener = problem ? -1 : listen_on(argv[1]);
 
@@ -116,7 +129,10 @@ main(int argc, char **argv)
     if (write(STDOUT_FILENO, &inventory, sizeof(inventory)) != sizeof(inventory) || listener < 0)
         return EXIT_FAILURE;
 
-    gs_pool_init(device, inventory.cards[0].memory / 2);
+    gs_pool_init(device);
+    gs_residents_init(device);
+    if (!start_thread(sweep_residents, 0))
+        return EXIT_FAILURE;
     for (;;)
     {
         int socket = accept(listener, NULL, NULL);

@@ -9,13 +9,17 @@
 
 /* Sizes are rounded up to this, so that most queries ask for the same one. */
 #define SIZE_STEP (1ULL << 20)
-#define REUSABLE_SIZE_MAX (16ULL << 20)
+#define REUSABLE_SIZE_MAX (32ULL << 20)
 #define IDLE_BYTES_MAX (512ULL << 20)
+
+/* A workspace is a power of two, and at most this share of the limit. */
+#define WORKSPACE_MIN (1ULL << 20)
+#define WORKSPACE_MAX (128ULL << 20)
+#define WORKSPACE_SHARE 16
 
 static struct
 {
     const GsDevice *device;
-    uint64_t default_limit;
 
     pthread_mutex_t lock; /* guards the rest; never held across a call to the device */
     GsBuffer *idle;
@@ -24,21 +28,20 @@ static struct
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void
-gs_pool_init(const GsDevice *device, uint64_t default_limit)
+gs_pool_init(const GsDevice *device)
 {
     pool.device = device;
-    pool.default_limit = default_limit;
 }
 
-/* An idle buffer of this size, or of any size for 0. */
+/* An idle buffer of these sizes, or any for a size of 0. */
 static GsBuffer *
-take_idle(uint64_t size)
+take_idle(uint64_t size, uint64_t workspace)
 {
     pthread_mutex_lock(&pool.lock);
 
     GsBuffer **link = &pool.idle;
 
-    while (*link && size != 0 && (*link)->size != size)
+    while (*link && size != 0 && ((*link)->size != size || (*link)->workspace != workspace))
         link = &(*link)->next_idle;
 
     GsBuffer *buffer = *link;
@@ -52,35 +55,32 @@ take_idle(uint64_t size)
     return buffer;
 }
 
-static bool
-is_within(uint64_t limit)
+uint64_t
+gs_pool_reserved(void)
 {
     pthread_mutex_lock(&pool.lock);
-
-    bool within = pool.device_bytes <= limit;
-
+    uint64_t bytes = pool.device_bytes;
     pthread_mutex_unlock(&pool.lock);
-    return within;
+    return bytes;
 }
 
 static bool
-reserve(uint64_t size, uint64_t limit)
+try_reserve(uint64_t bytes, uint64_t limit)
 {
     pthread_mutex_lock(&pool.lock);
-
-    bool fits = pool.device_bytes + pool.device->footprint(size) <= limit;
+    bool fits = pool.device_bytes + bytes <= limit;
 
     if (fits)
-        pool.device_bytes += pool.device->footprint(size);
+        pool.device_bytes += bytes;
     pthread_mutex_unlock(&pool.lock);
     return fits;
 }
 
-static void
-unreserve(uint64_t size)
+void
+gs_pool_release(uint64_t bytes)
 {
     pthread_mutex_lock(&pool.lock);
-    pool.device_bytes -= pool.device->footprint(size);
+    pool.device_bytes -= bytes;
     pthread_mutex_unlock(&pool.lock);
 }
 
@@ -93,8 +93,22 @@ destroy(GsBuffer *buffer)
         munmap(buffer->memory, buffer->size);
     if (buffer->fd >= 0)
         close(buffer->fd);
-    unreserve(buffer->size);
+    gs_pool_release(pool.device->footprint(buffer->size, buffer->workspace));
     free(buffer);
+}
+
+bool
+gs_pool_reserve(uint64_t bytes, uint64_t limit)
+{
+    while (!try_reserve(bytes, limit))
+    {
+        GsBuffer *spare = take_idle(0, 0);
+
+        if (!spare)
+            return false;
+        destroy(spare);
+    }
+    return true;
 }
 
 /* The pages are allocated now and the size is sealed, so that no access can raise SIGBUS. */
@@ -109,36 +123,42 @@ equip(GsBuffer *buffer)
         mmap(NULL, buffer->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, buffer->fd, 0);
     if (buffer->memory == MAP_FAILED)
         return "out of shared memory";
-    return pool.device->attach(buffer->memory, buffer->size, &buffer->mirror);
+    return pool.device->attach(buffer->memory, buffer->size, buffer->workspace, &buffer->mirror);
+}
+
+static uint64_t
+grant_workspace(uint64_t wanted, uint64_t limit)
+{
+    uint64_t granted = wanted > 0 ? WORKSPACE_MIN : 0;
+
+    while (granted < wanted && granted < WORKSPACE_MAX && granted * 2 <= limit / WORKSPACE_SHARE)
+        granted *= 2;
+    return granted;
 }
 
 const char *
-gs_pool_take(uint64_t size, uint64_t limit, GsBuffer **result)
+gs_pool_take(uint64_t size, uint64_t workspace, uint64_t limit, GsBuffer **result)
 {
     size = gs_align_up(size, SIZE_STEP);
-    limit = limit != 0 ? limit : pool.default_limit;
+    workspace = grant_workspace(workspace, limit);
+
+    uint64_t footprint = pool.device->footprint(size, workspace);
 
     /* The limit may have been lowered since the idle buffers were made. */
-    *result = is_within(limit) ? take_idle(size) : NULL;
+    *result = gs_pool_reserve(0, limit) ? take_idle(size, workspace) : NULL;
     if (*result)
         return NULL;
-    while (!reserve(size, limit))
-    {
-        GsBuffer *spare = take_idle(0);
-
-        if (!spare)
-            return "gpustr.gpu_memory is used up";
-        destroy(spare);
-    }
+    if (!gs_pool_reserve(footprint, limit))
+        return "gpustr.gpu_memory is used up";
 
     GsBuffer *buffer = malloc(sizeof(GsBuffer));
 
     if (!buffer)
     {
-        unreserve(size);
+        gs_pool_release(footprint);
         return "out of memory";
     }
-    *buffer = (GsBuffer){.fd = -1, .memory = MAP_FAILED, .size = size};
+    *buffer = (GsBuffer){.fd = -1, .memory = MAP_FAILED, .size = size, .workspace = workspace};
 
     const char *problem = equip(buffer);
 

@@ -6,8 +6,9 @@
 #include "utils/timestamp.h"
 
 #include "client/server.h"
+#include "index/resident.h"
 
-#define COLUMNS_MAX 8
+#define COLUMNS_MAX 9
 
 typedef struct Row
 {
@@ -71,6 +72,7 @@ gpustr_devices(PG_FUNCTION_ARGS)
         add_if(&row, inventory->problem[0] != '\0', CStringGetTextDatum(inventory->problem));
         add_if(&row, server.pid != 0, Int32GetDatum(server.pid));
         add(&row, Int64GetDatum(server.starts));
+        add(&row, Int64GetDatum(i == 0 ? gs_resident_report(NULL).report.device_bytes : 0));
         emit(fcinfo, &row);
     }
     PG_RETURN_VOID();

@@ -12,6 +12,7 @@
 #include "server/emulator.h"
 
 #define PROGRAM_BYTES (1 << 20)
+#define WORKSPACE_BYTES (4 << 20)
 
 static int tests;
 static int failures;
@@ -35,7 +36,7 @@ rig_create(const GsDevice *device, uint64_t text_bytes, uint64_t result_bytes)
     rig.size = rig.job.results_offset + result_bytes;
     rig.buffer = allocate_pages(rig.size);
     rig.column = gs_job_column(&rig.job, rig.buffer);
-    require_success(device->attach(rig.buffer, rig.size, &rig.mirror));
+    require_success(device->attach(rig.buffer, rig.size, WORKSPACE_BYTES, &rig.mirror));
     return rig;
 }
 

@@ -16,10 +16,16 @@ CREATE TABLE part1 PARTITION OF parted FOR VALUES FROM (0) TO (100);
 CREATE TABLE part2 (c char(12), v varchar(40), s text, k integer, id integer);
 ALTER TABLE parted ATTACH PARTITION part2 FOR VALUES FROM (100) TO (1000);
 INSERT INTO parted SELECT * FROM plain WHERE id % 2 = 0;
+CREATE TABLE indexed AS TABLE plain;
+CREATE INDEX ON indexed USING gpustr (s) WITH (segment_pages = 2);
+CREATE INDEX ON indexed USING gpustr (v) WHERE k < 3;
+CREATE INDEX ON indexed USING gpustr (upper(v));
+CREATE INDEX ON indexed (k);
+CREATE INDEX ON part2 USING gpustr (s);
 CREATE TABLE few AS SELECT id AS k, words() AS w FROM generate_series(1, 5) id;
 CREATE FUNCTION all_plain() RETURNS SETOF plain LANGUAGE plpgsql STABLE
     AS 'BEGIN RETURN QUERY TABLE plain; END';
-ANALYZE plain, parted, few;
+ANALYZE plain, parted, indexed, few;
 
 -- SQL does not say which of two different errors comes first, so a query gets one kind of fault.
 CREATE FUNCTION faulty() RETURNS text LANGUAGE sql RETURN CASE current_setting('test.fault')
@@ -66,7 +72,7 @@ CREATE FUNCTION chain() RETURNS text LANGUAGE sql AS $$
 $$;
 
 CREATE FUNCTION source() RETURNS text LANGUAGE sql RETURN one_of(
-    'plain', 'plain', 'plain', 'parted', 'all_plain() f', '(TABLE plain OFFSET 0) o',
+    'plain', 'plain', 'plain', 'parted', 'indexed', 'indexed', 'all_plain() f', '(TABLE plain OFFSET 0) o',
     '(TABLE plain ORDER BY id DESC LIMIT 200) o', '(SELECT * FROM plain UNION ALL TABLE parted) u',
     '(SELECT id, k, s || k AS s, v, c FROM plain OFFSET 0) o',
     '(SELECT id, k, max(s) AS s, max(v) AS v, max(c) AS c FROM plain GROUP BY id, k) g',

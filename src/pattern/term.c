@@ -10,8 +10,8 @@
 #include "utils/fmgroids.h"
 #include "utils/syscache.h"
 
-#include "executor/number.h"
-#include "executor/term.h"
+#include "pattern/number.h"
+#include "pattern/term.h"
 #include "pattern/functions.h"
 
 static bool
@@ -120,8 +120,8 @@ recognize_own(Oid function_oid, GsTerm *term)
     return term->is_rounding && term->number_type != GS_NUMBER_TYPES;
 }
 
-static Expr *
-strip_relabeling(Expr *expression)
+Expr *
+gs_strip_relabeling(Expr *expression)
 {
     while (IsA(expression, RelabelType))
         expression = ((RelabelType *) expression)->arg;
@@ -132,7 +132,7 @@ static void
 set_arguments(GsTerm *term, List *arguments, Oid collation)
 {
     term->argument = linitial(arguments);
-    term->subject = strip_relabeling(term->argument);
+    term->subject = gs_strip_relabeling(term->argument);
     term->operand = lsecond(arguments);
     term->option = list_length(arguments) > 2 ? lthird(arguments) : NULL;
     term->predicate.has_option = term->option != NULL;
@@ -147,18 +147,33 @@ set_arguments(GsTerm *term, List *arguments, Oid collation)
     {
         term->predicate.folding = (GsFolding){
             call->funcid == F_LOWER_TEXT ? GS_FOLD_LOWER : GS_FOLD_UPPER, call->inputcollid};
-        term->subject = strip_relabeling(linitial(call->args));
+        term->subject = gs_strip_relabeling(linitial(call->args));
     }
+}
+
+bool
+gs_term_adopt_subject(GsTerm *term, const Expr *subject)
+{
+    if (equal(gs_strip_relabeling(term->argument), subject))
+    {
+        term->subject = gs_strip_relabeling(term->argument);
+        term->predicate.folding = (GsFolding){GS_FOLD_NONE};
+    }
+    return !term->is_rounding && equal(term->subject, subject);
+}
+
+bool
+gs_term_recognize_function(Oid function, GsTerm *term)
+{
+    *term = (GsTerm){.is_builtin = function < FirstNormalObjectId};
+    return term->is_builtin ? recognize_builtin(function, &term->predicate)
+                            : recognize_own(function, term);
 }
 
 bool
 gs_term_recognize_call(Oid function, List *arguments, Oid collation, GsTerm *term)
 {
-    if (list_length(arguments) < 2)
-        return false;
-    *term = (GsTerm){.is_builtin = function < FirstNormalObjectId};
-    if (term->is_builtin ? !recognize_builtin(function, &term->predicate)
-                         : !recognize_own(function, term))
+    if (list_length(arguments) < 2 || !gs_term_recognize_function(function, term))
         return false;
     set_arguments(term, arguments, collation);
     return true;

@@ -27,6 +27,14 @@ extern bool gs_term_recognize(Node *expression, GsTerm *term);
 /* The same for a call of this function, whether or not a node for it exists. */
 extern bool gs_term_recognize_call(Oid function, List *arguments, Oid collation, GsTerm *term);
 
+/* The same for a function alone.  Leaves the term's expressions NULL, and its collation unset. */
+extern bool gs_term_recognize_function(Oid function, GsTerm *term);
+
+/* Whether the term is a predicate on this subject, which may take in its lower() or upper(). */
+extern bool gs_term_adopt_subject(GsTerm *term, const Expr *subject);
+
+extern Expr *gs_strip_relabeling(Expr *expression);
+
 /* The SQL function with two arguments that has this name and C symbol; else InvalidOid. */
 extern Oid gs_find_function(const char *name, const char *symbol);
 

@@ -1,0 +1,138 @@
+/*
+ * A search runs a program over resident segments and sifts the results.  As many segments as the
+ * workspace has room for share each launch, and the host waits only once, for the hits.
+ */
+#include <algorithm>
+#include <vector>
+
+#include "search.cuh"
+
+namespace gpustr
+{
+namespace
+{
+
+/* Most searches have few hits, and fetching these with their count saves a second wait. */
+constexpr uint64_t kEagerBytes = uint64_t{32} << 10;
+
+/* "tallies" is next to the workspace, so that one memset clears it and the results. */
+struct alignas(GS_JOB_ALIGN) Overhead
+{
+    unsigned long long nhits;
+    uint32_t flag;
+    Batch batches[GS_TARGETS_MAX];
+    alignas(GS_JOB_ALIGN) Tallies tallies;
+};
+
+/* Batches that are in the workspace together: results from its start, and scratch from its end. */
+struct Group
+{
+    Batches batches;
+    uint32_t most_entries;
+    uint64_t results_size;
+    uint64_t scratch_size;
+};
+
+uint64_t
+results_size(const GsImage &image, uint32_t row_bits)
+{
+    return gs_align_up(gs_results_size(row_bits, image.rows), GS_JOB_ALIGN);
+}
+
+Batch
+add_to_group(Group &group, const GsMirror &mirror, const GsTarget &target, uint32_t row_bits)
+{
+    const GsImage &image = target.image;
+    char *workspace = mirror.scratch() + sizeof(Overhead);
+    auto *results = reinterpret_cast<uint32_t *>(workspace + group.results_size);
+    const char *tombstones =
+        target.tombstones_offset != 0 ? mirror.device + target.tombstones_offset : nullptr;
+
+    group.results_size += results_size(image, row_bits);
+    group.scratch_size += scratch_size(image.text_size, image.longest_row);
+    group.most_entries = std::max(group.most_entries, target.entries);
+    group.batches.count++;
+    group.batches.largest_size = std::max(group.batches.largest_size, image.text_size);
+    group.batches.longest_row = std::max(group.batches.longest_row, image.longest_row);
+    return Batch{gs_image_column(&image, target.block), results, row_bits,
+                 workspace + mirror.workspace - group.scratch_size,
+                 GsEntries{results, gs_image_tids(&image, target.block),
+                           reinterpret_cast<const uint8_t *>(tombstones), 0, target.entries}};
+}
+
+cudaError_t
+copy_hits(const GsMirror &mirror, const GsSearchJob &job, uint64_t size)
+{
+    return cudaMemcpyAsync(mirror.host + job.hits_offset, mirror.device + job.hits_offset, size,
+                           cudaMemcpyDeviceToHost, mirror.stream);
+}
+
+cudaError_t
+fetch_hits(const GsMirror &mirror, const GsSearchJob &job, const Overhead *overhead,
+           uint64_t *nhits)
+{
+    uint64_t hit_size = gs_hit_size(&job.sieve);
+
+    GS_TRY(copy_hits(mirror, job, std::min(kEagerBytes, job.hits_max * hit_size)));
+    GS_TRY(cudaMemcpyAsync(nhits, &overhead->nhits, sizeof(*nhits), cudaMemcpyDeviceToHost,
+                           mirror.stream));
+    GS_TRY(cudaStreamSynchronize(mirror.stream));
+    if (*nhits > job.hits_max || *nhits * hit_size <= kEagerBytes)
+        return cudaSuccess;
+    GS_TRY(copy_hits(mirror, job, *nhits * hit_size));
+    return cudaStreamSynchronize(mirror.stream);
+}
+
+} // namespace
+
+uint64_t
+search_overhead()
+{
+    return sizeof(Overhead);
+}
+
+uint64_t
+workspace_for(const GsImage *image, uint32_t row_bits)
+{
+    return results_size(*image, row_bits) + scratch_size(image->text_size, image->longest_row);
+}
+
+cudaError_t
+run_search(const GsMirror &mirror, const GsSearchJob &job, const GsProgram *program,
+           const GsTarget *targets, uint32_t ntargets, uint64_t *nhits)
+{
+    auto *overhead = reinterpret_cast<Overhead *>(mirror.scratch());
+    const GsVisibility visibility{reinterpret_cast<uint8_t *>(mirror.device + job.input_offset),
+                                  job.map_size};
+    const HitList list{mirror.device + job.hits_offset, &overhead->nhits, job.hits_max};
+    std::vector<Batch> batches(ntargets);
+    std::vector<Group> groups;
+
+    for (uint32_t i = 0; i < ntargets; i++)
+    {
+        uint64_t needed = workspace_for(&targets[i].image, program->row_bits);
+
+        if (i == 0 ||
+            groups.back().results_size + groups.back().scratch_size + needed > mirror.workspace)
+            groups.push_back(
+                Group{Batches{{}, overhead->batches + i, 0, 0, 0, &overhead->flag}, 0, 0, 0});
+        batches[i] = add_to_group(groups.back(), mirror, targets[i], program->row_bits);
+    }
+
+    GS_TRY(cudaMemcpyAsync(overhead->batches, batches.data(), ntargets * sizeof(Batch),
+                           cudaMemcpyHostToDevice, mirror.stream));
+    GS_TRY(cudaMemcpyAsync(mirror.device + job.input_offset, mirror.host + job.input_offset,
+                           job.input_size, cudaMemcpyHostToDevice, mirror.stream));
+    GS_TRY(cudaMemsetAsync(&overhead->nhits, 0, sizeof(overhead->nhits), mirror.stream));
+    for (const Group &group : groups)
+    {
+        GS_TRY(cudaMemsetAsync(&overhead->tallies, 0, sizeof(Tallies) + group.results_size,
+                               mirror.stream));
+        GS_TRY(launch_passes(program, mirror.device, group.batches, mirror.stream));
+        GS_TRY(launch_sift(job.sieve, visibility, group.batches, group.most_entries,
+                           &overhead->tallies, list, mirror.stream));
+    }
+    return fetch_hits(mirror, job, overhead, nhits);
+}
+
+} // namespace gpustr

@@ -1,0 +1,56 @@
+/* Searching resident segments. */
+#ifndef GS_SEARCH_CUH
+#define GS_SEARCH_CUH
+
+#include "kernels.cuh"
+
+struct GsMirror
+{
+    char *host;
+    char *device; /* "size" bytes at the host buffer's offsets, then scratch memory */
+    uint64_t size;
+    uint64_t workspace;
+    cudaStream_t stream;
+
+    char *scratch() const
+    {
+        return device + gs_align_up(size, GS_JOB_ALIGN);
+    }
+};
+
+namespace gpustr
+{
+
+/* A hash table of the distinct results that have been counted.  It starts as zeros. */
+struct Tallies
+{
+    static constexpr int kSlotBits = 13;
+    static constexpr int kSlots = 1 << kSlotBits;
+
+    unsigned long long examples[kSlots]; /* 1 + batch, and then an entry, in 32 bits each */
+    uint32_t counts[kSlots];
+};
+
+/* Hits past "limit" are counted and not written. */
+struct HitList
+{
+    char *hits;
+    unsigned long long *count;
+    uint64_t limit;
+};
+
+cudaError_t launch_sift(const GsSieve &sieve, GsVisibility visibility, const Batches &batches,
+                        uint32_t most_entries, Tallies *tallies, HitList list, cudaStream_t stream);
+
+/* The scratch memory of a search is this much and then its workspace. */
+uint64_t search_overhead();
+
+uint64_t workspace_for(const GsImage *image, uint32_t row_bits);
+
+/* GsDevice.search.  Each target fits the mirror's workspace. */
+cudaError_t run_search(const GsMirror &mirror, const GsSearchJob &job, const GsProgram *program,
+                       const GsTarget *targets, uint32_t ntargets, uint64_t *nhits);
+
+} // namespace gpustr
+
+#endif

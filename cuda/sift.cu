@@ -1,0 +1,128 @@
+/*
+ * Sifts the results of many segments into one list of hits.
+ *
+ * Entries that may be counted meet in a hash table, where a slot is claimed by its first example
+ * and never changes hands.  Each block counts in shared memory and adds its counts at the end.
+ */
+#include <cooperative_groups.h>
+
+#include "search.cuh"
+
+namespace gpustr
+{
+namespace
+{
+
+namespace cg = cooperative_groups;
+
+constexpr int kBlockSize = 512;
+constexpr int kEntriesPerThread = 32;
+constexpr int kProbes = 8;
+constexpr uint32_t kNoSlot = Tallies::kSlots;
+
+__device__ void
+append_hit(const GsSieve &sieve, const GsEntries &entries, uint32_t entry, uint32_t count,
+           const HitList &list)
+{
+    cg::coalesced_group writers = cg::coalesced_threads();
+    unsigned long long first = 0;
+
+    if (writers.thread_rank() == 0)
+        first = atomicAdd(list.count, writers.size());
+
+    uint64_t position = writers.shfl(first, 0) + writers.thread_rank();
+
+    if (position < list.limit)
+        gs_write_hit(&sieve, &entries, entry, count,
+                     reinterpret_cast<GsHit *>(list.hits + position * gs_hit_size(&sieve)));
+}
+
+__device__ const GsEntries &
+entries_of(const Batches &batches, unsigned long long example)
+{
+    return batches.list[(example >> 32) - 1].entries;
+}
+
+__device__ uint32_t
+find_slot(const GsSieve &sieve, const Batches &batches, const GsEntries &entries, uint32_t entry,
+          Tallies *tallies)
+{
+    uint32_t first = gs_entry_hash(&sieve, &entries, entry) >> (32 - Tallies::kSlotBits);
+
+    for (uint32_t probe = 0; probe < kProbes; probe++)
+    {
+        uint32_t slot = (first + probe) % Tallies::kSlots;
+
+        /* A stale zero from the cache costs only the atomic. */
+        unsigned long long example = tallies->examples[slot];
+
+        if (example == 0)
+            example = atomicCAS(&tallies->examples[slot], 0, (blockIdx.y + 1ULL) << 32 | entry);
+        if (example == 0 || gs_entries_are_alike(&sieve, &entries_of(batches, example),
+                                                 static_cast<uint32_t>(example), &entries, entry))
+            return slot;
+    }
+    return kNoSlot;
+}
+
+__global__ void
+__launch_bounds__(kBlockSize)
+    sift_entries(const __grid_constant__ GsSieve sieve, const GsVisibility visibility,
+                 const Batches batches, Tallies *tallies, const HitList list)
+{
+    __shared__ uint32_t counts[Tallies::kSlots];
+
+    for (uint32_t slot = threadIdx.x; slot < Tallies::kSlots; slot += kBlockSize)
+        counts[slot] = 0;
+
+    const GsEntries entries = batches.mine().entries;
+
+    for (uint32_t entry = thread_index(); entry < entries.count; entry += thread_count())
+    {
+        GsFate fate = gs_entry_fate(&sieve, visibility, &entries, entry);
+        uint32_t slot =
+            fate == GS_COUNT ? find_slot(sieve, batches, entries, entry, tallies) : kNoSlot;
+
+        if (slot != kNoSlot)
+        {
+            cg::coalesced_group alike = cg::labeled_partition(cg::coalesced_threads(), slot);
+
+            if (alike.thread_rank() == 0)
+                atomicAdd(&counts[slot], alike.size());
+        }
+        else if (fate != GS_DROP)
+            append_hit(sieve, entries, entry, fate == GS_COUNT ? 1 : 0, list);
+    }
+    __syncthreads();
+    for (uint32_t slot = threadIdx.x; slot < Tallies::kSlots; slot += kBlockSize)
+        if (counts[slot] != 0)
+            atomicAdd(&tallies->counts[slot], counts[slot]);
+}
+
+/* One thread for each slot. */
+__global__ void
+list_tallies(const GsSieve sieve, const Batches batches, const Tallies *tallies, const HitList list)
+{
+    unsigned long long example = tallies->examples[thread_index()];
+
+    if (example != 0)
+        append_hit(sieve, entries_of(batches, example), static_cast<uint32_t>(example),
+                   tallies->counts[thread_index()], list);
+}
+
+} // namespace
+
+cudaError_t
+launch_sift(const GsSieve &sieve, GsVisibility visibility, const Batches &batches,
+            uint32_t most_entries, Tallies *tallies, HitList list, cudaStream_t stream)
+{
+    uint64_t blocks = gs_divide_up(most_entries, uint64_t{kBlockSize} * kEntriesPerThread);
+    dim3 grid(static_cast<unsigned>(blocks), batches.count);
+
+    sift_entries<<<grid, kBlockSize, 0, stream>>>(sieve, visibility, batches, tallies, list);
+    list_tallies<<<Tallies::kSlots / kBlockSize, kBlockSize, 0, stream>>>(sieve, batches, tallies,
+                                                                          list);
+    return cudaGetLastError();
+}
+
+} // namespace gpustr

@@ -1,0 +1,187 @@
+/*
+ * Sifting turns the results of an index's entries into hits, so that a query sees only the entries
+ * that it has to.  Each entry is dropped, listed with its TID, or counted with others like it.
+ */
+#ifndef GS_SIFT_H
+#define GS_SIFT_H
+
+#include "engine/program.h"
+
+/* Flags in GsTid.offset.  The text of such an entry is empty. */
+#define GS_ENTRY_NULL 0x8000
+#define GS_ENTRY_OVERSIZE 0x4000
+#define GS_ENTRY_FLAGS (GS_ENTRY_NULL | GS_ENTRY_OVERSIZE)
+
+#define GS_SIEVE_VALUES 256
+
+/* As in PostgreSQL's visibility map, each block has two bits, and the lower means all-visible. */
+#define GS_BLOCKS_PER_MAP_BYTE 4
+
+typedef struct GsTid
+{
+    uint16_t block_high;
+    uint16_t block_low;
+    uint16_t offset;
+} GsTid;
+
+typedef struct GsSieve
+{
+    uint32_t row_bits;
+    uint32_t nwords; /* the leading words of a result, which hits carry */
+
+    /* An entry with any of these bits is always listed. */
+    uint32_t first_doubt_bit;
+    uint32_t doubt_bits;
+
+    uint32_t drops_null;
+    uint32_t drops[GS_SIEVE_VALUES / 32]; /* a bit for each result that is a small number */
+} GsSieve;
+
+/* Followed by GsSieve.nwords words. */
+typedef struct GsHit
+{
+    GsTid tid;
+    uint16_t unused;
+    uint32_t count; /* of entries that every snapshot sees; 0 if the heap has to be asked */
+} GsHit;
+
+/* Consecutive entries of one segment. */
+typedef struct GsEntries
+{
+    const uint32_t *results;
+    const GsTid *tids;
+    const uint8_t *tombstones; /* a bit for each entry of the segment, or NULL */
+    uint32_t first;
+    uint32_t count;
+} GsEntries;
+
+/* Entries are counted only in blocks that this marks, so an empty map lists them all. */
+typedef struct GsVisibility
+{
+    const uint8_t *map;
+    uint64_t size;
+} GsVisibility;
+
+typedef enum GsFate
+{
+    GS_DROP,
+    GS_LIST,
+    GS_COUNT
+} GsFate;
+
+GS_INLINE uint32_t
+gs_tid_block(GsTid tid)
+{
+    return (uint32_t) tid.block_high << 16 | tid.block_low;
+}
+
+GS_INLINE uint64_t
+gs_hit_size(const GsSieve *sieve)
+{
+    return sizeof(GsHit) + sizeof(uint32_t) * sieve->nwords;
+}
+
+GS_INLINE uint32_t *
+gs_hit_words(GsHit *hit)
+{
+    return (uint32_t *) (hit + 1);
+}
+
+GS_INLINE bool
+gs_is_buried(const uint8_t *tombstones, uint32_t entry)
+{
+    return tombstones != NULL && (tombstones[entry / 8] >> (entry % 8) & 1) != 0;
+}
+
+GS_INLINE uint32_t
+gs_entry_word(const GsSieve *sieve, const GsEntries *entries, uint32_t entry, uint32_t word)
+{
+    return gs_result_word(entries->results, sieve->row_bits, entry, word);
+}
+
+GS_INLINE bool
+gs_entry_in_doubt(const GsSieve *sieve, const GsEntries *entries, uint32_t entry)
+{
+    uint32_t end = sieve->first_doubt_bit + sieve->doubt_bits;
+
+    for (uint32_t bit = sieve->first_doubt_bit; bit < end; bit++)
+        if ((gs_entry_word(sieve, entries, entry, bit / 32) >> (bit % 32) & 1) != 0)
+            return true;
+    return false;
+}
+
+GS_INLINE bool
+gs_sieve_drops(const GsSieve *sieve, const GsEntries *entries, uint32_t entry)
+{
+    uint32_t value = gs_entry_word(sieve, entries, entry, 0);
+
+    if (value >= GS_SIEVE_VALUES || (sieve->drops[value / 32] >> (value % 32) & 1) == 0)
+        return false;
+    for (uint32_t word = 1; word < sieve->nwords; word++)
+        if (gs_entry_word(sieve, entries, entry, word) != 0)
+            return false;
+    return true;
+}
+
+GS_INLINE GsFate
+gs_entry_fate(const GsSieve *sieve, GsVisibility visibility, const GsEntries *entries,
+              uint32_t entry)
+{
+    uint32_t flags = entries->tids[entry].offset & GS_ENTRY_FLAGS;
+
+    if (gs_is_buried(entries->tombstones, entries->first + entry))
+        return GS_DROP;
+    if ((flags & GS_ENTRY_OVERSIZE) != 0 || gs_entry_in_doubt(sieve, entries, entry))
+        return GS_LIST;
+    if (flags != 0 ? sieve->drops_null != 0 : gs_sieve_drops(sieve, entries, entry))
+        return GS_DROP;
+
+    uint32_t block = gs_tid_block(entries->tids[entry]);
+    uint32_t byte = block / GS_BLOCKS_PER_MAP_BYTE;
+    bool is_visible = byte < visibility.size &&
+                      (visibility.map[byte] >> (block % GS_BLOCKS_PER_MAP_BYTE * 2) & 1) != 0;
+
+    return is_visible ? GS_COUNT : GS_LIST;
+}
+
+/* The high bits are the good ones. */
+GS_INLINE uint32_t
+gs_entry_hash(const GsSieve *sieve, const GsEntries *entries, uint32_t entry)
+{
+    uint32_t hash = entries->tids[entry].offset & GS_ENTRY_FLAGS;
+
+    for (uint32_t word = 0; word < sieve->nwords; word++)
+        hash =
+            ((hash << 5 | hash >> 27) ^ gs_entry_word(sieve, entries, entry, word)) * 0x9E3779B1U;
+    return hash;
+}
+
+GS_INLINE bool
+gs_entries_are_alike(const GsSieve *sieve, const GsEntries *left, uint32_t a,
+                     const GsEntries *right, uint32_t b)
+{
+    for (uint32_t word = 0; word < sieve->nwords; word++)
+        if (gs_entry_word(sieve, left, a, word) != gs_entry_word(sieve, right, b, word))
+            return false;
+    return ((left->tids[a].offset ^ right->tids[b].offset) & GS_ENTRY_FLAGS) == 0;
+}
+
+GS_INLINE void
+gs_write_hit(const GsSieve *sieve, const GsEntries *entries, uint32_t entry, uint32_t count,
+             GsHit *hit)
+{
+    hit->tid = entries->tids[entry];
+    hit->unused = 0;
+    hit->count = count;
+    for (uint32_t word = 0; word < sieve->nwords; word++)
+        gs_hit_words(hit)[word] = gs_entry_word(sieve, entries, entry, word);
+}
+
+/* Whether an untrusted sieve reads only the results of this program. */
+GS_EXTERN bool gs_sieve_is_valid(const GsSieve *sieve, const GsProgram *program);
+
+/* "hits" has room for one hit for each entry.  Returns how many there are. */
+GS_EXTERN uint32_t gs_cpu_sift(const GsSieve *sieve, GsVisibility visibility,
+                               const GsEntries *entries, void *hits);
+
+#endif

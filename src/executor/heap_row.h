@@ -1,0 +1,39 @@
+/*
+ * Brings back a heap row whose TID a batch kept.  The batch holds no pin, so it does not block
+ * vacuum.  The row cannot have gone, because our snapshot sees it.
+ */
+#ifndef GS_HEAP_ROW_H
+#define GS_HEAP_ROW_H
+
+#include "nodes/execnodes.h"
+#include "storage/bufmgr.h"
+
+typedef struct GsHeapRow
+{
+    ScanState *node;
+    Buffer pinned; /* the page of the last row fetched */
+    HeapTupleData tuple;
+} GsHeapRow;
+
+/* Sets the node's scan slot up for its table, so call it before initialising any expression. */
+extern GsHeapRow gs_heap_row_create(ScanState *node);
+
+extern void gs_heap_row_fetch(GsHeapRow *row, ItemPointer tid, BufferAccessStrategy strategy);
+
+/* Makes row->tuple, which is in this buffer, the one that the node's expressions see. */
+extern void gs_heap_row_store(GsHeapRow *row, Buffer buffer);
+
+extern void gs_heap_row_release(GsHeapRow *row);
+
+static inline void
+gs_heap_row_point(GsHeapRow *row, Buffer buffer, BlockNumber block, OffsetNumber offset)
+{
+    Page page = BufferGetPage(buffer);
+    ItemId item = PageGetItemId(page, offset);
+
+    row->tuple.t_data = (HeapTupleHeader) PageGetItem(page, item);
+    row->tuple.t_len = ItemIdGetLength(item);
+    ItemPointerSet(&row->tuple.t_self, block, offset);
+}
+
+#endif

@@ -1,0 +1,239 @@
+/*
+ * Rows from a gpustr index, which come with their answers.  A hit that the index counted stands for
+ * many rows and has no TID; the node merges rows then, and never fetches one that is not in doubt.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/heapam.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "pgstat.h"
+#include "storage/predicate.h"
+#include "utils/memutils.h"
+
+#include "executor/heap_row.h"
+#include "executor/source.h"
+#include "index/entry.h"
+#include "index/search.h"
+
+/* Few enough that a row's page is still in the processor's cache when it is fetched. */
+#define BATCH_ROWS 256
+#define MERGED_BATCH_ROWS 8192
+
+typedef struct IndexSource
+{
+    GsSource source;
+    GsHeapRow row;
+    Relation index;
+    ExprState *sieve;
+    ExprContext *sieve_context;
+    GsBatcher *batcher;
+    pg_atomic_uint32 *next_slot;
+
+    MemoryContext search_context;
+    GsSearch *search;
+    GsSearchTallies tallies;
+    uint32 nhits;
+    uint32 next_hit;
+} IndexSource;
+
+static bool
+fails_sieve(const uint32 *result, bool is_null, void *context)
+{
+    IndexSource *source = context;
+    TupleTableSlot *answers = source->row.node->ps.ps_ExprContext->ecxt_innertuple;
+    uint8 state = is_null ? GS_ROW_NULL : 0;
+
+    ResetExprContext(source->sieve_context);
+    source->sieve_context->ecxt_innertuple = answers;
+
+    MemoryContext caller = MemoryContextSwitchTo(source->sieve_context->ecxt_per_tuple_memory);
+
+    (void) gs_input_answer(source->batcher->inputs[0], &(GsResults){result, 0, &state}, 0,
+                           answers->tts_values, answers->tts_isnull);
+    MemoryContextSwitchTo(caller);
+    return !ExecQual(source->sieve, source->sieve_context);
+}
+
+static void
+begin_search(IndexSource *source, GsBatcher *batcher)
+{
+    Relation table = source->row.node->ss_currentRelation;
+    Snapshot snapshot = source->row.node->ps.state->es_snapshot;
+
+    if (!IsMVCCSnapshot(snapshot))
+        elog(ERROR, "GpuStrIndexScan needs an MVCC snapshot");
+    PredicateLockRelation(table, snapshot);
+    PredicateLockRelation(source->index, snapshot);
+    gs_batcher_bind(batcher);
+    source->batcher = batcher;
+
+    GsSearchPlan plan = {.index = source->index,
+                         .table = batcher->flags & GS_MERGES ? table : NULL,
+                         .matcher = batcher->inputs[0]->matcher,
+                         .rejects = source->sieve ? fails_sieve : NULL,
+                         .context = source,
+                         .is_drained = batcher->flags & GS_DRAINED,
+                         .next_slot = source->next_slot};
+    MemoryContext caller = MemoryContextSwitchTo(source->search_context);
+
+    source->search = gs_search_begin(&plan, &source->tallies);
+    MemoryContextSwitchTo(caller);
+}
+
+static bool
+find_hits(IndexSource *source, GsBatcher *batcher)
+{
+    while (source->next_hit == source->nhits)
+    {
+        source->next_hit = source->nhits = 0;
+        if (!gs_search_next(source->search, &source->nhits))
+            return false;
+        for (int engine = 0; engine < GS_ENGINES; engine++)
+            batcher->tallies[GS_TALLY_BATCHES + engine] = source->tallies.rounds[engine];
+        batcher->tallies[GS_TALLY_RESIDENT_SEGMENTS] = source->tallies.resident_segments;
+        batcher->tallies[GS_TALLY_READ_SEGMENTS] = source->tallies.read_segments;
+    }
+    return true;
+}
+
+static void
+unlock_page(Buffer *page)
+{
+    if (BufferIsValid(*page))
+        UnlockReleaseBuffer(*page);
+    *page = InvalidBuffer;
+}
+
+/* Moves the TID along its HOT chain to the version that we see.  Keeps *page locked for the next.
+ */
+static bool
+find_visible(IndexSource *source, Buffer *page, ItemPointer tid)
+{
+    Relation table = source->row.node->ss_currentRelation;
+    HeapTupleData tuple;
+
+    if (!BufferIsValid(*page) || BufferGetBlockNumber(*page) != ItemPointerGetBlockNumber(tid))
+    {
+        unlock_page(page);
+        CHECK_FOR_INTERRUPTS();
+        *page = ReadBuffer(table, ItemPointerGetBlockNumber(tid));
+        heap_page_prune_opt(table, *page);
+        LockBuffer(*page, BUFFER_LOCK_SHARE);
+    }
+    pgstat_count_index_tuples(source->index, 1);
+    if (!heap_hot_search_buffer(tid, table, *page, source->row.node->ps.state->es_snapshot, &tuple,
+                                NULL, true))
+        return false;
+    pgstat_count_heap_fetch(source->index);
+    return true;
+}
+
+static void
+take_hits(IndexSource *source, GsBatcher *batcher, GsBatch *batch, uint32 *words)
+{
+    GsResults *results = &batcher->inputs[0]->results[batch->side];
+    size_t nwords = results->row_bits / 32;
+    Buffer page = InvalidBuffer;
+
+    while (source->next_hit < source->nhits && batch->rows < batch->max_rows)
+    {
+        GsHit *hit = gs_search_hit(source->search, source->next_hit++);
+        ItemPointer tid = (ItemPointer) batch->kept + batch->rows;
+
+        *tid = gs_row_of_tid(hit->tid);
+        batcher->tallies[GS_TALLY_HEAP_FETCHES] += hit->count == 0;
+        if (hit->count == 0 && !find_visible(source, &page, tid))
+            continue;
+        memcpy(words + batch->rows * nwords, gs_hit_words(hit), nwords * sizeof(uint32));
+        results->states[batch->rows] = hit->tid.offset & GS_ENTRY_NULL       ? GS_ROW_NULL
+                                       : hit->tid.offset & GS_ENTRY_OVERSIZE ? GS_ROW_UNREAD
+                                                                             : 0;
+        batch->weights[batch->rows++] = Max(hit->count, 1);
+    }
+    unlock_page(&page);
+}
+
+static bool
+fill(GsSource *base, GsBatcher *batcher, GsBatch *batch)
+{
+    IndexSource *source = (IndexSource *) base;
+
+    if (!source->search)
+        begin_search(source, batcher);
+
+    uint32 nwords = gs_matcher_words(batcher->inputs[0]->matcher);
+    uint32 most = batcher->flags & GS_MERGES ? MERGED_BATCH_ROWS : BATCH_ROWS;
+
+    if (!find_hits(source, batcher))
+        return false;
+    batch->max_rows = Min(Min(gs_batcher_ramp(batcher), most), source->nhits - source->next_hit);
+    batch->kept = MemoryContextAlloc(batch->context, sizeof(ItemPointerData) * batch->max_rows);
+    batch->weights = MemoryContextAlloc(batch->context, sizeof(uint32) * batch->max_rows);
+    batch->engine = source->tallies.rounds[GS_GPU] > 0 ? GS_GPU : GS_CPU;
+
+    uint32 *words = MemoryContextAlloc(batch->context, sizeof(uint32) * nwords * batch->max_rows);
+
+    batcher->inputs[0]->results[batch->side] =
+        (GsResults){words, nwords * 32, MemoryContextAlloc(batch->context, batch->max_rows)};
+
+    /* A batch keeps to one step's hits, so that its weights cannot overflow. */
+    do
+        take_hits(source, batcher, batch, words);
+    while (batch->rows == 0 && find_hits(source, batcher));
+    return batch->rows > 0;
+}
+
+static void
+fetch(GsSource *base, const GsBatch *batch, uint32 row)
+{
+    gs_heap_row_fetch(&((IndexSource *) base)->row, (ItemPointer) batch->kept + row, NULL);
+}
+
+static void
+rescan(GsSource *base)
+{
+    IndexSource *source = (IndexSource *) base;
+
+    gs_heap_row_release(&source->row);
+    MemoryContextReset(source->search_context);
+    source->search = NULL;
+    source->next_hit = source->nhits = 0;
+}
+
+static void
+end(GsSource *base)
+{
+    rescan(base);
+    index_close(((IndexSource *) base)->index, NoLock);
+}
+
+static Size
+shared_size(GsSource *base)
+{
+    return sizeof(pg_atomic_uint32);
+}
+
+static void
+share(GsSource *base, void *memory, GsSharing step)
+{
+    ((IndexSource *) base)->next_slot = memory;
+    if (step != GS_SHARING_JOIN)
+        pg_atomic_init_u32(memory, 0);
+}
+
+GsSource *
+gs_index_source_create(ScanState *node, const GsSpec *spec)
+{
+    IndexSource *source = palloc0(sizeof(IndexSource));
+
+    source->source = (GsSource){fill, fetch, rescan, end, shared_size, share, .has_answers = true};
+    source->row = gs_heap_row_create(node);
+    source->index = index_open(spec->index, AccessShareLock);
+    source->sieve = ExecInitQual(spec->sieve, &node->ps);
+    source->sieve_context = CreateExprContext(node->ps.state);
+    source->search_context =
+        AllocSetContextCreate(CurrentMemoryContext, "gpustr search", ALLOCSET_DEFAULT_SIZES);
+    return &source->source;
+}

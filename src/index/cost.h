@@ -1,0 +1,24 @@
+/* What searching an index costs, in the planner's units. */
+#ifndef GS_INDEX_COST_H
+#define GS_INDEX_COST_H
+
+#include "nodes/pathnodes.h"
+
+/* Below this size, asking the GPU takes longer than searching here. */
+#define GS_RESIDENT_PAGES_MIN 64
+
+typedef struct GsSearchCost
+{
+    Cost startup;
+    Cost on_gpu;    /* which more processes do not reduce */
+    Cost divisible; /* reading the segments that are not resident */
+} GsSearchCost;
+
+extern GsSearchCost gs_search_cost(const IndexOptInfo *index);
+
+/* The access method's amcostestimate. */
+extern void gs_estimate_bitmap(PlannerInfo *root, IndexPath *path, double loops, Cost *startup,
+                               Cost *total, Selectivity *selectivity, double *correlation,
+                               double *pages);
+
+#endif

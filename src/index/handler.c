@@ -1,0 +1,111 @@
+/* The access method's description, and its options. */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/reloptions.h"
+#include "catalog/pg_amop.h"
+#include "commands/vacuum.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
+#include "utils/regproc.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+
+#include "index/am.h"
+#include "index/cost.h"
+#include "index/format.h"
+#include "pattern/term.h"
+
+typedef struct Options
+{
+    int32 varlena_header;
+    int segment_pages;
+} Options;
+
+static relopt_kind option_kind;
+
+void
+gs_define_index_options(void)
+{
+    option_kind = add_reloption_kind();
+    add_int_reloption(option_kind, "segment_pages",
+                      "Pages in each segment, from the next rebuild on", GS_SEGMENT_PAGES_MAX,
+                      GS_SEGMENT_PAGES_MIN, GS_SEGMENT_PAGES_MAX, ShareUpdateExclusiveLock);
+}
+
+static bytea *
+parse_options(Datum options, bool validate)
+{
+    static const relopt_parse_elt fields[] = {
+        {"segment_pages", RELOPT_TYPE_INT, offsetof(Options, segment_pages)}};
+
+    return build_reloptions(options, validate, option_kind, sizeof(Options), fields,
+                            lengthof(fields));
+}
+
+uint32
+gs_segment_pages_option(Relation index)
+{
+    return index->rd_options ? ((Options *) index->rd_options)->segment_pages
+                             : GS_SEGMENT_PAGES_MAX;
+}
+
+bool
+gs_is_own_index(Relation relation)
+{
+    return relation->rd_indam && relation->rd_indam->ambuild == gs_build;
+}
+
+static char *
+name_phase(int64 phase)
+{
+    return phase == GS_PHASE_COPYING ? "copying text" : "initializing";
+}
+
+static bool
+validate_class(Oid class)
+{
+    CatCList *members =
+        SearchSysCacheList1(AMOPSTRATEGY, ObjectIdGetDatum(get_opclass_family(class)));
+    bool is_valid = true;
+
+    for (int i = 0; i < members->n_members; i++)
+    {
+        Oid member = ((Form_pg_amop) GETSTRUCT(&members->members[i]->tuple))->amopopr;
+        GsTerm term;
+
+        if (!gs_term_recognize_function(get_opcode(member), &term))
+        {
+            ereport(INFO, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+                    errmsg("gpustr cannot search by operator %s", format_operator(member)));
+            is_valid = false;
+        }
+    }
+    ReleaseSysCacheList(members);
+    return is_valid;
+}
+
+PG_FUNCTION_INFO_V1(gpustr_handler);
+Datum
+gpustr_handler(PG_FUNCTION_ARGS)
+{
+    IndexAmRoutine *am = makeNode(IndexAmRoutine);
+
+    am->amoptionalkey = true;
+    am->amsearcharray = true;
+    am->amparallelvacuumoptions = VACUUM_OPTION_PARALLEL_BULKDEL | VACUUM_OPTION_PARALLEL_CLEANUP;
+    am->ambuild = gs_build;
+    am->ambuildempty = gs_build_empty;
+    am->ambuildphasename = name_phase;
+    am->aminsert = gs_insert;
+    am->ambulkdelete = gs_bulk_delete;
+    am->amvacuumcleanup = gs_vacuum_cleanup;
+    am->amcostestimate = gs_estimate_bitmap;
+    am->amoptions = parse_options;
+    am->amvalidate = validate_class;
+    am->ambeginscan = gs_begin_scan;
+    am->amrescan = gs_rescan;
+    am->amgetbitmap = gs_get_bitmap;
+    am->amendscan = gs_end_scan;
+    PG_RETURN_POINTER(am);
+}

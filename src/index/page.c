@@ -1,0 +1,181 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "port/pg_crc32c.h"
+#include "storage/lmgr.h"
+
+#include "index/page.h"
+
+#define REINDEX_HINT "REINDEX it."
+
+void
+gs_index_damaged(const GsIndex *index, BlockNumber block, const char *what)
+{
+    ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
+            errmsg("index \"%s\" is damaged", RelationGetRelationName(index->relation)),
+            errdetail("Block %u %s.", block, what), errhint(REINDEX_HINT));
+}
+
+/* PostgreSQL's own complaints about a page name only its file. */
+static void
+name_index(void *relation)
+{
+    errcontext("while reading index \"%s\"", RelationGetRelationName((Relation) relation));
+    if (geterrcode() == ERRCODE_DATA_CORRUPTED)
+        errhint(REINDEX_HINT);
+}
+
+Buffer
+gs_page_lock(const GsIndex *index, BlockNumber block, int mode)
+{
+    ErrorContextCallback context = {error_context_stack, name_index, index->relation};
+
+    error_context_stack = &context;
+    Buffer buffer =
+        ReadBufferExtended(index->relation, MAIN_FORKNUM, block, RBM_NORMAL, index->strategy);
+    error_context_stack = context.previous;
+    LockBuffer(buffer, mode);
+    return buffer;
+}
+
+static pg_crc32c
+extend_crc(pg_crc32c crc, const void *bytes, size_t size)
+{
+    COMP_CRC32C(crc, bytes, size);
+    return crc;
+}
+
+static pg_crc32c
+empty_crc(void)
+{
+    pg_crc32c crc;
+
+    INIT_CRC32C(crc);
+    return crc;
+}
+
+static pg_crc32c
+final_crc(Page page)
+{
+    const GsStamp *stamp = gs_page_stamp(page);
+    const char *upper = page + ((PageHeader) page)->pd_upper;
+
+    return extend_crc(stamp->body_crc ^ ((PageHeader) page)->pd_lower, upper,
+                      (const char *) &stamp->body_crc - upper);
+}
+
+bool
+gs_page_is_sound(Buffer buffer, GsPageKind kind, bool with_body)
+{
+    Page page = BufferGetPage(buffer);
+    const PageHeaderData *header = (PageHeader) page;
+    const GsStamp *stamp = gs_page_stamp(page);
+
+    return header->pd_lower >= SizeOfPageHeaderData && header->pd_lower <= header->pd_upper &&
+           header->pd_upper <= BLCKSZ - sizeof(GsStamp) && stamp->kind == kind &&
+           stamp->block == BufferGetBlockNumber(buffer) && stamp->crc == final_crc(page) &&
+           (!with_body || stamp->body_crc ==
+                              extend_crc(empty_crc(), gs_page_body(page), gs_page_body_size(page)));
+}
+
+bool
+gs_page_belongs_to(Page page, GsSegmentId id)
+{
+    return memcmp(&gs_page_stamp(page)->id, &id, sizeof(id)) == 0;
+}
+
+Buffer
+gs_meta_lock(GsIndex *index, int mode)
+{
+    Buffer buffer = gs_page_lock(index, GS_META_BLOCK, mode);
+    const GsMeta *meta = gs_page_body(BufferGetPage(buffer));
+
+    if (meta->magic == GS_INDEX_MAGIC && meta->version != GS_INDEX_VERSION)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("index \"%s\" has format version %u, which this gpustr cannot read",
+                       RelationGetRelationName(index->relation), meta->version),
+                errhint("Install a later gpustr, or " REINDEX_HINT));
+    if (!gs_page_is_sound(buffer, GS_PAGE_META, true) || meta->magic != GS_INDEX_MAGIC ||
+        meta->segment_pages < GS_SEGMENT_PAGES_MIN || meta->segment_pages > GS_SEGMENT_PAGES_MAX)
+        gs_index_damaged(index, GS_META_BLOCK, "is not a valid metapage");
+    index->meta = *meta;
+    return buffer;
+}
+
+GsIndex
+gs_index_open(Relation relation, BufferAccessStrategy strategy)
+{
+    GsIndex index = {.relation = relation};
+
+    UnlockReleaseBuffer(gs_meta_lock(&index, BUFFER_LOCK_SHARE));
+    index.strategy = strategy;
+    return index;
+}
+
+Buffer
+gs_page_claim(const GsIndex *index, BlockNumber block)
+{
+    Relation relation = index->relation;
+
+    LockRelationForExtension(relation, ExclusiveLock);
+    for (BlockNumber size = RelationGetNumberOfBlocks(relation); size <= block; size++)
+        ReleaseBuffer(
+            ReadBufferExtended(relation, MAIN_FORKNUM, P_NEW, RBM_NORMAL, index->strategy));
+    UnlockRelationForExtension(relation, ExclusiveLock);
+
+    /* A reader of the segment that was here may have it pinned, so this must not wait for pins. */
+    return gs_page_lock(index, block, BUFFER_LOCK_EXCLUSIVE);
+}
+
+void
+gs_page_init(Page page, GsPageKind kind, BlockNumber block, GsSegmentId id)
+{
+    PageInit(page, BLCKSZ, sizeof(GsStamp));
+    *gs_page_stamp(page) =
+        (GsStamp){.id = id, .kind = kind, .block = block, .body_crc = empty_crc()};
+}
+
+void
+gs_page_append(Page page, const void *bytes, size_t size)
+{
+    GsStamp *stamp = gs_page_stamp(page);
+
+    memcpy(page + ((PageHeader) page)->pd_lower, bytes, size);
+    ((PageHeader) page)->pd_lower += size;
+    stamp->body_crc = extend_crc(stamp->body_crc, bytes, size);
+}
+
+void
+gs_page_finish(Page page)
+{
+    gs_page_stamp(page)->crc = final_crc(page);
+}
+
+void
+gs_page_replace(GenericXLogState *record, Buffer buffer, GsPageKind kind, GsSegmentId id,
+                const void *body, size_t size)
+{
+    Page page = GenericXLogRegisterBuffer(record, buffer, GENERIC_XLOG_FULL_IMAGE);
+
+    gs_page_init(page, kind, BufferGetBlockNumber(buffer), id);
+    gs_page_append(page, body, size);
+    gs_page_finish(page);
+}
+
+void
+gs_meta_store(GenericXLogState *record, Buffer buffer, const GsMeta *meta)
+{
+    gs_page_replace(record, buffer, GS_PAGE_META, (GsSegmentId){{0}}, meta, sizeof(GsMeta));
+}
+
+void
+gs_page_write(const GsIndex *index, Page page)
+{
+    Buffer buffer = gs_page_claim(index, gs_page_stamp(page)->block);
+    GenericXLogState *record = GenericXLogStart(index->relation);
+
+    gs_page_finish(page);
+    memcpy(GenericXLogRegisterBuffer(record, buffer, GENERIC_XLOG_FULL_IMAGE), page, BLCKSZ);
+    GenericXLogFinish(record);
+    UnlockReleaseBuffer(buffer);
+}

@@ -1,0 +1,185 @@
+#include "postgres.h"
+
+#include "client/server.h"
+#include "compat.h"
+#include "index/resident.h"
+
+/* A segment that has grown by this many pages is loaded again.  Until then its tail is read here.
+ */
+#define TAIL_PAGES_MAX 32
+
+#define TOMBSTONE_BYTES (2 << 20)
+#define HITS_LEAST 65536
+#define HIT_BYTES_LEAST (4 << 20)
+#define HIT_BYTES_MOST (16 << 20)
+
+static GsImage
+image_for(const GsSegment *segment)
+{
+    const GsHeader *header = &segment->header;
+
+    return (GsImage){.capacity = header->pages * GS_PAGE_ROOM - header->entries * sizeof(GsTid),
+                     .rows = header->entries,
+                     .pages = header->pages};
+}
+
+/* Returns the size of buffer that the search needs. */
+static uint64
+lay_out(GsResidentSearch *search, const GsSieve *sieve)
+{
+    GsSearchJob *job = &search->request.search.job;
+    uint64 hit_bytes = Min(Max(HITS_LEAST * gs_hit_size(sieve), HIT_BYTES_LEAST), HIT_BYTES_MOST);
+
+    search->request.search.queries_offset = gs_align_up(search->program->size, GS_JOB_ALIGN);
+    search->input_room = gs_align_up(search->visibility.size + TOMBSTONE_BYTES, GS_JOB_ALIGN);
+    job->sieve = *sieve;
+    job->input_offset =
+        search->request.search.queries_offset + GS_TARGETS_MAX * sizeof(GsSegmentQuery);
+    job->map_size = search->visibility.size;
+    job->hits_offset = job->input_offset + search->input_room;
+    job->hits_max = hit_bytes / gs_hit_size(sieve);
+    return job->hits_offset + hit_bytes;
+}
+
+GsResidentSearch *
+gs_resident_open(const GsIndex *index, const GsSegment *segments, const GsProgram *program,
+                 const GsSieve *sieve, GsVisibility visibility, bool wait)
+{
+    GsResidentSearch *search = palloc(sizeof(GsResidentSearch));
+    const GsImage largest = {.capacity = gs_segment_room(&index->meta)};
+    uint64 size = gs_image_size(&largest);
+    uint64 workspace = 0;
+
+    *search = (GsResidentSearch){index, program, visibility, gs_link_create(),
+                                 .request.kind = GS_REQUEST_SEARCH};
+    strlcpy(search->request.path, gs_relation_path(index->relation), GS_PATH_SIZE);
+    if (program)
+    {
+        uint64 search_size = lay_out(search, sieve);
+
+        size = Max(size, search_size);
+        for (uint32 slot = 0; slot < index->meta.nslots; slot++)
+            workspace += gs_results_size(program->row_bits, segments[slot].header.entries) +
+                         (uint64) segments[slot].header.pages * BLCKSZ / 4 + BLCKSZ;
+    }
+    if (gs_link_open(search->link, size, workspace, wait))
+        return search;
+    gs_link_give_up(search->link);
+    gs_link_close(search->link);
+    return NULL;
+}
+
+static GsOutcome
+ask(GsResidentSearch *search, GsRequest *request)
+{
+    if (gs_link_ask(search->link, request))
+        return GS_DONE;
+    gs_link_give_up(search->link);
+    gs_link_close(search->link);
+    return GS_FAILED;
+}
+
+static GsSegmentName
+name_of(const GsSegment *segment)
+{
+    return (GsSegmentName){{segment->id.halves[0], segment->id.halves[1]}, segment->slot};
+}
+
+GsOutcome
+gs_resident_load(GsResidentSearch *search, const GsSegment *segment, bool insists)
+{
+    GsRequest request = {.kind = GS_REQUEST_KEEP,
+                         .keep = {name_of(segment), image_for(segment), insists}};
+    GsImage *image = &request.keep.image;
+    GsColumn column = gs_image_column(image, search->link->buffer);
+    GsPosition start = {0};
+
+    if (!gs_read_entries(search->index, segment, &start, image->pages, image->rows, &column,
+                         gs_image_tids(image, search->link->buffer)))
+        return GS_REPLACED;
+    image->text_size = column.size;
+    image->longest_row = column.longest_row;
+    memcpy(request.path, search->request.path, GS_PATH_SIZE);
+    if (ask(search, &request) == GS_FAILED)
+        return GS_FAILED;
+    return search->link->reply.is_kept ? GS_DONE : GS_NO_ROOM;
+}
+
+static GsSegmentQuery *
+queries_of(const GsResidentSearch *search)
+{
+    return (GsSegmentQuery *) (search->link->buffer + search->request.search.queries_offset);
+}
+
+void
+gs_resident_begin(GsResidentSearch *search)
+{
+    GsSearchJob *job = &search->request.search.job;
+
+    search->request.search.nqueries = 0;
+    job->input_size = job->map_size;
+    if (job->map_size > 0)
+        memcpy(search->link->buffer + job->input_offset, search->visibility.map, job->map_size);
+}
+
+GsOutcome
+gs_resident_add(GsResidentSearch *search, const GsSegment *segment)
+{
+    const GsHeader *header = &segment->header;
+    GsSearchJob *job = &search->request.search.job;
+    uint64 offset = job->input_offset + job->input_size;
+    bool any_dead;
+
+    if (search->request.search.nqueries == GS_TARGETS_MAX ||
+        job->input_size + gs_tombstones_size(segment) > search->input_room)
+        return GS_NO_ROOM;
+    if (!gs_read_tombstones(search->index, segment, (uint8 *) search->link->buffer + offset,
+                            &any_dead))
+        return GS_REPLACED;
+    if (any_dead)
+        job->input_size += gs_tombstones_size(segment);
+
+    /* A sealed segment has stopped growing, so it is worth having whole. */
+    queries_of(search)[search->request.search.nqueries++] = (GsSegmentQuery){
+        name_of(segment), header->entries,
+        header->is_sealed ? PG_UINT32_MAX : header->pages - Min(header->pages, TAIL_PAGES_MAX),
+        any_dead ? offset : 0};
+    return GS_DONE;
+}
+
+GsOutcome
+gs_resident_run(GsResidentSearch *search)
+{
+    search->request.program_size = search->has_sent_program ? 0 : search->program->size;
+    search->has_sent_program = true;
+    memcpy(search->link->buffer, search->program, search->request.program_size);
+    if (ask(search, &search->request) == GS_FAILED)
+        return GS_FAILED;
+    return search->link->reply.nhits <= search->request.search.job.hits_max ? GS_DONE : GS_NO_ROOM;
+}
+
+const GsSegmentQuery *
+gs_resident_queries(const GsResidentSearch *search)
+{
+    return queries_of(search);
+}
+
+const void *
+gs_resident_hits(const GsResidentSearch *search)
+{
+    return search->link->buffer + search->request.search.job.hits_offset;
+}
+
+GsReply
+gs_resident_report(Relation index)
+{
+    GsRequest request = {.kind = GS_REQUEST_REPORT};
+    GsLink *link = gs_link_create();
+
+    if (index)
+        strlcpy(request.path, gs_relation_path(index), GS_PATH_SIZE);
+    if (!gs_server_is_running() || !gs_link_connect(link, false) || !gs_link_ask(link, &request))
+        memset(&link->reply, 0, sizeof(GsReply));
+    gs_link_close(link);
+    return link->reply;
+}

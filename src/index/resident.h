@@ -1,0 +1,49 @@
+/* Puts an index's segments on the GPU, and searches them there. */
+#ifndef GS_INDEX_RESIDENT_H
+#define GS_INDEX_RESIDENT_H
+
+#include "client/link.h"
+#include "index/segment.h"
+
+typedef enum GsOutcome
+{
+    GS_DONE,
+    GS_NO_ROOM,
+    GS_REPLACED,
+    GS_FAILED /* gs_link_give_up has been called */
+} GsOutcome;
+
+/* A connection for one index and one program. */
+typedef struct GsResidentSearch
+{
+    const GsIndex *index;
+    const GsProgram *program;
+    GsVisibility visibility;
+    GsLink *link;
+    GsRequest request;
+    uint64 input_room;
+    bool has_sent_program;
+} GsResidentSearch;
+
+/* NULL if the GPU cannot be had.  Without a program, it can only load. */
+extern GsResidentSearch *gs_resident_open(const GsIndex *index, const GsSegment *segments,
+                                          const GsProgram *program, const GsSieve *sieve,
+                                          GsVisibility visibility, bool wait);
+
+extern GsOutcome gs_resident_load(GsResidentSearch *search, const GsSegment *segment, bool insists);
+
+/* Queries are collected and then run.  Adding reads the tombstones. */
+extern void gs_resident_begin(GsResidentSearch *search);
+extern GsOutcome gs_resident_add(GsResidentSearch *search, const GsSegment *segment);
+
+/* GS_NO_ROOM means that the hits did not fit.  The queries are answered even so. */
+extern GsOutcome gs_resident_run(GsResidentSearch *search);
+
+/* These last until the next call above. */
+extern const GsSegmentQuery *gs_resident_queries(const GsResidentSearch *search);
+extern const void *gs_resident_hits(const GsResidentSearch *search);
+
+/* What the server holds, in all and of this index, which may be NULL.  Does not start it. */
+extern GsReply gs_resident_report(Relation index);
+
+#endif

@@ -1,0 +1,358 @@
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "pgstat.h"
+
+#include "client/lane.h"
+#include "index/cost.h"
+#include "index/hits.h"
+#include "index/resident.h"
+#include "index/visibility.h"
+#include "settings.h"
+
+/* Pages read at a time: few enough for a core's cache, or enough to hide the GPU's round trip. */
+#define CPU_PAGES 32
+#define GPU_PAGES 400
+
+/* Segments in a round.  A search that may stop early starts with few, and a shared one keeps to it.
+ */
+#define FIRST_ROUND 4
+#define RAMP_FACTOR 8
+
+struct GsSearch
+{
+    GsSearchPlan plan;
+    GsSearchTallies *tallies;
+    MemoryContext context;
+    GsIndex index;
+    GsSegment *segments;
+    bool *is_replacement;
+    GsVisibility visibility;
+    GsHits hits;
+
+    pg_atomic_uint32 own_next_slot;
+    uint32 first_claimed; /* the slots up to end_claimed are ours, and not searched yet */
+    uint32 end_claimed;
+    uint32 round_size;
+    bool round_has_overflowed;
+    List *to_read; /* slots that the GPU left to us */
+
+    GsResidentSearch *gpu;
+    bool may_load;
+
+    GsLane *lane;
+    GsWork work;
+    GsTid *tids;
+    uint8 *tombstones;
+};
+
+static bool
+wants_gpu(const GsSearch *search)
+{
+    uint64 pages = 0;
+
+    for (uint32 slot = 0; slot < search->index.meta.nslots; slot++)
+        pages += search->segments[slot].header.pages;
+    return gs_engine == GS_ENGINE_GPU
+               ? pages > 0
+               : gs_engine == GS_ENGINE_AUTO && pages >= GS_RESIDENT_PAGES_MIN;
+}
+
+GsSearch *
+gs_search_begin(const GsSearchPlan *plan, GsSearchTallies *tallies)
+{
+    GsSearch *search = palloc0(sizeof(GsSearch));
+    GsIndex *index = &search->index;
+
+    search->plan = *plan;
+    search->tallies = tallies;
+    search->context = CurrentMemoryContext;
+    *index = gs_index_open(plan->index, NULL);
+    search->segments = palloc(sizeof(GsSegment) * index->meta.nslots);
+    search->is_replacement = palloc0(sizeof(bool) * index->meta.nslots);
+    for (uint32 slot = 0; slot < index->meta.nslots; slot++)
+        search->segments[slot] = gs_segment_read(index, slot);
+    if (plan->table && !plan->matcher->has_stock)
+        search->visibility = gs_copy_visibility(plan->table);
+
+    search->hits = gs_hits_create(&search->plan);
+    search->work = (GsWork){.program = gs_matcher_program(plan->matcher), .version = 1};
+    search->round_size = plan->is_drained && !plan->next_slot ? GS_TARGETS_MAX : FIRST_ROUND;
+    search->may_load = true;
+    pg_atomic_init_u32(&search->own_next_slot, 0);
+    if (wants_gpu(search))
+        search->gpu =
+            gs_resident_open(index, search->segments, search->work.program, &search->hits.sieve,
+                             search->visibility, gs_engine == GS_ENGINE_GPU);
+    pgstat_count_index_scan(plan->index);
+    return search;
+}
+
+static void
+take_replacement(GsSearch *search, uint32 slot)
+{
+    search->segments[slot] = gs_segment_read(&search->index, slot);
+    search->is_replacement[slot] = true;
+}
+
+/* As a large table's scan does, so that the index does not push all else out of shared buffers. */
+static GsIndex *
+for_bulk_reading(GsSearch *search)
+{
+    GsIndex *index = &search->index;
+
+    if (!index->strategy && gs_header_block(&index->meta, index->meta.nslots) > NBuffers / 4)
+        index->strategy = GetAccessStrategy(BAS_BULKREAD);
+    return index;
+}
+
+/* Searches a segment from its pages.  False, with some hits added, if it has been replaced. */
+static bool
+read_segment(GsSearch *search, uint32 slot, GsPosition position, GsEngine engine)
+{
+    const GsIndex *index = position.entry == 0 ? for_bulk_reading(search) : &search->index;
+    const GsSegment *segment = &search->segments[slot];
+    GsVisibility visibility = search->is_replacement[slot] ? (GsVisibility){0} : search->visibility;
+    uint32 max_rows = gs_lane_rows_allowed(&search->work, GS_GPU);
+    uint32 pages = engine == GS_GPU ? GPU_PAGES : CPU_PAGES;
+    bool any_dead;
+
+    if (!search->lane)
+    {
+        search->lane = gs_lane_create();
+        search->tids = palloc(sizeof(GsTid) * max_rows);
+        search->tombstones = palloc(gs_tombstone_pages(&index->meta) * GS_PAGE_ROOM);
+    }
+    if (!gs_read_tombstones(index, segment, search->tombstones, &any_dead))
+        return false;
+    while (position.entry < segment->header.entries)
+    {
+        GsLane *lane = search->lane;
+        GsEntries entries = {.tids = search->tids,
+                             .tombstones = any_dead ? search->tombstones : NULL,
+                             .first = position.entry};
+
+        gs_lane_begin(lane, &search->work, engine, gs_read_capacity(index, pages), max_rows);
+        if (!gs_read_entries(index, segment, &position, pages, max_rows, &lane->column,
+                             search->tids))
+            return false;
+        gs_lane_submit(lane);
+        search->tallies->rounds[gs_lane_finish(lane)]++;
+        entries.results = gs_lane_results(lane);
+        entries.count = lane->column.rows;
+        search->hits.count += gs_cpu_sift(&search->hits.sieve, visibility, &entries,
+                                          gs_hits_reserve(&search->hits, entries.count));
+    }
+    return true;
+}
+
+static void
+read_whole_segment(GsSearch *search, uint32 slot)
+{
+    bool streams =
+        gs_engine == GS_ENGINE_GPU || (search->gpu && search->plan.matcher->has_automaton);
+
+    while (!read_segment(search, slot, (GsPosition){0}, streams ? GS_GPU : GS_CPU))
+    {
+        search->hits.count = 0;
+        take_replacement(search, slot);
+    }
+    search->tallies->read_segments += search->segments[slot].header.entries > 0;
+}
+
+/* Queries as many claimed slots as fit, and sets their count. */
+static GsOutcome
+query_claimed(GsSearch *search, uint32 *count)
+{
+    gs_resident_begin(search->gpu);
+    for (*count = 0; *count < Min(search->round_size, search->end_claimed - search->first_claimed);)
+    {
+        uint32 slot = search->first_claimed + *count;
+        GsSegment segment = search->segments[slot];
+
+        if (search->is_replacement[slot])
+            segment.header.entries = 0;
+
+        GsOutcome outcome = gs_resident_add(search->gpu, &segment);
+
+        if (outcome == GS_NO_ROOM)
+            break;
+        if (outcome == GS_REPLACED)
+            take_replacement(search, slot);
+        else
+            ++*count;
+    }
+    return gs_resident_run(search->gpu);
+}
+
+/* Returns whether it tried to load any, which overwrites the last answer. */
+static bool
+load_missing(GsSearch *search, const GsSegmentQuery *queries, uint32 count)
+{
+    bool tried = false;
+
+    for (uint32 i = 0; i < count && search->gpu && search->may_load; i++)
+    {
+        uint32 slot = queries[i].name.slot;
+
+        if (queries[i].entries == 0 || queries[i].rows > 0)
+            continue;
+        (void) for_bulk_reading(search);
+
+        GsOutcome outcome = gs_resident_load(search->gpu, &search->segments[slot], false);
+
+        tried = true;
+        search->may_load = outcome != GS_NO_ROOM;
+        if (outcome == GS_REPLACED)
+            take_replacement(search, slot);
+        else if (outcome == GS_FAILED)
+            search->gpu = NULL;
+    }
+    return tried;
+}
+
+/* False if a segment was replaced, which spoils the hits of the whole round. */
+static bool
+read_tails(GsSearch *search, const GsSegmentQuery *queries, uint32 count)
+{
+    for (const GsSegmentQuery *query = queries; query < queries + count; query++)
+        if (query->is_searched && query->rows < query->entries &&
+            !read_segment(search, query->name.slot, (GsPosition){query->pages - 1, query->rows},
+                          gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU))
+        {
+            take_replacement(search, query->name.slot);
+            return false;
+        }
+    return true;
+}
+
+static void
+close_round(GsSearch *search, const GsSegmentQuery *queries, uint32 count)
+{
+    uint64 entries = 0;
+    uint64 pages = 0;
+
+    for (const GsSegmentQuery *query = queries; query < queries + count; query++)
+    {
+        if (query->is_searched)
+        {
+            search->tallies->resident_segments++;
+            entries += Min(query->rows, query->entries);
+            pages += query->pages;
+        }
+        else if (search->segments[query->name.slot].header.entries > 0)
+            search->to_read = lappend_int(search->to_read, (int) query->name.slot);
+    }
+    search->first_claimed += count;
+    if (!search->plan.next_slot && !search->round_has_overflowed)
+        search->round_size = Min(search->round_size * RAMP_FACTOR, GS_TARGETS_MAX);
+    search->tallies->rounds[GS_GPU] += entries > 0;
+    gs_count(GS_GPU, GS_BATCHES, entries > 0);
+    gs_count(GS_GPU, GS_ROWS, entries);
+    gs_count(GS_GPU, GS_BYTES, pages * GS_PAGE_ROOM);
+}
+
+/* Too many hits: aims at half the room next time, or reads a lone segment here. */
+static void
+shrink_round(GsSearch *search, uint32 count)
+{
+    const GsResidentSearch *gpu = search->gpu;
+
+    search->round_size =
+        Max(count * gpu->request.search.job.hits_max / gpu->link->reply.nhits / 2, 1);
+    search->round_has_overflowed = true;
+    if (count == 1)
+        search->to_read = lappend_int(search->to_read, (int) search->first_claimed++);
+}
+
+/* Searches some of the claimed slots, or leaves them claimed and changes how it will be tried. */
+static void
+search_on_gpu(GsSearch *search)
+{
+    GsSegmentQuery *queries = palloc(sizeof(GsSegmentQuery) * GS_TARGETS_MAX);
+    GsOutcome outcome = GS_FAILED;
+    uint32 count = 0;
+
+    for (bool is_first = true; search->gpu; is_first = false)
+    {
+        outcome = query_claimed(search, &count);
+        if (outcome == GS_FAILED)
+            search->gpu = NULL;
+        else
+            memcpy(queries, gs_resident_queries(search->gpu), sizeof(GsSegmentQuery) * count);
+        if (!is_first || !load_missing(search, queries, count))
+            break;
+    }
+    if (search->gpu && outcome == GS_NO_ROOM)
+        shrink_round(search, count);
+    else if (search->gpu)
+    {
+        uint64 nhits = search->gpu->link->reply.nhits;
+
+        memcpy(gs_hits_reserve(&search->hits, nhits), gs_resident_hits(search->gpu),
+               nhits * gs_hit_size(&search->hits.sieve));
+        search->hits.count = nhits;
+        if (read_tails(search, queries, count))
+            close_round(search, queries, count);
+        else
+            search->hits.count = 0;
+    }
+    pfree(queries);
+}
+
+/* Each process has its own set of entries.  A slot that only a later one has holds nothing visible.
+ */
+static bool
+claim_slots(GsSearch *search)
+{
+    pg_atomic_uint32 *next =
+        search->plan.next_slot ? search->plan.next_slot : &search->own_next_slot;
+    uint32 nslots = search->index.meta.nslots;
+    uint32 count = search->gpu ? search->round_size : 1;
+
+    if (search->first_claimed == search->end_claimed)
+    {
+        uint32 first = pg_atomic_fetch_add_u32(next, (int32) count);
+
+        search->first_claimed = Min(first, nslots);
+        search->end_claimed = Min(first + count, nslots);
+    }
+    return search->first_claimed < search->end_claimed;
+}
+
+bool
+gs_search_next(GsSearch *search, uint32 *nhits)
+{
+    if (!search->to_read && !claim_slots(search))
+        return false;
+
+    MemoryContext caller = MemoryContextSwitchTo(search->context);
+
+    CHECK_FOR_INTERRUPTS();
+    search->hits.count = 0;
+    if (search->to_read)
+    {
+        read_whole_segment(search, linitial_int(search->to_read));
+        search->to_read = list_delete_first(search->to_read);
+    }
+    else if (search->gpu)
+        search_on_gpu(search);
+    else
+        read_whole_segment(search, search->first_claimed++);
+    gs_hits_finish(&search->hits);
+    *nhits = search->hits.count;
+    MemoryContextSwitchTo(caller);
+    return true;
+}
+
+GsHit *
+gs_search_hit(const GsSearch *search, uint32 number)
+{
+    return gs_hits_get(&search->hits, number);
+}
+
+bool
+gs_search_doubts(const GsSearch *search, GsHit *hit)
+{
+    return gs_hits_doubt(&search->hits, hit);
+}

@@ -1,0 +1,54 @@
+/*
+ * Reading segments.  A reader holds no pin or lock between pages, since on a standby those would
+ * not stop replay.  It finds out from the pages' stamps that compaction has replaced its segment.
+ *
+ * Locks are taken in this order: the metapage, a header, that slot's other pages.
+ */
+#ifndef GS_SEGMENT_H
+#define GS_SEGMENT_H
+
+#include "engine/column.h"
+#include "index/page.h"
+
+/* A segment as it was at one moment.  Entries added later are not part of it. */
+typedef struct GsSegment
+{
+    uint32 slot;
+    GsSegmentId id;
+    GsHeader header;
+} GsSegment;
+
+/* Where reading goes on.  Unless it is the first, the entry before this one ends in that page. */
+typedef struct GsPosition
+{
+    uint32 page;
+    uint32 entry;
+} GsPosition;
+
+/* Returns the slot's header locked.  header.entries may lag; gs_last_page_lock corrects it. */
+extern Buffer gs_header_lock(const GsIndex *index, uint32 slot, int mode, GsSegment *segment);
+extern Buffer gs_last_page_lock(const GsIndex *index, GsSegment *segment, int mode);
+
+extern GsSegment gs_segment_read(const GsIndex *index, uint32 slot);
+
+/* The most text that reading this many pages can yield. */
+extern uint64 gs_read_capacity(const GsIndex *index, uint32 pages);
+
+/*
+ * Replaces the column and TIDs with the next entries: at least one, and about "pages" of them.
+ * False if the segment has been replaced.
+ */
+extern bool gs_read_entries(const GsIndex *index, const GsSegment *segment, GsPosition *position,
+                            uint32 pages, uint32 max_rows, GsColumn *column, GsTid *tids);
+
+/* The size of a bitmap with a bit for each of the segment's entries, in whole pages. */
+extern size_t gs_tombstones_size(const GsSegment *segment);
+
+/*
+ * Reads the tombstones as they are now, and sets *any.  Leaves the bitmap alone if there are none.
+ * False if the segment has been replaced.
+ */
+extern bool gs_read_tombstones(const GsIndex *index, const GsSegment *segment, uint8 *bitmap,
+                               bool *any);
+
+#endif

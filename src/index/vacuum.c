@@ -1,0 +1,218 @@
+/*
+ * VACUUM first gives dead entries tombstones, and then compacts the segments that have many.
+ *
+ * A table has one VACUUM at a time, so here no segment is replaced, and no tombstone added, by
+ * anyone else.  Inserts do go on.
+ */
+#include "postgres.h"
+
+#include "commands/vacuum.h"
+
+#include "index/am.h"
+#include "index/writer.h"
+
+/* A segment is compacted once a fifth of it is dead, if that frees a sixteenth of a full one. */
+#define DEAD_SHARE 5
+#define WORTHWHILE_SHARE 16
+
+/* The entries that one tombstone page covers are buried together. */
+typedef struct Burial
+{
+    const GsIndex *index;
+    const GsSegment *segment;
+    IndexBulkDeleteCallback is_dead;
+    void *callback_context;
+    IndexBulkDeleteResult *stats;
+    uint8 *tombstones;
+    uint32 page;
+    uint32 entries;
+    uint32 bytes;
+} Burial;
+
+static void
+write_tombstones(Burial *burial)
+{
+    const GsIndex *index = burial->index;
+    uint32 slot = burial->segment->slot;
+    GsSegment now;
+
+    if (burial->entries == 0)
+        return;
+
+    Buffer header = gs_header_lock(index, slot, BUFFER_LOCK_EXCLUSIVE, &now);
+    Buffer bitmap = gs_page_claim(index, gs_tombstone_block(&index->meta, slot, burial->page));
+    GenericXLogState *record = GenericXLogStart(index->relation);
+
+    now.header.dead_entries += burial->entries;
+    now.header.dead_bytes += burial->bytes;
+    now.header.tombstone_pages |= 1U << burial->page;
+    gs_header_store(record, header, &now);
+    gs_page_replace(record, bitmap, GS_PAGE_TOMBSTONES, now.id,
+                    burial->tombstones + burial->page * GS_PAGE_ROOM, GS_PAGE_ROOM);
+    GenericXLogFinish(record);
+    UnlockReleaseBuffer(bitmap);
+    UnlockReleaseBuffer(header);
+    burial->stats->tuples_removed += burial->entries;
+    burial->entries = burial->bytes = 0;
+}
+
+static void
+bury_if_dead(GsEntry entry, uint32 number, void *context)
+{
+    Burial *burial = context;
+    ItemPointerData row = gs_row_of_tid(entry.tid);
+
+    if (!burial->is_dead(&row, burial->callback_context))
+        return;
+    if (number / GS_TOMBSTONES_PER_PAGE != burial->page)
+        write_tombstones(burial);
+    burial->page = number / GS_TOMBSTONES_PER_PAGE;
+    burial->tombstones[number / 8] |= 1 << (number % 8);
+    burial->entries++;
+    burial->bytes += entry.length + GS_ENTRY_OVERHEAD;
+}
+
+static void
+visit_own_segment(const GsIndex *index, const GsSegment *segment, uint8 *tombstones,
+                  GsVisitor visit, void *context)
+{
+    if (!gs_visit_entries(index, segment, tombstones, visit, context))
+        elog(ERROR, "a segment of index \"%s\" was replaced during VACUUM",
+             RelationGetRelationName(index->relation));
+}
+
+IndexBulkDeleteResult *
+gs_bulk_delete(IndexVacuumInfo *info, IndexBulkDeleteResult *stats, IndexBulkDeleteCallback is_dead,
+               void *context)
+{
+    GsIndex index = gs_index_open(info->index, info->strategy);
+    uint8 *tombstones = palloc(gs_tombstone_pages(&index.meta) * GS_PAGE_ROOM);
+
+    stats = stats ? stats : palloc0(sizeof(IndexBulkDeleteResult));
+    for (uint32 slot = 0; slot < index.meta.nslots; slot++)
+    {
+        GsSegment segment = gs_segment_read(&index, slot);
+        Burial burial = {&index, &segment, is_dead, context, stats, tombstones};
+
+        visit_own_segment(&index, &segment, tombstones, bury_if_dead, &burial);
+        write_tombstones(&burial);
+    }
+    pfree(tombstones);
+    return stats;
+}
+
+static bool
+deserves_compaction(const GsIndex *index, const GsHeader *header)
+{
+    return header->dead_entries > 0 &&
+           (header->dead_entries == header->entries ||
+            header->dead_bytes >= Max(header->pages * GS_PAGE_ROOM / DEAD_SHARE,
+                                      gs_segment_room(&index->meta) / WORTHWHILE_SHARE));
+}
+
+/* Keeps inserts out of the slot, and returns its segment as it then stays. */
+static GsSegment
+seal(const GsIndex *index, uint32 slot)
+{
+    GsSegment segment;
+    Buffer header = gs_header_lock(index, slot, BUFFER_LOCK_EXCLUSIVE, &segment);
+
+    if (!segment.header.is_sealed)
+    {
+        UnlockReleaseBuffer(gs_last_page_lock(index, &segment, BUFFER_LOCK_SHARE));
+        gs_segment_seal(index, header, &segment);
+    }
+    UnlockReleaseBuffer(header);
+    return segment;
+}
+
+/* The spare's own slot stays empty and sealed for good. */
+static uint32
+get_spare_area(GsIndex *index)
+{
+    Buffer meta = gs_meta_lock(index, BUFFER_LOCK_EXCLUSIVE);
+
+    if (index->meta.spare_area == GS_NO_AREA)
+    {
+        GsSegment donor = gs_segment_create(index->meta.nslots, GS_NO_AREA);
+
+        donor.header.is_sealed = true;
+        index->meta.spare_area = donor.slot;
+        gs_add_slot(index, meta, &donor);
+    }
+    UnlockReleaseBuffer(meta);
+    return index->meta.spare_area;
+}
+
+static void
+replace_segment(GsIndex *index, const GsSegment *segment)
+{
+    GsSegment old;
+    Buffer meta = gs_meta_lock(index, BUFFER_LOCK_EXCLUSIVE);
+    Buffer header = gs_header_lock(index, segment->slot, BUFFER_LOCK_EXCLUSIVE, &old);
+    GenericXLogState *record = GenericXLogStart(index->relation);
+
+    if (segment->header.area != old.header.area)
+        index->meta.spare_area = old.header.area;
+    index->meta.open_slot = Min(index->meta.open_slot, segment->slot);
+    gs_meta_store(record, meta, &index->meta);
+    gs_header_store(record, header, segment);
+    GenericXLogFinish(record);
+    UnlockReleaseBuffer(header);
+    UnlockReleaseBuffer(meta);
+}
+
+static void
+copy_entry(GsEntry entry, uint32 number, void *writer)
+{
+    gs_writer_add(writer, entry);
+}
+
+/* The new segment is not sealed, so inserts fill the room that this makes. */
+static GsSegment
+compact(GsIndex *index, uint32 slot)
+{
+    GsSegment old = seal(index, slot);
+    bool is_all_dead = old.header.dead_entries == old.header.entries;
+    GsWriter writer = {
+        index, gs_segment_create(slot, is_all_dead ? old.header.area : get_spare_area(index))};
+    uint8 *tombstones = palloc(gs_tombstones_size(&old));
+
+    if (!is_all_dead)
+        visit_own_segment(index, &old, tombstones, copy_entry, &writer);
+    gs_writer_flush(&writer);
+    replace_segment(index, &writer.segment);
+    pfree(tombstones);
+    return writer.segment;
+}
+
+IndexBulkDeleteResult *
+gs_vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
+{
+    if (info->analyze_only)
+        return stats;
+
+    GsIndex index = gs_index_open(info->index, info->strategy);
+    BlockNumber pages_in_use = 0;
+
+    stats = stats ? stats : palloc0(sizeof(IndexBulkDeleteResult));
+    stats->num_index_tuples = 0;
+    for (uint32 slot = 0; slot < index.meta.nslots; slot++)
+    {
+        GsSegment segment = gs_segment_read(&index, slot);
+
+        if (deserves_compaction(&index, &segment.header))
+        {
+            uint32 pages_before = segment.header.pages;
+
+            segment = compact(&index, slot);
+            stats->pages_newly_deleted += pages_before - Min(pages_before, segment.header.pages);
+        }
+        stats->num_index_tuples += segment.header.entries - segment.header.dead_entries;
+        pages_in_use += segment.header.pages + 1 + gs_tombstone_pages(&index.meta);
+    }
+    stats->num_pages = RelationGetNumberOfBlocks(info->index);
+    stats->pages_free = stats->num_pages - Min(stats->num_pages, pages_in_use + 1);
+    stats->pages_deleted = stats->pages_free;
+    return stats;
+}

@@ -1,0 +1,11 @@
+#ifndef GS_VISIBILITY_H
+#define GS_VISIBILITY_H
+
+#include "utils/relcache.h"
+
+#include "engine/sift.h"
+
+/* A copy of a heap's visibility map. */
+extern GsVisibility gs_copy_visibility(Relation table);
+
+#endif

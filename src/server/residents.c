@@ -1,0 +1,331 @@
+#include "server/residents.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "server/pool.h"
+
+/* An index counts as in use for this long after a search. */
+#define IN_USE_SECONDS 60
+
+/* The device hands out large blocks in pages of this size. */
+#define DEVICE_PAGE (2ULL << 20)
+
+typedef struct Index
+{
+    char path[GS_PATH_SIZE];
+    time_t last_use;
+    uint32_t nslots;
+    GsResident **slots;
+    GsResidency total;
+    struct Index *next;
+} Index;
+
+static struct
+{
+    const GsDevice *device;
+    pthread_mutex_t lock; /* guards the rest; never held across a call to the device */
+    Index *indexes;       /* the most recently used first */
+    uint64_t bytes;       /* in slots, or reserved for one */
+    GsResident *unused;   /* to be freed once the lock is released */
+} store = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+void
+gs_residents_init(const GsDevice *device)
+{
+    store.device = device;
+}
+
+static uint64_t
+footprint(const GsImage *image)
+{
+    uint64_t size = gs_image_size(image);
+
+    return size > DEVICE_PAGE / 2 ? gs_align_up(size, DEVICE_PAGE) : size;
+}
+
+static time_t
+now(void)
+{
+    struct timespec time;
+
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    return time.tv_sec;
+}
+
+static void
+lock(void)
+{
+    pthread_mutex_lock(&store.lock);
+}
+
+static void
+unlock(void)
+{
+    GsResident *next = store.unused;
+
+    store.unused = NULL;
+    pthread_mutex_unlock(&store.lock);
+    while (next)
+    {
+        GsResident *resident = next;
+
+        next = resident->next_unused;
+        store.device->discard(resident->block);
+        gs_pool_release(footprint(&resident->image));
+        free(resident);
+    }
+}
+
+static void
+release(GsResident *resident)
+{
+    if (resident && --resident->references == 0)
+    {
+        resident->next_unused = store.unused;
+        store.unused = resident;
+    }
+}
+
+static void
+vacate(Index *index, uint32_t slot)
+{
+    GsResident *resident = index->slots[slot];
+
+    if (!resident)
+        return;
+    index->slots[slot] = NULL;
+    index->total.segments--;
+    index->total.entries -= resident->image.rows;
+    index->total.bytes -= footprint(&resident->image);
+    store.bytes -= footprint(&resident->image);
+    release(resident);
+}
+
+static Index **
+find(const char *path)
+{
+    Index **link = &store.indexes;
+
+    while (*link && strcmp((*link)->path, path) != 0)
+        link = &(*link)->next;
+    return link;
+}
+
+/* Moves the index to the front of the list.  NULL if it is not there. */
+static Index *
+use(const char *path)
+{
+    Index **link = find(path);
+    Index *index = *link;
+
+    if (index)
+    {
+        *link = index->next;
+        index->next = store.indexes;
+        index->last_use = now();
+        store.indexes = index;
+    }
+    return index;
+}
+
+/* Takes from the least recently used index, of those but "spared" that were last used by "time". */
+static bool
+evict_one(const Index *spared, time_t time)
+{
+    Index *victim = NULL;
+
+    for (Index *index = store.indexes; index; index = index->next)
+        if (index != spared && index->total.segments > 0 && index->last_use <= time)
+            victim = index;
+    if (!victim)
+        return false;
+
+    uint32_t slot = victim->nslots - 1;
+
+    while (!victim->slots[slot])
+        slot--;
+    vacate(victim, slot);
+    return true;
+}
+
+void
+gs_residents_trim(uint64_t limit)
+{
+    lock();
+    while (store.bytes > gs_resident_limit(limit) && evict_one(NULL, now()))
+        ;
+    unlock();
+}
+
+static void
+unreserve(const GsImage *image)
+{
+    lock();
+    store.bytes -= footprint(image);
+    unlock();
+}
+
+bool
+gs_residents_reserve(const char *path, const GsImage *image, uint64_t limit, bool insists)
+{
+    lock();
+
+    const Index *own = use(path);
+
+    store.bytes += footprint(image);
+    while (store.bytes > gs_resident_limit(limit) &&
+           evict_one(own, now() - (insists ? 0 : IN_USE_SECONDS)))
+        ;
+
+    bool fits = store.bytes <= gs_resident_limit(limit);
+
+    unlock();
+    if (fits && gs_pool_reserve(footprint(image), limit))
+        return true;
+    unreserve(image);
+    return false;
+}
+
+/* NULL if there is no memory. */
+static Index *
+use_with_slot(const char *path, uint32_t slot)
+{
+    if (!*find(path))
+    {
+        Index *created = calloc(1, sizeof(Index));
+
+        if (!created)
+            return NULL;
+        memcpy(created->path, path, strlen(path) + 1);
+        *find(path) = created;
+    }
+
+    Index *index = use(path);
+
+    if (slot >= index->nslots)
+    {
+        uint32_t nslots = slot + 1 + slot / 2;
+        GsResident **slots = realloc(index->slots, nslots * sizeof(GsResident *));
+
+        if (!slots)
+            return NULL;
+        memset(slots + index->nslots, 0, (nslots - index->nslots) * sizeof(GsResident *));
+        index->slots = slots;
+        index->nslots = nslots;
+    }
+    return index;
+}
+
+bool
+gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *image, void *block)
+{
+    GsResident *resident = block ? malloc(sizeof(GsResident)) : NULL;
+
+    lock();
+
+    Index *index = resident ? use_with_slot(path, name->slot) : NULL;
+
+    if (index)
+    {
+        *resident = (GsResident){*name, *image, block, 1};
+        vacate(index, name->slot);
+        index->slots[name->slot] = resident;
+        index->total.segments++;
+        index->total.entries += image->rows;
+        index->total.bytes += footprint(image);
+    }
+    unlock();
+    if (index)
+        return true;
+    free(resident);
+    store.device->discard(block);
+    gs_pool_release(footprint(image));
+    unreserve(image);
+    return false;
+}
+
+GsResident *
+gs_residents_pin(const char *path, const GsSegmentName *name)
+{
+    lock();
+
+    Index *index = use(path);
+    GsResident *resident = index && name->slot < index->nslots ? index->slots[name->slot] : NULL;
+
+    if (resident && memcmp(resident->name.id, name->id, sizeof(name->id)) != 0)
+    {
+        vacate(index, name->slot);
+        resident = NULL;
+    }
+    if (resident)
+        resident->references++;
+    unlock();
+    return resident;
+}
+
+void
+gs_residents_unpin(GsResident **residents, uint32_t count)
+{
+    lock();
+    for (uint32_t i = 0; i < count; i++)
+        release(residents[i]);
+    unlock();
+}
+
+GsResidency
+gs_residents_report(const char *path)
+{
+    lock();
+
+    const Index *index = *find(path);
+    GsResidency total = index ? index->total : (GsResidency){0};
+
+    unlock();
+    return total;
+}
+
+/* PostgreSQL empties a dropped relation's file at once, and removes it after a checkpoint. */
+static bool
+is_gone(const char *path)
+{
+    struct stat file;
+
+    return stat(path, &file) != 0 || file.st_size == 0;
+}
+
+/* Only this function removes an index, so its place in the list is all that can change. */
+void
+gs_residents_sweep(void)
+{
+    size_t count = 0;
+
+    lock();
+    for (const Index *index = store.indexes; index; index = index->next)
+        count++;
+
+    Index **indexes = malloc((count + 1) * sizeof(Index *));
+
+    count = 0;
+    for (Index *index = store.indexes; index && indexes; index = index->next)
+        indexes[count++] = index;
+    unlock();
+
+    for (size_t i = 0; i < count; i++)
+    {
+        Index *index = indexes[i];
+
+        if (!is_gone(index->path))
+            continue;
+        lock();
+        *find(index->path) = index->next;
+        for (uint32_t slot = 0; slot < index->nslots; slot++)
+            vacate(index, slot);
+        unlock();
+        free(index->slots);
+        free(index);
+    }
+    free(indexes);
+}

@@ -1,0 +1,43 @@
+/*
+ * The index segments that are on the device.  They are copies, so any may go at any time.
+ *
+ * An index never pushes out its own segments, nor those of an index that is in use.  So when not
+ * everything fits, what is resident stays, and the rest is streamed.
+ */
+#ifndef GS_RESIDENTS_H
+#define GS_RESIDENTS_H
+
+#include "server/protocol.h"
+
+typedef struct GsResident
+{
+    GsSegmentName name;
+    GsImage image;
+    void *block;
+    int references; /* its index's, and each search's */
+    struct GsResident *next_unused;
+} GsResident;
+
+extern void gs_residents_init(const GsDevice *device);
+
+/* Makes room for an image.  If it can, gs_residents_add must follow. */
+extern bool gs_residents_reserve(const char *path, const GsImage *image, uint64_t limit,
+                                 bool insists);
+
+/* Takes over the block, which is NULL if the device had no room after all. */
+extern bool gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *image,
+                             void *block);
+
+/* NULL if it is not resident.  A segment that it has replaced in its slot is let go. */
+extern GsResident *gs_residents_pin(const char *path, const GsSegmentName *name);
+extern void gs_residents_unpin(GsResident **residents, uint32_t count);
+
+extern GsResidency gs_residents_report(const char *path);
+
+/* Lets segments go until they are within a limit that may have been lowered. */
+extern void gs_residents_trim(uint64_t limit);
+
+/* Lets go of the indexes whose files are gone, however they went. */
+extern void gs_residents_sweep(void);
+
+#endif

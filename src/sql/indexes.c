@@ -1,0 +1,194 @@
+/* The SQL functions that take a gpustr index. */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/relation.h"
+#include "access/xlog.h"
+#include "catalog/index.h"
+#include "catalog/pg_inherits.h"
+#include "funcapi.h"
+#include "miscadmin.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/guc.h"
+#include "utils/lsyscache.h"
+
+#include "client/server.h"
+#include "compat.h"
+#include "index/am.h"
+#include "index/resident.h"
+
+static bool
+may_read(Oid table)
+{
+    return pg_class_aclcheck(table, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
+}
+
+/* Its table is checked and locked first.  NULL if it has just been dropped. */
+static Relation
+try_open_index(Oid oid)
+{
+    Oid table = IndexGetRelation(oid, true);
+
+    if (OidIsValid(table))
+    {
+        if (!may_read(table))
+            aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, get_rel_name(table));
+        LockRelationOid(table, AccessShareLock);
+    }
+    return try_relation_open(oid, AccessShareLock);
+}
+
+/* Why its pages cannot be read; NULL if they can. */
+static const char *
+obstacle(Relation index)
+{
+    if (index->rd_rel->relkind == RELKIND_PARTITIONED_INDEX)
+        return "It is partitioned; use the indexes of its partitions.";
+    if (!gs_is_own_index(index))
+        return "It is not a gpustr index.";
+    if (!index->rd_index->indisvalid)
+        return "It is not valid.";
+    if (RELATION_IS_OTHER_TEMP(index))
+        return "It belongs to another session.";
+    if (!RelationIsPermanent(index) && RecoveryInProgress())
+        return "It is unlogged, and this is a standby.";
+    return NULL;
+}
+
+static Relation
+open_index(Oid oid)
+{
+    Relation index = try_open_index(oid);
+
+    if (!index)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("index with OID %u does not exist", oid));
+    if (obstacle(index))
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("cannot read \"%s\" as a gpustr index", RelationGetRelationName(index)),
+                errdetail_internal("%s", obstacle(index)));
+    return index;
+}
+
+/* The bytes that are resident afterwards. */
+static int64
+prewarm(Relation relation)
+{
+    GsIndex index = gs_index_open(relation, GetAccessStrategy(BAS_BULKREAD));
+    GsResidentSearch *loader = gs_resident_open(&index, NULL, NULL, NULL, (GsVisibility){0}, true);
+    GsOutcome outcome = loader ? GS_DONE : GS_FAILED;
+
+    for (uint32 slot = 0;
+         slot < index.meta.nslots && (outcome == GS_DONE || outcome == GS_REPLACED);
+         slot += outcome != GS_REPLACED)
+    {
+        GsSegment segment = gs_segment_read(&index, slot);
+
+        outcome = segment.header.entries > 0 ? gs_resident_load(loader, &segment, true) : GS_DONE;
+    }
+    if (outcome == GS_FAILED)
+        ereport(NOTICE,
+                errmsg("index \"%s\" was not loaded, because the GPU is not available",
+                       RelationGetRelationName(relation)),
+                errhint("The view gpustr_devices says why."));
+    else if (outcome == GS_NO_ROOM)
+        ereport(NOTICE,
+                errmsg("only part of index \"%s\" fits in GPU memory",
+                       RelationGetRelationName(relation)),
+                errhint("Raise gpustr.gpu_memory."));
+    if (loader)
+        gs_link_close(loader->link);
+    return (int64) gs_resident_report(relation).report.index.bytes;
+}
+
+PG_FUNCTION_INFO_V1(gpustr_prewarm);
+Datum
+gpustr_prewarm(PG_FUNCTION_ARGS)
+{
+    Oid root = PG_GETARG_OID(0);
+    List *indexes = list_make1_oid(root);
+    int64 bytes = 0;
+    ListCell *cell;
+
+    if (get_rel_relkind(root) == RELKIND_PARTITIONED_INDEX)
+        indexes = find_all_inheritors(root, NoLock, NULL);
+    foreach(cell, indexes)
+        if (get_rel_relkind(lfirst_oid(cell)) != RELKIND_PARTITIONED_INDEX)
+        {
+            Relation index = open_index(lfirst_oid(cell));
+
+            bytes += prewarm(index);
+            relation_close(index, NoLock);
+        }
+    PG_RETURN_INT64(bytes);
+}
+
+/* An index's expressions run as the table's owner, as they do in REINDEX. */
+PG_FUNCTION_INFO_V1(gpustr_check);
+Datum
+gpustr_check(PG_FUNCTION_ARGS)
+{
+    Relation index = open_index(PG_GETARG_OID(0));
+    Relation table = relation_open(index->rd_index->indrelid, NoLock);
+    int nesting = NewGUCNestLevel();
+    Oid user;
+    int security;
+
+    GetUserIdAndSecContext(&user, &security);
+    SetUserIdAndSecContext(table->rd_rel->relowner, security | SECURITY_RESTRICTED_OPERATION);
+
+    int64 entries = gs_check_index(table, index, PG_GETARG_BOOL(1));
+
+    AtEOXact_GUC(false, nesting);
+    SetUserIdAndSecContext(user, security);
+    relation_close(table, NoLock);
+    relation_close(index, NoLock);
+    PG_RETURN_INT64(entries);
+}
+
+/* NULL, for the view's sake, wherever the other functions would raise an error. */
+PG_FUNCTION_INFO_V1(gpustr_residency);
+Datum
+gpustr_residency(PG_FUNCTION_ARGS)
+{
+    Oid table = IndexGetRelation(PG_GETARG_OID(0), true);
+    Relation relation =
+        OidIsValid(table) && may_read(table) ? try_open_index(PG_GETARG_OID(0)) : NULL;
+    GsResidency resident = {0};
+    int64 segments = 0;
+    int64 entries = 0;
+    int64 dead_entries = 0;
+    TupleDesc columns;
+
+    fcinfo->isnull = !relation || obstacle(relation);
+    if (!fcinfo->isnull)
+    {
+        GsIndex index = gs_index_open(relation, NULL);
+
+        for (uint32 slot = 0; slot < index.meta.nslots; slot++)
+        {
+            GsHeader header = gs_segment_read(&index, slot).header;
+
+            segments += header.entries > 0;
+            entries += header.entries;
+            dead_entries += header.dead_entries;
+        }
+        resident = gs_resident_report(relation).report.index;
+    }
+    if (relation)
+    {
+        relation_close(relation, AccessShareLock);
+        UnlockRelationOid(table, AccessShareLock);
+    }
+
+    Datum values[] = {Int64GetDatum(segments),     Int64GetDatum(resident.segments),
+                      Int64GetDatum(entries),      Int64GetDatum(resident.entries),
+                      Int64GetDatum(dead_entries), Int64GetDatum(resident.bytes)};
+    bool nulls[lengthof(values)] = {false};
+
+    if (get_call_result_type(fcinfo, NULL, &columns) != TYPEFUNC_COMPOSITE ||
+        columns->natts != lengthof(values))
+        elog(ERROR, "the function's SQL declaration does not match the gpustr library");
+    PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(columns), values, nulls)));
+}
