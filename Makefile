@@ -7,9 +7,9 @@ objects = $(patsubst $(ROOT)/%.$(1),%.o,$(wildcard $(addprefix $(ROOT)/,$(addsuf
 
 ENGINE_OBJS := $(call objects,c,src/engine)
 OBJS := $(call objects,c,src src/sql src/pattern src/planner src/executor src/index src/client) $(ENGINE_OBJS)
-REGRESS = functions round patterns plans nodes security
+REGRESS = functions round patterns plans nodes security index
 REGRESS_OPTS = --encoding=UTF8 --no-locale --load-extension=gpustr
-ISOLATION = concurrent_writes
+ISOLATION = concurrent_writes index_snapshots index_serializable
 ISOLATION_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale --load-extension=gpustr
 
 PG_CPPFLAGS = -I$(ROOT)/src -MMD -MP

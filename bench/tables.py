@@ -34,6 +34,7 @@ def load_data(table: str, file: str) -> None:
     """One of the files in DATA, as a table whose ids keep its order."""
     source = f"PROGRAM 'gzip -dc {file}'" if file.endswith(".gz") else quote(file)
     run(
+        "SET client_min_messages = warning;"
         f"CREATE TABLE IF NOT EXISTS {table} (id serial, line text);\n"
         f"\\cd {quote(str(DATA))}\n\\copy {table} (line) FROM {source}\nVACUUM ANALYZE {table}"
     )

@@ -1,20 +1,29 @@
 #include "engine/column.h"
 
-/* Counts in bytes, which compilers turn into vector code.  "size" is below 256. */
-static inline uint32_t
-count_zeros(const uint8_t *text, size_t size)
-{
-    uint8_t zeros = 0;
+typedef uint8_t Bytes __attribute__((vector_size(16)));
 
-    for (size_t i = 0; i < size; i++)
-        zeros += text[i] == 0;
-    return zeros;
+/* A true comparison is -1 in its lane, and a lane sees too few bytes to overflow. */
+static inline uint32_t
+count_zeros(const uint8_t *stretch)
+{
+    Bytes zeros = {0};
+    uint64_t halves[2];
+
+#pragma GCC unroll 16
+    for (size_t i = 0; i < GS_MARK_BYTES; i += sizeof(Bytes))
+    {
+        Bytes bytes;
+
+        memcpy(&bytes, stretch + i, sizeof(bytes));
+        zeros -= (Bytes) (bytes == 0);
+    }
+    memcpy(halves, &zeros, sizeof(halves));
+    return (halves[0] * 0x0101010101010101ULL >> 56) + (halves[1] * 0x0101010101010101ULL >> 56);
 }
 
 void
 gs_column_survey(GsColumn *column)
 {
-    const size_t half = GS_MARK_BYTES / 2;
     uint64_t whole = column->size / GS_MARK_BYTES;
     uint64_t last_with_zero = 0;
     uint64_t longest_gap = 0;
@@ -22,8 +31,7 @@ gs_column_survey(GsColumn *column)
 
     for (uint64_t mark = 0; mark < whole; mark++)
     {
-        const uint8_t *stretch = column->text + mark * GS_MARK_BYTES;
-        uint32_t zeros = count_zeros(stretch, half) + count_zeros(stretch + half, half);
+        uint32_t zeros = count_zeros(column->text + mark * GS_MARK_BYTES);
 
         column->marks[mark] = rows;
         rows += zeros;
@@ -33,7 +41,8 @@ gs_column_survey(GsColumn *column)
             last_with_zero = mark;
     }
     column->marks[whole] = rows;
-    rows += count_zeros(column->text + whole * GS_MARK_BYTES, column->size % GS_MARK_BYTES);
+    for (uint64_t i = whole * GS_MARK_BYTES; i < column->size; i++)
+        rows += column->text[i] == 0;
     column->marks[gs_mark_count(column->size) - 1] = rows;
     column->rows = rows;
     column->longest_row = (longest_gap + 2) * GS_MARK_BYTES;

@@ -9,7 +9,7 @@
 #ifdef __CUDACC__
 #define GS_INLINE static inline __host__ __device__
 #else
-#define GS_INLINE static inline
+#define GS_INLINE static inline __attribute__((always_inline))
 #endif
 
 #ifdef __cplusplus

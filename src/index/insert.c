@@ -1,6 +1,7 @@
 /* Inserts append to the open segment, under its header's lock, and seal it once it is full. */
 #include "postgres.h"
 
+#include "access/xloginsert.h"
 #include "miscadmin.h"
 #include "storage/predicate.h"
 #include "utils/memutils.h"
@@ -8,17 +9,58 @@
 #include "index/am.h"
 #include "index/writer.h"
 
+/* A fragment of a generic WAL record: two numbers, and then that part of the page. */
+typedef struct Fragment
+{
+    OffsetNumber offset;
+    OffsetNumber length;
+} Fragment;
+
+/*
+ * The usual insert.  GenericXLogFinish would compare the whole page, byte by byte, to find what we
+ * know, and that would triple the insert's time.  So this writes the same record directly.
+ */
+static void
+append_within_page(Relation index, Buffer buffer, GsEntry entry)
+{
+    Page page = BufferGetPage(buffer);
+    PageHeader header = (PageHeader) page;
+    Fragment fragments[] = {{offsetof(PageHeaderData, pd_lower), 2 * sizeof(LocationIndex)},
+                            {header->pd_lower, entry.length + 1},
+                            {header->pd_upper - sizeof(GsTid), sizeof(GsTid)},
+                            {BLCKSZ - 2 * sizeof(uint32), 2 * sizeof(uint32)}};
+
+    START_CRIT_SECTION();
+    (void) gs_page_take(page, &entry);
+    gs_page_finish(page);
+    MarkBufferDirty(buffer);
+    if (RelationNeedsWAL(index))
+    {
+        XLogBeginInsert();
+        XLogRegisterBuffer(0, buffer, REGBUF_STANDARD);
+        for (size_t i = 0; i < lengthof(fragments); i++)
+        {
+            XLogRegisterBufData(0, (char *) &fragments[i], sizeof(Fragment));
+            XLogRegisterBufData(0, page + fragments[i].offset, fragments[i].length);
+        }
+
+        XLogRecPtr lsn = XLogInsert(RM_GENERIC_ID, 0);
+
+        PageSetLSN(page, lsn);
+    }
+    END_CRIT_SECTION();
+}
+
 /* "last" is InvalidBuffer in an empty segment. */
 static void
-append(const GsIndex *index, const GsSegment *segment, Buffer header, Buffer last, GsEntry entry)
+append_with_new_pages(const GsIndex *index, const GsSegment *segment, Buffer header, Buffer last,
+                      GsEntry entry)
 {
     GenericXLogState *record = GenericXLogStart(index->relation);
-    bool needs_page = !BufferIsValid(last) || !gs_page_has_room(BufferGetPage(last), &entry);
-    GsWriter writer;
+    GsWriter writer = {index, *segment};
 
     /* Replay locks pages in the order of the record, so the header has to come first. */
-    if (needs_page)
-        (void) GenericXLogRegisterBuffer(record, header, GENERIC_XLOG_FULL_IMAGE);
+    (void) GenericXLogRegisterBuffer(record, header, GENERIC_XLOG_FULL_IMAGE);
     if (BufferIsValid(last))
     {
         Page page = GenericXLogRegisterBuffer(record, last, 0);
@@ -26,14 +68,9 @@ append(const GsIndex *index, const GsSegment *segment, Buffer header, Buffer las
         (void) gs_page_take(page, &entry);
         gs_page_finish(page);
     }
-    if (needs_page)
-    {
-        writer.index = index;
-        writer.segment = *segment;
-        gs_writer_add_on_new_page(&writer, entry);
-        gs_writer_flush(&writer);
-        gs_header_store(record, header, &writer.segment);
-    }
+    gs_writer_add_on_new_page(&writer, entry);
+    gs_writer_flush(&writer);
+    gs_header_store(record, header, &writer.segment);
     GenericXLogFinish(record);
 }
 
@@ -51,10 +88,12 @@ append_or_seal(const GsIndex *index, uint32 slot, GsEntry entry)
             last = gs_last_page_lock(index, &segment, BUFFER_LOCK_EXCLUSIVE);
         fits = gs_segment_has_room(index, &segment,
                                    BufferIsValid(last) ? BufferGetPage(last) : NULL, &entry);
-        if (fits)
-            append(index, &segment, header, last, entry);
-        else
+        if (!fits)
             gs_segment_seal(index, header, &segment);
+        else if (BufferIsValid(last) && gs_page_has_room(BufferGetPage(last), &entry))
+            append_within_page(index->relation, last, entry);
+        else
+            append_with_new_pages(index, &segment, header, last, entry);
     }
     if (BufferIsValid(last))
         UnlockReleaseBuffer(last);

@@ -70,6 +70,9 @@ lock_data_page(const GsIndex *index, const GsSegment *segment, uint32 number)
     BlockNumber block = gs_data_block(&index->meta, segment->header.area, number);
     Buffer buffer = gs_page_lock(index, block, BUFFER_LOCK_SHARE);
 
+    /* The checksum is one long chain, which would otherwise wait for each line in turn. */
+    for (int offset = 0; offset < BLCKSZ; offset += PG_CACHE_LINE_SIZE / 2)
+        __builtin_prefetch(BufferGetPage(buffer) + offset);
     if (number < segment->header.pages && gs_page_is_sound(buffer, GS_PAGE_DATA, true) &&
         gs_page_belongs_to(BufferGetPage(buffer), segment->id))
         return buffer;

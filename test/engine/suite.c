@@ -12,7 +12,7 @@
 #include "server/emulator.h"
 
 #define PROGRAM_BYTES (1 << 20)
-#define WORKSPACE_BYTES (4 << 20)
+#define WORKSPACE_BYTES (320 << 10)
 
 static int tests;
 static int failures;
@@ -80,7 +80,10 @@ main(int argc, char **argv)
         return EXIT_SUCCESS;
     }
     for (int i = 0; i < ncases; i++)
+    {
         test_matching(device, &cases[i]);
+        test_searching(device, &cases[i]);
+    }
     test_rounding(device);
     if (on_gpu && argc == 3)
         test_ids(device, cases, ncases, 1000000000, 68412970);

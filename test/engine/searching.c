@@ -1,0 +1,132 @@
+/* Searches several resident segments at once, and accounts for each of their entries. */
+#include <stdlib.h>
+
+#include "rig.h"
+
+#define SEGMENTS 7
+#define ROWS_MAX 20000
+#define TEXT_BYTES (1 << 20)
+#define MAP_BYTES 4096
+#define TOMBSTONE_BYTES (ROWS_MAX / 8)
+#define HITS_OFFSET (2 << 20)
+#define ROWS_PER_BLOCK 10
+#define DROPPED_RESULT 0
+#define RESULTS (PATTERNS_MAX + 2) /* the last stands for NULL */
+
+/* What should come out: counts by result, and for each entry 0 or 1 + the result it is listed with.
+ */
+typedef struct Account
+{
+    int64_t counts[RESULTS];
+    uint8_t listed[SEGMENTS * ROWS_MAX];
+} Account;
+
+static void
+add_row(GsColumn *column, const Case *test, uint64_t *random)
+{
+    static char row[64 << 10];
+    size_t gap = next_random(random) % 5000 == 0 ? 15000 : next_random(random) % 3;
+    size_t length = 0;
+
+    for (const char *next = test->patterns[next_random(random) % test->npatterns]; *next; next++)
+    {
+        size_t size = *next == '%' ? gap : 1;
+
+        memset(row + length, *next, size);
+        length += size;
+    }
+    gs_column_append(column, row, next_random(random) % 2 == 0 ? length : 0);
+}
+
+/* "input" is the visibility map and then the tombstones. */
+static GsTarget
+keep_segment(Rig *rig, const Case *test, uint32_t number, const uint8_t *input, Account *account)
+{
+    GsTarget target = {.image = {.capacity = TEXT_BYTES}};
+    GsColumn column = gs_image_column(&target.image, rig->buffer);
+    GsTid *tids = gs_image_tids(&target.image, rig->buffer);
+    static uint32_t results[ROWS_MAX * 8];
+    uint64_t random = 1 + number;
+
+    gs_column_reset(&column);
+    while (column.rows < (number == 0 ? 1 : ROWS_MAX / number) &&
+           column.size < TEXT_BYTES - (64 << 10))
+        add_row(&column, test, &random);
+    gs_cpu_match(test->program, &column, results, NULL);
+    target.entries = column.rows - (number == 2 ? 100 : 0);
+    for (uint32_t row = 0; row < column.rows; row++)
+    {
+        uint32_t entry = number * ROWS_MAX + row;
+        uint32_t block = entry / ROWS_PER_BLOCK;
+        bool is_null = row % 17 == 3;
+        uint32_t result =
+            is_null ? RESULTS - 1 : gs_result_word(results, test->program->row_bits, row, 0);
+
+        tids[row] = (GsTid){0, block, entry % ROWS_PER_BLOCK | (is_null ? GS_ENTRY_NULL : 0)};
+        if (row >= target.entries || result == DROPPED_RESULT ||
+            (number % 2 == 1 && (input[MAP_BYTES + row / 8] >> (row % 8) & 1)))
+            continue;
+        if (input[block / 4] >> (block % 4 * 2) & 1)
+            account->counts[result]++;
+        else
+            account->listed[entry] = 1 + result;
+    }
+    gs_column_survey(&column);
+    target.image = (GsImage){TEXT_BYTES, column.size, column.longest_row, column.rows};
+    require_success(rig->device->keep(rig->mirror, gs_image_size(&target.image), &target.block));
+    return target;
+}
+
+static bool
+settles(Account *account, char *hits, uint64_t nhits, const GsSieve *sieve)
+{
+    static const Account nothing_left;
+
+    for (uint64_t i = 0; i < nhits; i++)
+    {
+        GsHit *hit = (GsHit *) (hits + i * gs_hit_size(sieve));
+        uint32_t result = hit->tid.offset & GS_ENTRY_NULL ? RESULTS - 1 : *gs_hit_words(hit);
+        uint32_t entry =
+            gs_tid_block(hit->tid) * ROWS_PER_BLOCK + (hit->tid.offset & ~GS_ENTRY_FLAGS);
+
+        if (result >= RESULTS || entry >= SEGMENTS * ROWS_MAX)
+            return false;
+        account->counts[result] -= hit->count;
+        account->listed[entry] -= hit->count == 0 ? 1 + result : 0;
+    }
+    return memcmp(account, &nothing_left, sizeof(Account)) == 0;
+}
+
+void
+test_searching(const GsDevice *device, const Case *test)
+{
+    Rig rig = rig_create(device, 4 << 20, 0);
+    GsSearchJob job = {.sieve = {test->program->row_bits, 1, .drops = {1U << DROPPED_RESULT}},
+                       .input_offset = rig.job.data_offset,
+                       .input_size = MAP_BYTES + TOMBSTONE_BYTES,
+                       .map_size = MAP_BYTES,
+                       .hits_offset = HITS_OFFSET,
+                       .hits_max = SEGMENTS * ROWS_MAX};
+    Account *account = allocate_pages(sizeof(Account));
+    uint8_t input[MAP_BYTES + TOMBSTONE_BYTES];
+    GsTarget targets[SEGMENTS];
+    uint64_t random = 1;
+    uint64_t nhits = 0;
+
+    for (size_t i = 0; i < sizeof(input); i++)
+        input[i] = next_random(&random) >> 32;
+    for (uint32_t i = 0; i < SEGMENTS; i++)
+    {
+        targets[i] = keep_segment(&rig, test, i, input, account);
+        targets[i].tombstones_offset = i % 2 == 1 ? job.input_offset + MAP_BYTES : 0;
+    }
+    memcpy(rig.buffer + job.input_offset, input, sizeof(input));
+    require_success(device->load(rig.mirror, test->program));
+    require_success(device->search(rig.mirror, &job, test->program, targets, SEGMENTS, &nhits));
+    report(nhits > 0 && settles(account, rig.buffer + HITS_OFFSET, nhits, &job.sieve), test->name,
+           "resident segments");
+    for (uint32_t i = 0; i < SEGMENTS; i++)
+        device->discard(targets[i].block);
+    free_pages(account, sizeof(Account));
+    rig_destroy(&rig);
+}

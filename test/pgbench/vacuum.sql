@@ -1,0 +1,1 @@
+VACUUM (TRUNCATE OFF) logs;

@@ -1,0 +1,118 @@
+# What the TAP tests share.  GPUSTR_DEVICE is "gpu" where there is a card, and otherwise the GPU
+# server runs its emulator.
+package Gpustr;
+
+use strict;
+use warnings;
+use Exporter 'import';
+use PostgreSQL::Test::Cluster;
+use Test::More;
+
+our @EXPORT = qw(new_node create_logs on_engine start_pgbench gpu_rows server_pid scaled);
+
+sub new_node
+{
+    my ($name, @settings) = @_;
+    my $node = PostgreSQL::Test::Cluster->new($name);
+    my $emulate = ($ENV{GPUSTR_DEVICE} // '') eq 'gpu' ? 'off' : 'on';
+
+    $node->init(allows_streaming => 1, extra => ['--encoding=UTF8', '--locale=C.UTF-8']);
+    $node->append_conf('postgresql.conf', join "\n", "gpustr.emulate_gpu = $emulate",
+        'session_preload_libraries = gpustr', 'log_statement = none', 'shared_buffers = 64MB',
+        'max_connections = 100', 'jit = off', @settings);
+    $node->start;
+    $node->safe_psql('postgres', 'CREATE EXTENSION gpustr');
+    return $node;
+}
+
+# A table with a gpustr index, and compare(), which raises an error unless the index agrees with
+# a stock heap scan.  Being STABLE, it asks both with one snapshot.
+sub create_logs
+{
+    my ($node, $rows, $segment_pages) = @_;
+
+    $node->safe_psql('postgres', qq{
+        CREATE FUNCTION line(n bigint) RETURNS text LANGUAGE sql RETURN CASE WHEN n % 41 <> 0
+            THEN repeat(md5(n::text), CASE WHEN n % 211 = 0 THEN 400 ELSE 1 + n % 5 END::integer) END;
+        CREATE TABLE logs (id serial, k integer DEFAULT 0, s text)
+            WITH (fillfactor = 90, autovacuum_enabled = off, vacuum_index_cleanup = on);
+        INSERT INTO logs (s) SELECT line(n) FROM generate_series(1, $rows) n;
+        CREATE INDEX ON logs (id);
+        CREATE INDEX logs_s ON logs USING gpustr (s) WITH (segment_pages = $segment_pages);
+    } . q{
+        CREATE FUNCTION answer(query text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+        DECLARE
+            result text;
+        BEGIN
+            EXECUTE format('SELECT string_agg(q::text, '' '' ORDER BY q) FROM (%s) q', query) INTO result;
+            RETURN coalesce(result, '');
+        END $$;
+        CREATE FUNCTION stock_answer(query text) RETURNS text LANGUAGE sql STABLE
+            SET gpustr.enabled = off AS 'SELECT answer(query)';
+        CREATE FUNCTION compare() RETURNS boolean LANGUAGE plpgsql STABLE SET gpustr.force = on AS $$
+        DECLARE
+            query text;
+        BEGIN
+            FOREACH query IN ARRAY ARRAY[
+                'SELECT CASE WHEN s LIKE ''a%'' THEN 1 WHEN s LIKE ''%b_c%'' THEN 2 END, count(*)
+                 FROM logs GROUP BY 1',
+                'SELECT id, k FROM logs WHERE s LIKE ''%ab_c%''']
+            LOOP
+                IF answer(query) <> stock_answer(query) THEN
+                    RAISE 'the index disagrees on %', query;
+                END IF;
+            END LOOP;
+            RETURN true;
+        END $$;
+        VACUUM ANALYZE logs});
+    return;
+}
+
+sub on_engine
+{
+    my ($node, $engine, $sql) = @_;
+
+    return $node->safe_psql('postgres', "SET gpustr.engine = $engine; SET gpustr.force = on; $sql");
+}
+
+sub gpu_rows
+{
+    return $_[0]->safe_psql('postgres', "SELECT rows FROM gpustr_stats WHERE engine = 'gpu'");
+}
+
+# Waits for a running server other than this one.
+sub server_pid
+{
+    my ($node, $other_than) = (@_, 0);
+    my $running = "FROM gpustr_devices WHERE state = 'running' AND server_pid <> $other_than";
+
+    $node->poll_query_until('postgres', "SELECT count(*) = 1 $running") or die 'no GPU server';
+    return $node->safe_psql('postgres', "SELECT server_pid $running");
+}
+
+# Runs scripts from test/pgbench in the background.  The function that this returns waits for
+# them, and gives their error output.
+sub start_pgbench
+{
+    my ($node, $options, @scripts) = @_;
+    my $folder = __FILE__ =~ s{t/Gpustr\.pm$}{pgbench}r;
+    my ($output, $errors) = ('', '');
+    my $run = IPC::Run::start(
+        ['pgbench', '--no-vacuum', '--random-seed=1', @$options,
+         (map { "--file=$folder/$_" } @scripts), $node->connstr('postgres')],
+        '>', \$output, '2>', \$errors);
+
+    return sub {
+        $run->finish;
+        note $output;
+        $errors =~ s/^pgbench: setting random seed.*\n//;
+        return $output =~ /actually processed: [1-9]/ ? $errors : "nothing ran: $errors";
+    };
+}
+
+sub scaled
+{
+    return $_[0] * ($ENV{TEST_SCALE} || 1);
+}
+
+1;

@@ -1,0 +1,60 @@
+# The index agrees with the heap under random concurrent writes and VACUUM: on the primary, on a
+# standby during replay, and after crashes in the middle of it.
+use strict;
+use warnings;
+use FindBin;
+use lib $FindBin::RealBin;
+use Gpustr;
+use Test::More;
+
+my $node = new_node('primary', 'wal_consistency_checking = generic', 'wal_keep_size = 4GB');
+create_logs($node, 4000, 8);
+$node->safe_psql('postgres', q{
+    CREATE UNLOGGED TABLE fleeting AS SELECT s FROM logs;
+    CREATE INDEX ON fleeting USING gpustr (s)});
+
+$node->backup('base');
+my $standby = PostgreSQL::Test::Cluster->new('standby');
+$standby->init_from_backup($node, 'base', has_streaming => 1);
+$standby->append_conf('postgresql.conf', 'max_standby_streaming_delay = -1');
+$standby->start;
+
+sub start_writes
+{
+    my $time = '--time=' . shift;
+
+    return (start_pgbench($node, ['--client=3', '--rate=300', $time], 'write.sql'),
+            start_pgbench($node, [$time], 'vacuum.sql'));
+}
+
+my $seconds = scaled(6);
+my @reading = map { start_pgbench($_, ['--client=2', "--time=$seconds", '--define=is_standby=' .
+                                       ($_ == $standby ? 1 : 0)], 'compare.sql') } $node, $standby;
+is($_->(), '', 'the writers and VACUUM ran') for start_writes($seconds);
+is($reading[0]->(), '', 'the primary agreed throughout');
+is($reading[1]->(), '', 'and so did the standby');
+cmp_ok(gpu_rows($_), '>', 0, 'the GPU took part on ' . $_->name) for $node, $standby;
+
+$node->safe_psql('postgres', 'VACUUM logs');
+cmp_ok($node->safe_psql('postgres', "SELECT pg_relation_size('logs_s') / sum(length(s)) FROM logs"),
+       '<=', 4, 'the index reused the space of dead entries');
+$node->wait_for_catchup($standby);
+$standby->promote;
+is(on_engine($standby, 'gpu', "INSERT INTO logs (s) VALUES ('ab-c'); SELECT compare()"), 't',
+   'the promoted standby goes on');
+$standby->stop;
+
+for my $crash (1 .. scaled(2))
+{
+    my @writing = start_writes(60);
+
+    select undef, undef, undef, 0.7 + rand;
+    $node->stop('immediate');
+    $_->() for @writing;
+    $node->start;
+    is(on_engine($node, 'gpu', "VACUUM logs; SELECT compare(), gpustr_check('logs_s') = count(*) FROM logs"),
+       't|t', "crash $crash lost nothing");
+}
+is(on_engine($node, 'gpu', "INSERT INTO fleeting VALUES ('a'); SELECT count(*) FROM fleeting WHERE s ~ 'a'"),
+   1, 'an unlogged index starts afresh');
+done_testing();

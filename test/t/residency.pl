@@ -1,0 +1,62 @@
+# What is in GPU memory, and when it goes.
+use strict;
+use warnings;
+use FindBin;
+use lib $FindBin::RealBin;
+use Gpustr;
+use Test::More;
+
+my $node = new_node('main', 'max_parallel_workers_per_gather = 0');
+create_logs($node, 250000, 100);
+
+sub ask { return $node->safe_psql('postgres', shift) }
+sub until_true { return $node->poll_query_until('postgres', shift) }
+sub set_memory { ask("ALTER SYSTEM SET gpustr.gpu_memory = '$_[0]'"); $node->restart; return }
+
+my $count = "SELECT count(*) FROM logs WHERE s LIKE '%a_b%'";
+my $expected = ask("SET gpustr.enabled = off; $count");
+my $whole = 'SELECT resident_segments = segments AND resident_entries = entries FROM gpustr_resident';
+
+is(ask('SELECT count(*) FROM gpustr_resident'), 0, 'nothing is resident to begin with');
+is(on_engine($node, 'auto', "SELECT count(*) FROM (SELECT FROM logs WHERE s LIKE '%a%' LIMIT 3) l;
+                             SELECT resident_segments < segments / 2 FROM gpustr_resident"),
+   "3\nt", 'an early LIMIT loads only a few segments');
+is(ask("$count; $whole"), "$expected\nt", 'a query loads the rest');
+is(ask("INSERT INTO logs (s) VALUES ('a-b'); $count; SELECT entries - resident_entries FROM gpustr_resident"),
+   ++$expected . "\n1", 'an insert shows at once, from the tail');
+is(ask("INSERT INTO logs (s) SELECT repeat('x', 900) FROM generate_series(1, 2000); $count;
+        SELECT entries - resident_entries < 300 FROM gpustr_resident"),
+   "$expected\nt", 'a tail that has grown is loaded');
+
+ask('CREATE ROLE stranger');
+is(ask("SET ROLE stranger; SELECT count(*) FROM gpustr_resident; SELECT gpustr_residency('logs_s') IS NULL"),
+   "0\nt", 'a stranger sees nothing of it');
+like(($node->psql('postgres', "SET ROLE stranger; SELECT gpustr_prewarm('logs_s')"))[2],
+     qr/permission denied for table logs/, 'and cannot load it');
+is(ask('GRANT SELECT ON logs TO stranger; SET ROLE stranger; SELECT index_name FROM gpustr_resident'),
+   'logs_s', 'a reader of the table does see it');
+
+my $held = ask('SELECT held_bytes - bytes FROM gpustr_devices, gpustr_resident');
+for my $change ('REINDEX INDEX logs_s', 'DROP INDEX logs_s')
+{
+    ask("SELECT gpustr_prewarm('logs_s'); $change");
+    ok(until_true("SELECT held_bytes < $held + 2e6 FROM gpustr_devices"), "$change gives the memory back");
+}
+
+ask('CREATE INDEX logs_s ON logs USING gpustr (s) WITH (segment_pages = 100);
+     CREATE TABLE other AS TABLE logs; CREATE INDEX other_s ON other USING gpustr (s) WITH (segment_pages = 100)');
+set_memory('64MB');
+my $part = "SELECT index_name, resident_entries, resident_segments < segments FROM gpustr_resident";
+is(on_engine($node, 'gpu', $count), $expected, 'an index that does not fit still answers');
+my $resident = ask($part);
+like($resident, qr/^logs_s\|\d+\|t$/, 'with part of it resident');
+is(on_engine($node, 'gpu', $count =~ s/logs/other/r . "; $count; $part"), "$expected\n$expected\n$resident",
+   'which stays so, whatever else is searched');
+is(ask('SELECT held_bytes <= 64 * 2^20 FROM gpustr_devices'), 't', 'within the limit');
+ask("SELECT gpustr_prewarm('other_s')");
+like(ask($part), qr/^other_s\|\d+\|t$/, 'prewarming does make room');
+
+ask("ALTER SYSTEM SET gpustr.gpu_memory = '1MB'; SELECT pg_reload_conf()");
+ok(until_true('SELECT held_bytes = 0 FROM gpustr_devices'), 'a lower limit is obeyed');
+is(ask($count), $expected, 'and the CPU engine searches instead');
+done_testing();
