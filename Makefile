@@ -7,14 +7,14 @@ objects = $(patsubst $(ROOT)/%.$(1),%.o,$(wildcard $(addprefix $(ROOT)/,$(addsuf
 
 ENGINE_OBJS := $(call objects,c,src/engine)
 OBJS := $(call objects,c,src src/sql src/pattern src/planner src/executor src/index src/client) $(ENGINE_OBJS)
-REGRESS = functions round patterns plans nodes security index
+REGRESS = functions round patterns plans nodes security index strings
 REGRESS_OPTS = --encoding=UTF8 --no-locale --load-extension=gpustr
 ISOLATION = concurrent_writes index_snapshots index_serializable
 ISOLATION_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale --load-extension=gpustr
 
 PG_CPPFLAGS = -I$(ROOT)/src -MMD -MP
 BUILT = $(wildcard $(addsuffix /*.[od],src src/* cuda test/engine bench))
-EXTRA_CLEAN = gpustr-server engine-suite kernel-bench build $(BUILT)
+EXTRA_CLEAN = gpustr-server engine-suite kernel-bench vectorscan-bench build $(BUILT)
 
 # Without nvcc the server is still built, and reports that it has no CUDA.
 NVCC ?= $(shell PATH="$$PATH:/usr/local/cuda/bin" command -v nvcc)
@@ -63,8 +63,11 @@ VECTORSCAN ?= $(shell pkg-config --cflags --libs libhs 2>/dev/null)
 bench/vectorscan.o: override CPPFLAGS += $(if $(VECTORSCAN),-DHAVE_VECTORSCAN $(filter -I%,$(VECTORSCAN)))
 bench/%.o: override CPPFLAGS += -I$(ROOT)/test
 bench/%.o: NVCCFLAGS += -I$(ROOT)/test
-kernel-bench: $(call objects,cu,bench) $(call objects,c,bench) test/engine/cases.o $(DEVICE_OBJS)
+kernel-bench: $(call objects,cu,bench) bench/vectorscan.o test/engine/cases.o $(DEVICE_OBJS)
 	$(LINK_DEVICE) $(VECTORSCAN)
+
+vectorscan-bench: bench/vectorscan_main.o bench/vectorscan.o test/engine/cases.o $(ENGINE_OBJS)
+	$(CC) $(CFLAGS) $^ $(VECTORSCAN) -lm -lpthread -o $@
 
 %.o: %.c
 	@mkdir -p $(@D)

@@ -171,7 +171,8 @@ run_shape(const Memory &memory, const Shape &shape, const std::vector<Case> &cas
     for (size_t i = 0; i < cases.size(); i++)
     {
         uint64_t hits = 0;
-        double seconds = time_vectorscan(&cases[i], &column, &hits);
+        double seconds =
+            time_vectorscan(cases[i].patterns, cases[i].npatterns, false, &column, &hits);
 
         for (uint32_t word : expected[i])
             hits -= __builtin_popcount(word);
@@ -182,6 +183,48 @@ run_shape(const Memory &memory, const Shape &shape, const std::vector<Case> &cas
             printf(" not installed |");
     }
     printf("\n");
+}
+
+double
+time_delimiter(const Memory &memory, const GsDelimiter &delimiter, const GsColumn &column)
+{
+    std::vector<uint64_t> expected(gs_places_size(column.size) / sizeof(uint64_t));
+    std::vector<uint64_t> places(expected.size());
+    double seconds =
+        time_launch(memory,
+                    [&] {
+                        return gpustr::launch_delimiter(delimiter, memory.text, column.size,
+                                                        memory.results, nullptr);
+                    });
+
+    check(cudaMemcpy(places.data(), memory.results, gs_places_size(column.size),
+                     cudaMemcpyDeviceToHost));
+    gs_cpu_delimit(&delimiter, column.text, column.size, expected.data(), nullptr);
+    places.back() = expected.back();
+    require_success(places == expected ? nullptr
+                                       : "the GPU and the CPU engine find different delimiters");
+    return seconds;
+}
+
+void
+run_delimiters(const Memory &memory, double bandwidth)
+{
+    const GsDelimiter literal{2, "}}", {}};
+    const GsDelimiter punctuation{0, "", {0, 1U << (',' % 32) | 1U << (';' % 32)}};
+
+    printf("\n| Delimiters in | `}}` | `[,;]` |\n|---|--:|--:|\n");
+    for (uint32_t rows : {500, 1})
+    {
+        uint64_t row_bytes = rows == 1 ? 100000000 : 140000;
+        GsColumn column = make_documents(rows, row_bytes);
+
+        check(cudaMemcpy(memory.text, column.text, column.size, cudaMemcpyHostToDevice));
+        printf("| %u × %.0f KB |", rows, static_cast<double>(row_bytes) / 1000);
+        for (const GsDelimiter &delimiter : {literal, punctuation})
+            printf(" %.0f%% |", 100 * static_cast<double>(column.size) /
+                                    time_delimiter(memory, delimiter, column) / bandwidth);
+        printf("\n");
+    }
 }
 
 void
@@ -249,6 +292,9 @@ main(int argc, char **argv)
         if (argc == 2 || strcmp(argv[2], shape.name) == 0)
             run_shape(memory, shape, cases, keywords, bandwidth);
     if (argc == 2)
+    {
+        run_delimiters(memory, bandwidth);
         run_round(memory, bandwidth);
+    }
     return 0;
 }

@@ -51,7 +51,7 @@ def on_engine(query: str, engine: str, settings: str = STREAMED, runs: int = RUN
     return timing
 
 
-def on_index(query: str, engine: str) -> Timing:
+def on_index(query: str, engine: str, runs: int = RUNS) -> Timing:
     if "GpuStrIndexScan" not in run(f"SET gpustr.engine = {engine}; EXPLAIN {query}"):
         raise SystemExit(f"the index was not used for: {query[:200]}")
-    return on_engine(query, engine, "", 3 * RUNS if engine == "gpu" else RUNS)
+    return on_engine(query, engine, "", 3 * runs if engine == "gpu" else runs)

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import indexes
+import sets
+import strings
 import tables
 from cases import TEXT_CASES, Case
 from postgres import CORES, Timing, measure, quote, run, transactions_per_second
@@ -163,6 +165,9 @@ def main() -> None:
         "overhead": bench_overhead,
         "index": indexes.bench_queries,
         "trigram": indexes.bench_trigram,
+        "sets": sets.bench_sets,
+        "split": strings.bench_split,
+        "long": strings.bench_long_rows,
     }
     on_request = {"billion": bench_billion, "large": indexes.bench_large}
     last = {"changed": indexes.bench_changed, "restart": indexes.bench_restart}

@@ -40,6 +40,19 @@ def load_data(table: str, file: str) -> None:
     )
 
 
+def repeat(table: str, source: str, times: float) -> int:
+    """Makes an indexed table of whole copies of another, and returns how many."""
+    create(
+        table,
+        "id bigint, line text",
+        math.ceil(times),
+        "SELECT n, line FROM generate_series({first}, {last}) n,"
+        f" LATERAL (SELECT line FROM {source} WHERE n > 0 OFFSET 0) once",
+    )
+    with_index(table)
+    return math.ceil(times)
+
+
 def create_generated(rows: int) -> None:
     keywords = "\n".join(KEYWORDS)
     run(f"SELECT {quote(keywords)} AS keywords \\gset\n" + (BENCH / "generate.sql").read_text())
@@ -60,14 +73,8 @@ def real_logs(rows: int) -> str:
     for file in ["access_log.copy.gz", "app_log.copy.gz"]:
         load_data("real_once", file)
     size = int(run("SELECT sum(octet_length(line)) FROM real_once"))
-    create(
-        "real_logs",
-        "id bigint, line text",
-        math.ceil(rows * REAL_BYTES_PER_GENERATED_ROW / size),
-        "SELECT n, line FROM generate_series({first}, {last}) n,"
-        " LATERAL (SELECT line FROM real_once WHERE n > 0 OFFSET 0) once",
-    )
-    return with_index("real_logs")
+    repeat("real_logs", "real_once", rows * REAL_BYTES_PER_GENERATED_ROW / size)
+    return "real_logs"
 
 
 def create_numbers(rows: int) -> None:

@@ -40,6 +40,19 @@ plant(uint8_t *row, uint64_t length, const std::string &word, uint64_t random)
         std::copy(word.begin(), word.end(), row + random % (length - word.size() + 1));
 }
 
+GsColumn
+empty_column()
+{
+    constexpr uint64_t capacity = kGigabyte + kMegabyte;
+    static GsColumn column = {
+        static_cast<uint8_t *>(allocate_pages(capacity + GS_COLUMN_PADDING)),
+        static_cast<uint32_t *>(allocate_pages(gs_mark_count(capacity) * sizeof(uint32_t))), 0, 0,
+        0};
+
+    gs_column_reset(&column);
+    return column;
+}
+
 } // namespace
 
 const std::vector<Shape> &
@@ -63,18 +76,13 @@ shapes()
 GsColumn
 make_text(const Shape &shape, const std::vector<std::string> &keywords)
 {
-    constexpr uint64_t capacity = kGigabyte + kMegabyte;
     static const std::string words = make_words(keywords);
     static const std::string often = "often";
     static const std::string seldom = "seldom";
-    static GsColumn column = {
-        static_cast<uint8_t *>(allocate_pages(capacity + GS_COLUMN_PADDING)),
-        static_cast<uint32_t *>(allocate_pages(gs_mark_count(capacity) * sizeof(uint32_t))), 0, 0,
-        0};
+    GsColumn column = empty_column();
     uint64_t random = 1;
     uint64_t place = 0;
 
-    gs_column_reset(&column);
     while (column.size < shape.total_bytes)
     {
         uint64_t length = shape.row_bytes(next_random(&random));
@@ -88,6 +96,25 @@ make_text(const Shape &shape, const std::vector<std::string> &keywords)
             plant(row, length, often, next_random(&random));
         if (column.rows % 1000 == 0)
             plant(row, length, seldom, next_random(&random));
+    }
+    return column;
+}
+
+GsColumn
+make_documents(uint32_t rows, uint64_t row_bytes)
+{
+    GsColumn column = empty_column();
+    uint64_t random = 1;
+
+    while (column.rows < rows)
+    {
+        std::string document;
+
+        while (document.size() < row_bytes)
+            document += R"({"id": )" + std::to_string(next_random(&random)) +
+                        R"(, "event": {"note": ")" + std::string(next_random(&random) % 100, 'x') +
+                        R"("}}, )";
+        gs_column_append(&column, document.data(), row_bytes);
     }
     return column;
 }

@@ -22,4 +22,7 @@ const std::vector<Shape> &shapes();
  */
 GsColumn make_text(const Shape &shape, const std::vector<std::string> &keywords);
 
+/* JSON, with "}}" every hundred bytes or so.  It takes the same static memory. */
+GsColumn make_documents(uint32_t rows, uint64_t row_bytes);
+
 #endif

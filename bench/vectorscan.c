@@ -12,16 +12,26 @@ typedef struct Share
 {
     pthread_t thread;
     const hs_database_t *database;
+    bool needs_all;
     const char *first_row;
     const char *end;
     uint64_t hits;
 } Share;
 
-static int
-stop_at_match(unsigned id, unsigned long long from, unsigned long long to, unsigned flags,
-              void *context)
+typedef struct Row
 {
-    return 1;
+    bool needs_all;
+    bool matches;
+} Row;
+
+static int
+note_match(unsigned id, unsigned long long from, unsigned long long to, unsigned flags,
+           void *context)
+{
+    Row *row = context;
+
+    row->matches = true;
+    return !row->needs_all;
 }
 
 static void *
@@ -35,9 +45,10 @@ scan_share(void *argument)
     for (const char *row = share->first_row; row < share->end;)
     {
         size_t length = strlen(row);
+        Row outcome = {share->needs_all};
 
-        hits += hs_scan(share->database, row, length, 0, scratch, stop_at_match, NULL) ==
-                HS_SCAN_TERMINATED;
+        hs_scan(share->database, row, length, 0, scratch, note_match, &outcome);
+        hits += outcome.matches;
         row += length + 1;
     }
     share->hits = hits;
@@ -62,18 +73,32 @@ row_boundary(const GsColumn *column, int share)
     return share == 0 ? text : strchr(text + column->size * share / THREADS - 1, '\0') + 1;
 }
 
+bool
+vectorscan_accepts(const char *pattern)
+{
+    hs_database_t *database = NULL;
+    hs_compile_error_t *error = NULL;
+    bool accepts = hs_compile(pattern, 0, HS_MODE_BLOCK, NULL, &database, &error) == HS_SUCCESS;
+
+    hs_free_database(database);
+    hs_free_compile_error(error);
+    return accepts;
+}
+
 double
-time_vectorscan(const Case *test, const GsColumn *column, uint64_t *hits)
+time_vectorscan(const char *const *patterns, int count, bool needs_all, const GsColumn *column,
+                uint64_t *hits)
 {
     hs_database_t *database = NULL;
     hs_compile_error_t *error = NULL;
     Share shares[THREADS];
 
-    if (hs_compile_multi(test->patterns, NULL, NULL, test->npatterns, HS_MODE_BLOCK, NULL,
-                         &database, &error) != HS_SUCCESS)
+    if (hs_compile_multi(patterns, NULL, NULL, count, HS_MODE_BLOCK, NULL, &database, &error) !=
+        HS_SUCCESS)
         require_success(error->message);
     for (int i = 0; i < THREADS; i++)
         shares[i] = (Share){.database = database,
+                            .needs_all = needs_all,
                             .first_row = row_boundary(column, i),
                             .end = row_boundary(column, i + 1)};
 
@@ -96,8 +121,15 @@ time_vectorscan(const Case *test, const GsColumn *column, uint64_t *hits)
 
 #else
 
+bool
+vectorscan_accepts(const char *pattern)
+{
+    return false;
+}
+
 double
-time_vectorscan(const Case *test, const GsColumn *column, uint64_t *hits)
+time_vectorscan(const char *const *patterns, int count, bool needs_all, const GsColumn *column,
+                uint64_t *hits)
 {
     *hits = 0;
     return 0;

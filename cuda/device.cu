@@ -131,6 +131,9 @@ run_job(GsMirror *mirror, const GsJob *job, const GsProgram *program)
                               reinterpret_cast<uint32_t *>(results), mirror->scratch(),
                               mirror->stream));
     }
+    else if (job->kind == GS_JOB_DELIMIT)
+        GS_TRY(launch_delimiter(job->delimiter, gs_job_column(job, mirror->device).text,
+                                job->data_size, results, mirror->stream));
     else
         GS_TRY(launch_round(job->rounding, mirror->device + job->data_offset, results, job->rows,
                             mirror->stream));

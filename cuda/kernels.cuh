@@ -76,6 +76,12 @@ cudaError_t launch_literal(const GsLiteral &literal, const Batches &batches, cud
 cudaError_t launch_automaton(const GsAutomaton &automaton, const GsAutomaton *on_device,
                              const Batches &batches, cudaStream_t stream);
 
+cudaError_t launch_trie(const GsPass *on_device, const Batches &batches, cudaStream_t stream);
+cudaError_t launch_verifier(const GsPass *on_device, const Batches &batches, cudaStream_t stream);
+
+cudaError_t launch_delimiter(const GsDelimiter &delimiter, const uint8_t *text, uint64_t size,
+                             void *places, cudaStream_t stream);
+
 cudaError_t launch_round(const GsRounding &rounding, const void *values, void *results,
                          uint64_t count, cudaStream_t stream);
 

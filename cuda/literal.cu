@@ -5,7 +5,7 @@
  * position against the needle's first four bytes in registers.  Rows are worked out only where a
  * whole needle is found.
  */
-#include "rows.cuh"
+#include "needle.cuh"
 
 namespace gpustr
 {
@@ -13,7 +13,6 @@ namespace
 {
 
 constexpr int kBlockSize = 256;
-constexpr int kProbes = 4;
 constexpr int kSliceBytes = kWarpSize * kGroupBytes;
 constexpr int kSlicesInFlight = 4;
 constexpr int kTileBytes = kSlicesInFlight * kSliceBytes;
@@ -21,50 +20,6 @@ constexpr unsigned kWholeWarp = 0xFFFFFFFFU;
 
 static_assert(kSliceBytes % GS_MARK_BYTES == 0, "a slice starts at a mark");
 static_assert(kTileBytes + 2 * GS_LITERAL_MAX <= GS_COLUMN_PADDING, "tiles overrun the text");
-
-struct Needle
-{
-    /* Probe i is a byte of the needle, four times over, and its offset in bits. */
-    uint32_t probe_bytes[kProbes];
-    uint32_t probe_shift[kProbes];
-    uint32_t words[GS_LITERAL_MAX / 4];
-    uint32_t length;
-    GsOutput output;
-};
-
-/* Zero in each byte of "word" at which all the probes match. */
-__device__ uint32_t
-probe(const Needle &needle, uint32_t word, uint32_t next)
-{
-    uint32_t differences = word ^ needle.probe_bytes[0];
-
-#pragma unroll
-    for (int i = 1; i < kProbes; i++)
-        differences |= __funnelshift_r(word, next, needle.probe_shift[i]) ^ needle.probe_bytes[i];
-    return differences;
-}
-
-__device__ bool
-rest_matches(const Needle &needle, const uint8_t *text, uint64_t position)
-{
-    const auto *words = reinterpret_cast<const uint32_t *>(text) + position / 4;
-    uint32_t shift = position % 4 * 8;
-
-#pragma unroll
-    for (uint32_t i = 1; i < GS_LITERAL_MAX / 4; i++)
-    {
-        if (4 * i >= needle.length)
-            break;
-
-        uint32_t left = needle.length - 4 * i;
-        uint32_t differences =
-            __funnelshift_r(__ldg(words + i), __ldg(words + i + 1), shift) ^ needle.words[i];
-
-        if ((left < 4 ? differences << (32 - 8 * left) : differences) != 0)
-            return false;
-    }
-    return true;
-}
 
 __device__ uint32_t
 sum_of_lower_lanes(uint32_t value)
@@ -85,12 +40,10 @@ sum_of_lower_lanes(uint32_t value)
 
 /* The whole warp calls this, each lane with its group and the word that follows. */
 __device__ void
-search_slice(const Needle &needle, const GsColumn &column, uint64_t position, uint4 group,
-             uint32_t next, ResultWriter &writer)
+search_slice(const Needle &needle, const GsOutput &output, const GsColumn &column,
+             uint64_t position, uint4 group, uint32_t next, ResultWriter &writer)
 {
-    uint32_t candidates =
-        zero_mask(make_uint4(probe(needle, group.x, group.y), probe(needle, group.y, group.z),
-                             probe(needle, group.z, group.w), probe(needle, group.w, next)));
+    uint32_t candidates = needle.candidates(group, next);
 
     if (!__any_sync(kWholeWarp, candidates != 0))
         return;
@@ -108,13 +61,14 @@ search_slice(const Needle &needle, const GsColumn &column, uint64_t position, ui
     {
         int offset = __ffs(static_cast<int>(candidates)) - 1;
 
-        if (rest_matches(needle, column.text, position + offset))
-            writer.add(row + bits_below(terminators, offset), needle.output);
+        if (needle.rest_matches(column.text, position + offset))
+            writer.add(row + bits_below(terminators, offset), output);
     }
 }
 
 __global__ void
-__launch_bounds__(kBlockSize) find_literal(const Needle needle, const Batches batches)
+__launch_bounds__(kBlockSize)
+    find_literal(const Needle needle, const GsOutput output, const Batches batches)
 {
     const Batch &batch = batches.mine();
     const GsColumn column = batch.column;
@@ -137,7 +91,8 @@ __launch_bounds__(kBlockSize) find_literal(const Needle needle, const Batches ba
         }
 #pragma unroll
         for (uint64_t i = 0; i < kSlicesInFlight; i++)
-            search_slice(needle, column, first + i * kSliceBytes, groups[i], next[i], writer);
+            search_slice(needle, output, column, first + i * kSliceBytes, groups[i], next[i],
+                         writer);
     }
     writer.finish();
 }
@@ -147,24 +102,12 @@ __launch_bounds__(kBlockSize) find_literal(const Needle needle, const Batches ba
 cudaError_t
 launch_literal(const GsLiteral &literal, const Batches &batches, cudaStream_t stream)
 {
-    Needle needle{};
     dim3 grid;
-
-    /* A short needle repeats its last probe. */
-    for (uint32_t i = 0, offset = 0; i < kProbes; i++)
-    {
-        offset = i < literal.length ? i : offset;
-        needle.probe_bytes[i] = literal.bytes[offset] * 0x01010101U;
-        needle.probe_shift[i] = offset * 8;
-    }
-    memcpy(needle.words, literal.bytes, literal.length);
-    needle.length = literal.length;
-    needle.output = literal.output;
-
     uint64_t threads = gs_divide_up(batches.largest_size, kTileBytes) * kWarpSize;
 
     GS_TRY(resident_grid(find_literal, threads, batches.count, kBlockSize, 0, &grid));
-    find_literal<<<grid, kBlockSize, 0, stream>>>(needle, batches);
+    find_literal<<<grid, kBlockSize, 0, stream>>>(Needle(literal.bytes, literal.length),
+                                                  literal.output, batches);
     return cudaGetLastError();
 }
 

@@ -15,6 +15,10 @@ launch_passes(const GsProgram *program, const void *device_program, const Batche
     {
         if (pass->kind == GS_PASS_LITERAL)
             GS_TRY(launch_literal(*reinterpret_cast<const GsLiteral *>(pass), batches, stream));
+        else if (pass->kind == GS_PASS_TRIE)
+            GS_TRY(launch_trie(on_device, batches, stream));
+        else if (pass->kind == GS_PASS_VERIFIER)
+            GS_TRY(launch_verifier(on_device, batches, stream));
         else
             GS_TRY(launch_automaton(*reinterpret_cast<const GsAutomaton *>(pass),
                                     reinterpret_cast<const GsAutomaton *>(on_device), batches,

@@ -161,6 +161,121 @@ CREATE FUNCTION gpu_contains_first(s text, needles text[]) RETURNS integer
 COMMENT ON FUNCTION gpu_contains_first(text, text[])
     IS 'the position in the array of the first needle that s contains, else 0';
 
+-- Sets of regular expressions
+
+CREATE FUNCTION gpu_regex_any(s text, patterns text[]) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_regex_any'
+    LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_any(text, text[])
+    IS 'whether s matches any pattern, with the NULL rules of ANY';
+
+CREATE FUNCTION gpu_regex_any(s text, patterns text[], flags text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_regex_any'
+    LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_any(text, text[], text)
+    IS 'whether s matches any pattern, with the NULL rules of ANY';
+
+CREATE FUNCTION gpu_regex_any(s bpchar, patterns text[]) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_regex_any'
+    LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_any(bpchar, text[])
+    IS 'whether s matches any pattern, with the NULL rules of ANY';
+
+CREATE FUNCTION gpu_regex_any(s bpchar, patterns text[], flags text) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'gpustr_regex_any'
+    LANGUAGE C IMMUTABLE PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_any(bpchar, text[], text)
+    IS 'whether s matches any pattern, with the NULL rules of ANY';
+
+CREATE FUNCTION gpu_regex_first(s text, patterns text[]) RETURNS integer
+    AS 'MODULE_PATHNAME', 'gpustr_regex_first'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_first(text, text[])
+    IS 'the position in the array of the first pattern that s matches, else 0';
+
+CREATE FUNCTION gpu_regex_first(s text, patterns text[], flags text) RETURNS integer
+    AS 'MODULE_PATHNAME', 'gpustr_regex_first'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_first(text, text[], text)
+    IS 'the position in the array of the first pattern that s matches, else 0';
+
+CREATE FUNCTION gpu_regex_first(s bpchar, patterns text[]) RETURNS integer
+    AS 'MODULE_PATHNAME', 'gpustr_regex_first'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_first(bpchar, text[])
+    IS 'the position in the array of the first pattern that s matches, else 0';
+
+CREATE FUNCTION gpu_regex_first(s bpchar, patterns text[], flags text) RETURNS integer
+    AS 'MODULE_PATHNAME', 'gpustr_regex_first'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_first(bpchar, text[], text)
+    IS 'the position in the array of the first pattern that s matches, else 0';
+
+CREATE FUNCTION gpu_regex_which(s text, patterns text[]) RETURNS integer[]
+    AS 'MODULE_PATHNAME', 'gpustr_regex_which'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_which(text, text[])
+    IS 'the positions in the array of all the patterns that s matches';
+
+CREATE FUNCTION gpu_regex_which(s text, patterns text[], flags text) RETURNS integer[]
+    AS 'MODULE_PATHNAME', 'gpustr_regex_which'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_which(text, text[], text)
+    IS 'the positions in the array of all the patterns that s matches';
+
+CREATE FUNCTION gpu_regex_which(s bpchar, patterns text[]) RETURNS integer[]
+    AS 'MODULE_PATHNAME', 'gpustr_regex_which'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_which(bpchar, text[])
+    IS 'the positions in the array of all the patterns that s matches';
+
+CREATE FUNCTION gpu_regex_which(s bpchar, patterns text[], flags text) RETURNS integer[]
+    AS 'MODULE_PATHNAME', 'gpustr_regex_which'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 5 SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_regex_which(bpchar, text[], text)
+    IS 'the positions in the array of all the patterns that s matches';
+
+-- Splitting and extracting
+
+CREATE FUNCTION gpu_instr(s text, needle text) RETURNS integer
+    AS 'MODULE_PATHNAME', 'gpustr_instr'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_instr(text, text)
+    IS 'strpos(s, needle)';
+
+CREATE FUNCTION gpu_split(s text, regex text, max_pieces integer DEFAULT -1) RETURNS text[]
+    AS 'MODULE_PATHNAME', 'gpustr_split'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_split(text, text, integer)
+    IS 'regexp_split_to_array; a positive max_pieces leaves the rest in the last piece';
+
+CREATE FUNCTION gpu_extract(s text, regex text, "group" integer DEFAULT 1) RETURNS text
+    AS 'MODULE_PATHNAME', 'gpustr_extract'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_extract(text, text, integer)
+    IS '(regexp_match(s, regex))[group]; group 0 is the whole match';
+
+CREATE FUNCTION gpu_substring_index(s text, delimiter text, count integer) RETURNS text
+    AS 'MODULE_PATHNAME', 'gpustr_substring_index'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_substring_index(text, text, integer)
+    IS 'Spark''s substring_index';
+
+-- What the planner puts into plans
+
+CREATE FUNCTION gpustr_matching_rules(s text) RETURNS integer[]
+    AS 'MODULE_PATHNAME' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_matching_rules(text) IS 'for plans: the rules of a GpuStrJoin that s matches';
+
+CREATE FUNCTION gpustr_count_literal(s text, literal text) RETURNS integer
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_count_literal(text, text) IS 'for plans: regexp_count of a literal';
+
+CREATE FUNCTION gpustr_replace_literal(s text, literal text, replacement text, every boolean)
+    RETURNS text AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_replace_literal(text, text, text, boolean)
+    IS 'for plans: regexp_replace of a literal';
+
 -- Spark's rounding
 
 CREATE FUNCTION gpu_round(x smallint, scale integer DEFAULT 0, ansi boolean DEFAULT false)

@@ -64,3 +64,33 @@ $$;
 -- TEST_SCALE=10 in the environment makes the random tests ten times as long.
 CREATE FUNCTION scaled(count integer) RETURNS integer LANGUAGE sql
     RETURN count * current_setting('test.scale')::integer;
+
+-- Letters whose cases differ in length or number, depend on context, or fold into ASCII.
+CREATE FUNCTION letter() RETURNS text LANGUAGE sql RETURN CASE WHEN random() < 0.75
+    THEN one_of('a', 'a', 'b', 'b', 'A', 'k', 'i', 'I', 's', '1', ' ')
+    ELSE one_of(E'\n', 'é', 'É', 'ß', 'ẞ', 'İ', 'ı', U&'\212A', 'ſ', 'Σ', 'σ', 'ς', 'ǅ', 'ǆ', 'Ⱥ', 'ⱥ',
+                '中', '٣', '𐐀', '𐐨', '😀', U&'\0307', U&'\07FF', U&'\0800', U&'\+10FFFF', '-') END;
+
+CREATE FUNCTION letters(fewest integer, most integer) RETURNS text LANGUAGE sql AS $$
+    SELECT coalesce(string_agg(letter(), ''), '')
+    FROM generate_series(1, fewest + floor(random() * (most - fewest + 1))::integer)
+$$;
+
+CREATE FUNCTION like_pattern() RETURNS text LANGUAGE sql AS $$
+    SELECT one_of('%', '%', '') || some_of(4, letter(), letter(), letter(), '%', '_', '\%', '\\', '\a')
+           || one_of('%', '%', '')
+$$;
+
+CREATE FUNCTION regex(depth integer) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN CASE CASE WHEN depth = 0 THEN floor(random() * 3) ELSE floor(random() * 10) END
+        WHEN 0 THEN letters(1, 3)
+        WHEN 1 THEN letter()
+        WHEN 2 THEN one_of('.', '.*', '\w', '\W', '\d', '\s', '[[:upper:]]', '[^a]', '[a-é]', '^', '$',
+                           '[α-𐐨]', '\y', '\m', '\M', '\Y', '\A', '\Z', '(.|\n)', 'a.{14}b')
+        WHEN 3 THEN format('(%s|%s)', regex(depth - 1), regex(depth - 1))
+        WHEN 4 THEN format('(?:%s)%s', regex(depth - 1), one_of('*', '+', '?', '*?', '{2}', '{1,3}'))
+        WHEN 5 THEN format('(?%s%s)', one_of('=', '!', '<=', '<!'), regex(0))
+        WHEN 6 THEN format('(%s)%s', regex(0), one_of('\1', '', '', ''))
+        ELSE regex(depth - 1) || regex(depth - 1) END;
+END $$;

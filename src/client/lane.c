@@ -5,6 +5,7 @@
 #include "utils/timestamp.h"
 
 #include "client/lane.h"
+#include "interrupts.h"
 #include "settings.h"
 
 #define RETRY_MS 100
@@ -41,11 +42,12 @@ lay_out(GsLane *lane)
     const GsProgram *program = lane->work->program;
     GsJob *job = &lane->job;
 
-    *job = (GsJob){.kind = program ? GS_JOB_MATCH : GS_JOB_ROUND,
+    *job = (GsJob){.kind = lane->work->kind,
                    .rows = lane->max_rows,
                    .data_offset = gs_align_up(program ? program->size : 0, GS_JOB_ALIGN),
                    .data_size = lane->capacity,
-                   .rounding = lane->work->rounding};
+                   .rounding = lane->work->rounding,
+                   .delimiter = lane->work->delimiter};
     job->marks_offset =
         gs_align_up(job->data_offset + lane->capacity + GS_COLUMN_PADDING, GS_JOB_ALIGN);
     job->results_offset = gs_align_up(
@@ -110,7 +112,8 @@ static void
 move_batch(GsLane *lane, GsEngine engine)
 {
     uint64 text_size = lane->column.size;
-    uint64 marks_size = lane->work->program ? gs_mark_count(text_size) * sizeof(uint32) : 0;
+    uint64 marks_size =
+        lane->work->kind != GS_JOB_ROUND ? gs_mark_count(text_size) * sizeof(uint32) : 0;
     char *saved = MemoryContextAllocHuge(lane->context, text_size + marks_size);
 
     memcpy(saved, lane->column.text, text_size);
@@ -199,14 +202,11 @@ gs_lane_finish(GsLane *lane)
         describe_batch(lane);
         gs_job_run_on_cpu(&lane->job, lane->work->program, lane->buffer, gs_check_interrupts);
     }
+    else if (lane->work->kind == GS_JOB_MATCH)
+        gs_cpu_finish(lane->work->program, &lane->column,
+                      (uint32 *) (lane->buffer + lane->job.results_offset), gs_check_interrupts);
     gs_count(engine, GS_BATCHES, 1);
     gs_count(engine, GS_ROWS, lane->column.rows);
     gs_count(engine, GS_BYTES, lane->column.size);
     return engine;
-}
-
-void
-gs_check_interrupts(void)
-{
-    CHECK_FOR_INTERRUPTS();
 }

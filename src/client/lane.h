@@ -17,11 +17,12 @@
 #define GS_GPU_BATCH_BYTES (4 << 20)
 #define GS_GPU_BATCH_ROWS 65536
 
-/* A program, or a rounding if that is NULL. */
 typedef struct GsWork
 {
+    GsJobKind kind; /* which of the next three it is */
     const GsProgram *program;
     GsRounding rounding;
+    GsDelimiter delimiter;
     uint64 version; /* changes whenever the program does, and is never 0 */
 } GsWork;
 
@@ -60,9 +61,6 @@ extern void gs_lane_submit(GsLane *lane);
 
 /* Returns the engine that computed the results. */
 extern GsEngine gs_lane_finish(GsLane *lane);
-
-/* The GsPoll of a backend. */
-extern void gs_check_interrupts(void);
 
 static inline void
 gs_lane_append_text(GsLane *lane, const char *value, uint64 length)

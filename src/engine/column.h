@@ -60,6 +60,9 @@ gs_column_append(GsColumn *column, const void *value, uint64_t length)
         column->longest_row = length;
 }
 
+/* Where a row starts. */
+GS_EXTERN uint64_t gs_column_row_start(const GsColumn *column, uint32_t row);
+
 /* Works out the marks and rows of text that is in place, and a bound on its longest row. */
 GS_EXTERN void gs_column_survey(GsColumn *column);
 

@@ -1,6 +1,7 @@
 #include "engine/cpu.h"
 
 #include "engine/find.h"
+#include "engine/sets.h"
 
 #define POLL_BYTES (1 << 20)
 
@@ -18,6 +19,7 @@ typedef struct Scan
     const uint8_t *text;
     const uint8_t *end;
     const uint32_t *marks;
+    uint32_t rows;
     uint32_t row_bits;
     uint32_t *results;
     GsPoll poll;
@@ -88,10 +90,21 @@ apply_output(const Scan *scan, uint32_t row, const GsOutput *output)
     uint64_t bit = (uint64_t) row * scan->row_bits;
     uint32_t *word = &scan->results[bit / 32 + output->word];
 
+    /* In the emulator, the marks are another process's word. */
+    if (row >= scan->rows)
+        return;
     if (!output->keep_max)
         *word |= output->value << (bit % 32);
     else if (output->value > *word)
         *word = output->value;
+}
+
+static void
+apply_list(const Scan *scan, uint32_t row, const GsOutput *outputs, const GsOutput *output)
+{
+    for (; output->next != 0; output = &outputs[output->next])
+        apply_output(scan, row, output);
+    apply_output(scan, row, output);
 }
 
 static void
@@ -131,11 +144,7 @@ step(const Dfa *dfa, size_t state, const uint8_t *byte, bool decode)
 static void
 apply_state(const Scan *scan, const Dfa *dfa, uint32_t row, size_t state)
 {
-    const GsOutput *output = &dfa->outputs[state - dfa->header->first_accepting];
-
-    for (; output->next != 0; output = &dfa->outputs[output->next])
-        apply_output(scan, row, output);
-    apply_output(scan, row, output);
+    apply_list(scan, row, dfa->outputs, &dfa->outputs[state - dfa->header->first_accepting]);
 }
 
 static __attribute__((noinline)) void
@@ -261,34 +270,95 @@ run_automaton(const Scan *scan, const GsAutomaton *automaton)
 }
 
 static void
-run_program(const Scan *scan, const GsProgram *program, uint32_t rows)
+run_trie(const Scan *scan, const GsTrie *trie)
+{
+    const GsOutput *outputs = gs_pass_part(&trie->pass, trie->outputs_offset);
+    uint32_t row = 0;
+
+    for (const uint8_t *byte = scan->text; byte < scan->end; row += *byte++ == 0)
+    {
+        GsTrieWalk walk = {{byte, scan->end}};
+
+        if ((uintptr_t) byte % (POLL_BYTES / GS_TRIE_DEPTH_MAX) == 0)
+            poll_caller(scan);
+        if (gs_starts_character(*byte))
+            for (const GsOutput *output; (output = gs_trie_next(trie, &walk));)
+                apply_list(scan, row, outputs, output);
+    }
+}
+
+static void
+run_verifier(const Scan *scan, const GsVerifier *verifier, bool only_unfinished)
+{
+    uint32_t unfinished = 1U << (verifier->unfinished_bit % 32);
+    const uint8_t *text = scan->text;
+    uint32_t text_row = 0;
+
+    for (uint32_t row = 0; row < scan->rows; row++)
+    {
+        uint32_t *result = scan->results + (uint64_t) row * (scan->row_bits / 32);
+
+        if (only_unfinished && !(result[verifier->unfinished_bit / 32] & unfinished))
+            continue;
+        for (; text_row < row && text < scan->end; text_row++)
+            text = row_end_within(scan, text, SIZE_MAX) + 1;
+        result[verifier->unfinished_bit / 32] &= ~unfinished;
+        gs_verify_row(verifier, (GsCursor){text, scan->end}, result, scan->poll);
+        poll_caller(scan);
+    }
+}
+
+static void
+run_program(const Scan *scan, const GsProgram *program)
 {
     const GsPass *pass = gs_first_pass(program);
 
-    memset(scan->results, 0, gs_results_size(program->row_bits, rows));
+    memset(scan->results, 0, gs_results_size(program->row_bits, scan->rows));
     for (uint32_t i = 0; i < program->npasses; i++, pass = gs_next_pass(pass))
     {
         if (pass->kind == GS_PASS_LITERAL)
             run_literal(scan, (const GsLiteral *) pass);
-        else
+        else if (pass->kind == GS_PASS_AUTOMATON)
             run_automaton(scan, (const GsAutomaton *) pass);
+        else if (pass->kind == GS_PASS_TRIE)
+            run_trie(scan, (const GsTrie *) pass);
+        else
+            run_verifier(scan, (const GsVerifier *) pass, false);
     }
+}
+
+static Scan
+scan_of(const GsProgram *program, const GsColumn *column, uint32_t *results, GsPoll poll)
+{
+    return (Scan){column->text, column->text + column->size, column->marks,
+                  column->rows, program->row_bits,           results,
+                  poll};
 }
 
 void
 gs_cpu_match(const GsProgram *program, const GsColumn *column, uint32_t *results, GsPoll poll)
 {
-    Scan scan = {
-        column->text, column->text + column->size, column->marks, program->row_bits, results, poll};
+    Scan scan = scan_of(program, column, results, poll);
 
-    run_program(&scan, program, column->rows);
+    run_program(&scan, program);
+}
+
+void
+gs_cpu_finish(const GsProgram *program, const GsColumn *column, uint32_t *results, GsPoll poll)
+{
+    Scan scan = scan_of(program, column, results, poll);
+    const GsPass *pass = gs_first_pass(program);
+
+    for (uint32_t i = 0; i < program->npasses; i++, pass = gs_next_pass(pass))
+        if (pass->kind == GS_PASS_VERIFIER)
+            run_verifier(&scan, (const GsVerifier *) pass, true);
 }
 
 void
 gs_cpu_match_value(const GsProgram *program, const uint8_t *value, uint64_t length,
                    uint32_t *results, GsPoll poll)
 {
-    Scan scan = {value, value + length, NULL, program->row_bits, results, poll};
+    Scan scan = {value, value + length, NULL, 1, program->row_bits, results, poll};
 
-    run_program(&scan, program, 1);
+    run_program(&scan, program);
 }

@@ -8,11 +8,18 @@
 /* Called at least once a megabyte.  The engine holds nothing, so it need not return. */
 typedef void (*GsPoll)(void);
 
-/* Fills gs_results_size(program->row_bits, column->rows) bytes.  "poll" may be NULL. */
+/*
+ * Fills gs_results_size(program->row_bits, column->rows) bytes.  Without a "poll" it leaves a row
+ * that takes too many steps to verify unfinished, as a GPU does.
+ */
 GS_EXTERN void gs_cpu_match(const GsProgram *program, const GsColumn *column, uint32_t *results,
                             GsPoll poll);
 
-/* The same for one value, which needs no terminator and no padding. */
+/* Verifies the rows that were left unfinished. */
+GS_EXTERN void gs_cpu_finish(const GsProgram *program, const GsColumn *column, uint32_t *results,
+                             GsPoll poll);
+
+/* gs_cpu_match for one value, which needs no terminator and no padding. */
 GS_EXTERN void gs_cpu_match_value(const GsProgram *program, const uint8_t *value, uint64_t length,
                                   uint32_t *results, GsPoll poll);
 

@@ -13,8 +13,9 @@ gs_job_column(const GsJob *job, void *buffer)
 uint64_t
 gs_job_results_size(const GsJob *job, const GsProgram *program)
 {
-    return job->kind == GS_JOB_MATCH ? gs_results_size(program->row_bits, job->rows)
-                                     : job->data_size;
+    if (job->kind == GS_JOB_MATCH)
+        return gs_results_size(program->row_bits, job->rows);
+    return job->kind == GS_JOB_DELIMIT ? gs_places_size(job->data_size) : job->data_size;
 }
 
 bool
@@ -42,6 +43,12 @@ gs_job_is_valid(const GsJob *job, const GsProgram *program, uint64_t buffer_size
                       buffer_size))
             return false;
     }
+    else if (job->kind == GS_JOB_DELIMIT)
+    {
+        used += GS_COLUMN_PADDING;
+        if (job->data_size == 0 || job->delimiter.length > GS_LITERAL_MAX)
+            return false;
+    }
     else if (job->kind != GS_JOB_ROUND || job->rounding.type >= GS_NUMBER_TYPES ||
              job->data_size != job->rows * gs_number_width(job->rounding.type))
         return false;
@@ -59,6 +66,9 @@ gs_job_run_on_cpu(const GsJob *job, const GsProgram *program, void *buffer, GsPo
 
         gs_cpu_match(program, &column, results, poll);
     }
+    else if (job->kind == GS_JOB_DELIMIT)
+        gs_cpu_delimit(&job->delimiter, (uint8_t *) buffer + job->data_offset, job->data_size,
+                       results, poll);
     else
         gs_cpu_round(&job->rounding, (char *) buffer + job->data_offset, results, job->rows);
 }

@@ -5,7 +5,7 @@
 #ifndef GS_JOB_H
 #define GS_JOB_H
 
-#include "engine/cpu.h"
+#include "engine/delimiter.h"
 #include "engine/round.h"
 
 #define GS_JOB_ALIGN 256
@@ -13,7 +13,8 @@
 typedef enum GsJobKind
 {
     GS_JOB_MATCH = 1, /* the data is a column's text, and the program is at offset 0 */
-    GS_JOB_ROUND      /* the data is an array of numbers */
+    GS_JOB_ROUND,     /* the data is an array of numbers */
+    GS_JOB_DELIMIT    /* the data is a column's text */
 } GsJobKind;
 
 typedef struct GsJob
@@ -26,11 +27,12 @@ typedef struct GsJob
     uint64_t marks_offset;
     uint64_t longest_row;
     GsRounding rounding;
+    GsDelimiter delimiter;
 } GsJob;
 
 GS_EXTERN GsColumn gs_job_column(const GsJob *job, void *buffer);
 
-/* Here and below, "program" is NULL for GS_JOB_ROUND. */
+/* Here and below, "program" is NULL unless the job is GS_JOB_MATCH. */
 GS_EXTERN uint64_t gs_job_results_size(const GsJob *job, const GsProgram *program);
 
 /* Takes the next part of a buffer.  False unless it is aligned, fits, and starts after *used. */

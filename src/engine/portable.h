@@ -24,6 +24,17 @@ gs_divide_up(uint64_t value, uint64_t unit)
     return (value + unit - 1) / unit;
 }
 
+/* "bits" is not 0. */
+GS_INLINE uint32_t
+gs_lowest_bit(uint64_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return __ffsll((long long) bits) - 1;
+#else
+    return __builtin_ctzll(bits);
+#endif
+}
+
 GS_INLINE uint64_t
 gs_align_up(uint64_t value, uint64_t unit)
 {

@@ -48,7 +48,9 @@ typedef struct GsOutput
 typedef enum GsPassKind
 {
     GS_PASS_LITERAL = 1,
-    GS_PASS_AUTOMATON
+    GS_PASS_AUTOMATON,
+    GS_PASS_TRIE,    /* these two are in sets.h */
+    GS_PASS_VERIFIER /* comes last, if at all */
 } GsPassKind;
 
 typedef struct GsPass

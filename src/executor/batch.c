@@ -57,12 +57,7 @@ gs_batcher_bind(GsBatcher *batcher)
 
     batcher->may_doubt = false;
     for (int i = 0; i < batcher->ninputs; i++)
-    {
-        GsInput *input = batcher->inputs[i];
-
-        gs_input_bind(input, batcher->expression_context);
-        batcher->may_doubt |= !input->matcher || input->matcher->may_doubt;
-    }
+        batcher->may_doubt |= gs_input_bind(batcher->inputs[i], batcher->expression_context);
     batcher->is_bound = true;
     MemoryContextSwitchTo(caller);
 }

@@ -29,7 +29,11 @@ constant_value(const Expr *expression)
 static char *
 describe_term(const GsTerm *term)
 {
-    if (term->is_rounding)
+    if (term->takes_rules)
+        return "the join's rules";
+    if (term->kind == GS_TERM_CUT)
+        return "delimiters";
+    if (term->kind == GS_TERM_ROUNDING)
         return term->half_even ? "bround" : "round";
     if (!is_constant(term->operand) || !is_constant(term->option))
         return "compiled at run time";

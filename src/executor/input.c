@@ -3,6 +3,7 @@
 #include "executor/executor.h"
 
 #include "executor/input.h"
+#include "executor/join.h"
 #include "pattern/number.h"
 #include "executor/spec.h"
 
@@ -15,7 +16,8 @@ find_input(List *inputs, const GsTerm *term)
     {
         GsInput *input = lfirst(cell);
 
-        if (!term->is_rounding && equal(input->subject, term->subject))
+        if (gs_term_has_predicate(term) && gs_term_has_predicate(&input->terms[0].term) &&
+            equal(input->subject, term->subject))
             return input;
     }
     return NULL;
@@ -82,22 +84,33 @@ bind_rounding(GsInput *input, ExprContext *context)
     NullableDatum scale = evaluate(state->operand, context);
     NullableDatum ansi = evaluate(state->option, context);
 
-    input->rounds_to_null = scale.isnull || ansi.isnull;
+    input->is_always_null = scale.isnull || ansi.isnull;
     input->is_ansi = DatumGetBool(ansi.value);
+    input->work.kind = GS_JOB_ROUND;
     input->work.rounding =
         gs_rounding(state->term.number_type, DatumGetInt32(scale.value), state->term.half_even);
 }
 
-void
-gs_input_bind(GsInput *input, ExprContext *context)
+static void
+bind_cut(GsInput *input, ExprContext *context)
 {
-    input->work.version++;
-    if (input->terms[0].term.is_rounding)
-    {
-        bind_rounding(input, context);
-        return;
-    }
+    const GsTermState *state = &input->terms[0];
+    NullableDatum delimiter = evaluate(state->operand, context);
+    NullableDatum number = evaluate(state->option, context);
 
+    input->is_always_null = delimiter.isnull || (state->option && number.isnull);
+    input->cut_number = DatumGetInt32(number.value);
+    input->token = input->is_always_null
+                       ? NULL
+                       : gs_cut_token(state->term.cut, DatumGetTextPP(delimiter.value),
+                                      state->term.predicate.collation);
+    input->work.kind = GS_JOB_DELIMIT;
+    input->work.delimiter = input->token ? input->token->delimiter : (GsDelimiter){0};
+}
+
+static void
+bind_predicates(GsInput *input, ExprContext *context)
+{
     GsGroup *groups = palloc(sizeof(GsGroup) * input->nterms);
 
     for (int i = 0; i < input->nterms; i++)
@@ -105,13 +118,33 @@ gs_input_bind(GsInput *input, ExprContext *context)
         GsTermState *state = &input->terms[i];
         NullableDatum patterns = evaluate_copy(state->operand, context);
 
-        state->question =
-            gs_question(&state->term.predicate, patterns, evaluate_copy(state->option, context));
+        state->question = state->term.takes_rules
+                              ? gs_join_question(state->term.predicate.folding)
+                              : gs_question(&state->term.predicate, patterns,
+                                            evaluate_copy(state->option, context));
         groups[i] = state->question.group;
         groups[i].chain = state->chain;
     }
     input->matcher = gs_matcher_compile(groups, input->nterms);
+    input->work.kind = GS_JOB_MATCH;
     input->work.program = gs_matcher_program(input->matcher);
+}
+
+bool
+gs_input_bind(GsInput *input, ExprContext *context)
+{
+    bool extracts = false;
+
+    input->work.version++;
+    if (input->terms[0].term.kind == GS_TERM_ROUNDING)
+        bind_rounding(input, context);
+    else if (input->terms[0].term.kind == GS_TERM_CUT)
+        bind_cut(input, context);
+    else
+        bind_predicates(input, context);
+    for (int i = 0; i < input->nterms; i++)
+        extracts |= input->terms[i].term.kind == GS_TERM_EXTRACTION;
+    return extracts || !input->matcher || input->matcher->may_doubt;
 }
 
 /* A NULL takes the place of an empty row, and its result is never read. */
@@ -185,6 +218,21 @@ read_rounded(const GsInput *input, const GsLane *lane, uint32 row, Datum *value)
 }
 
 static bool
+read_cut(const GsInput *input, const GsLane *lane, uint32 row, Datum *value)
+{
+    if (!input->token)
+        return true;
+
+    uint64 start = gs_column_row_start(&lane->column, row);
+    GsHaystack haystack = {(char *) lane->column.text + start,
+                           gs_column_row_start(&lane->column, row + 1) - 1 - start,
+                           gs_lane_results(lane), start};
+
+    *value = gs_cut(input->terms[0].term.cut, input->token, &haystack, input->cut_number);
+    return false;
+}
+
+static bool
 store_doubt(Datum *values, int term, bool doubt)
 {
     values[GS_DOUBT_COLUMN(term) - 1] = BoolGetDatum(doubt);
@@ -203,10 +251,11 @@ gs_input_answer(const GsInput *input, const GsResults *results, uint32 row, Datu
     {
         int column = GS_VALUE_COLUMN(input->terms[0].number) - 1;
 
-        nulls[column] = is_null || input->rounds_to_null;
+        nulls[column] = is_null || input->is_always_null;
         return store_doubt(values, input->terms[0].number,
                            !nulls[column] &&
-                               read_rounded(input, results->lane, row, &values[column]));
+                               (input->work.kind == GS_JOB_ROUND ? read_rounded : read_cut)(
+                                   input, results->lane, row, &values[column]));
     }
 
     GsRowResult result = {results->words, (uint64) row * results->row_bits};
@@ -226,6 +275,12 @@ gs_input_answer(const GsInput *input, const GsResults *results, uint32 row, Datu
             is_null ? gs_answer_for_null(&state->question)
                     : gs_answer(&state->question, &input->matcher->placements[i], result);
 
+        if (state->term.kind == GS_TERM_EXTRACTION)
+        {
+            any_doubt |=
+                store_doubt(values, state->number, !answer.isnull && DatumGetBool(answer.value));
+            answer.isnull = true;
+        }
         values[GS_VALUE_COLUMN(state->number) - 1] = answer.value;
         nulls[GS_VALUE_COLUMN(state->number) - 1] = answer.isnull;
     }

@@ -1,6 +1,6 @@
 /*
  * An input: one subject of a node, and all the terms on it.  The subject's values are sent once,
- * and one program answers all of its terms.  Each rounding is an input to itself.
+ * and one program answers all of its terms.  A rounding or a cut is an input to itself.
  */
 #ifndef GS_INPUT_H
 #define GS_INPUT_H
@@ -48,10 +48,12 @@ typedef struct GsInput
     GsTermState *terms;
 
     /* Set by gs_input_bind. */
-    GsMatcher *matcher; /* NULL for a rounding */
+    GsMatcher *matcher; /* NULL for a rounding or a cut */
     GsWork work;
-    bool rounds_to_null; /* the scale or "ansi" is NULL */
+    bool is_always_null; /* another argument is NULL */
     bool is_ansi;
+    const GsToken *token; /* NULL if the cut is left to its function */
+    int32 cut_number;
 
     GsLane *lanes[GS_SIDES];
     GsResults results[GS_SIDES];
@@ -60,8 +62,9 @@ typedef struct GsInput
 /* Groups a node's terms into a list of GsInput. */
 extern List *gs_inputs_create(const GsSpec *spec, PlanState *parent);
 
-/* Evaluates the patterns and compiles them, in the current memory context. */
-extern void gs_input_bind(GsInput *input, ExprContext *context);
+/* Evaluates the patterns and compiles them, in the current memory context.  Returns whether an
+ * answer can be in doubt. */
+extern bool gs_input_bind(GsInput *input, ExprContext *context);
 
 extern void gs_input_add_unusual(GsInput *input, int side, Datum value, bool is_null);
 extern void gs_input_add_number(GsInput *input, int side, Datum value, bool is_null);
@@ -77,14 +80,15 @@ gs_input_add(GsInput *input, int side, Datum value, bool is_null)
     const struct varlena *string = (const struct varlena *) DatumGetPointer(value);
 
     input->results[side].states[lane->column.rows] = is_null ? GS_ROW_NULL : 0;
-    if (!input->matcher)
+    if (input->work.kind == GS_JOB_ROUND)
         gs_input_add_number(input, side, value, is_null);
     else if (unlikely(is_null || VARATT_IS_EXTERNAL(string) || VARATT_IS_COMPRESSED(string)))
         gs_input_add_unusual(input, side, value, is_null);
     else
-        gs_lane_append_text(
-            lane, VARDATA_ANY(string),
-            gs_matcher_clip(input->matcher, VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string)));
+        gs_lane_append_text(lane, VARDATA_ANY(string),
+                            input->matcher ? gs_matcher_clip(input->matcher, VARDATA_ANY(string),
+                                                             VARSIZE_ANY_EXHDR(string))
+                                           : VARSIZE_ANY_EXHDR(string));
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 
+#include "executor/join.h"
 #include "executor/node.h"
 #include "executor/state.h"
 
@@ -28,6 +29,7 @@ allow_for_doubt(Node *node, void *terms)
     in_doubt->expr = (Expr *) makeVar(INNER_VAR, GS_DOUBT_COLUMN(term), BOOLOID, -1, InvalidOid, 0);
     in_doubt->result = list_nth(terms, term);
     choice->casetype = answer->vartype;
+    choice->casecollid = answer->varcollid;
     choice->args = list_make1(in_doubt);
     choice->defresult = (Expr *) answer;
     return (Node *) choice;
@@ -279,4 +281,5 @@ gs_register_nodes(void)
     RegisterCustomScanMethods(&gs_scan_methods);
     RegisterCustomScanMethods(&gs_index_methods);
     RegisterCustomScanMethods(&gs_batch_methods);
+    RegisterCustomScanMethods(&gs_join_methods);
 }

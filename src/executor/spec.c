@@ -46,25 +46,27 @@ gs_reads_row(Node *expression)
     return reads_row(expression, NULL);
 }
 
+/* Rows with the same pattern results may still differ in a rounding or a cut. */
 static bool
-reads_rounding(Node *node, void *terms)
+reads_value(Node *node, void *terms)
 {
     GsTerm term;
 
     if (!node)
         return false;
     if (!IsA(node, Var))
-        return expression_tree_walker(node, reads_rounding, terms);
+        return expression_tree_walker(node, reads_value, terms);
 
     int column = ((Var *) node)->varattno;
 
     return column != GS_WEIGHT_COLUMN &&
-           gs_term_recognize(list_nth(terms, GS_TERM_OF_COLUMN(column)), &term) && term.is_rounding;
+           gs_term_recognize(list_nth(terms, GS_TERM_OF_COLUMN(column)), &term) &&
+           !gs_term_has_predicate(&term);
 }
 
 bool
 gs_follows_from_answers(const GsSpec *spec, Node *expression)
 {
-    return !gs_reads_row(expression) && !reads_rounding(expression, spec->terms) &&
+    return !gs_reads_row(expression) && !reads_value(expression, spec->terms) &&
            !contain_volatile_functions(expression);
 }

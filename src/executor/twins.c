@@ -15,18 +15,22 @@ typedef struct Results
     uint32 nwords;
 } Results;
 
+/* A wide result is nearly all zeros, which cost only a test. */
 static inline uint64
 hash_row(const Results *results, int count, uint32 row)
 {
     uint64 hash = 0;
 
     for (const Results *input = results; input < results + count; input++)
-        for (uint32 i = 0; i < input->nwords; i++)
-        {
-            uint64 word = gs_result_word(input->words, input->row_bits, row, i);
+    {
+        const uint32 *words = input->words + (size_t) row * (input->row_bits / 32);
+        uint64 first = gs_result_word(input->words, input->row_bits, row, 0);
 
-            hash = (hash + (word << 2 | input->states[row])) * GOLDEN_RATIO;
-        }
+        hash = (hash + (first << 2 | input->states[row])) * GOLDEN_RATIO;
+        for (uint32 i = 1; i < input->nwords; i++)
+            if (unlikely(words[i] != 0))
+                hash = (hash + ((uint64) i << 32 | words[i])) * GOLDEN_RATIO;
+    }
     return hash;
 }
 
@@ -35,12 +39,14 @@ are_twins(const Results *results, int count, uint32 a, uint32 b)
 {
     for (const Results *input = results; input < results + count; input++)
     {
-        if (input->states[a] != input->states[b])
+        size_t stride = input->row_bits / 32;
+
+        if (input->states[a] != input->states[b] ||
+            (input->nwords == 1 ? gs_result_word(input->words, input->row_bits, a, 0) !=
+                                      gs_result_word(input->words, input->row_bits, b, 0)
+                                : memcmp(input->words + a * stride, input->words + b * stride,
+                                         input->nwords * sizeof(uint32)) != 0))
             return false;
-        for (uint32 i = 0; i < input->nwords; i++)
-            if (gs_result_word(input->words, input->row_bits, a, i) !=
-                gs_result_word(input->words, input->row_bits, b, i))
-                return false;
     }
     return true;
 }

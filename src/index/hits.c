@@ -12,13 +12,39 @@ typedef struct GsHitKey
     GsHit *hit;
 } GsHitKey;
 
-#define ST_SORT sort_keys
-#define ST_ELEMENT_TYPE GsHitKey
-#define ST_COMPARE(a, b) (((a)->row > (b)->row) - ((a)->row < (b)->row))
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
+/* A radix sort on the bytes that differ, of which there are seldom more than three. */
+static void
+sort_by_row(GsHits *hits)
+{
+    GsHitKey *from = hits->order;
+    GsHitKey *to = hits->order + hits->capacity;
+    uint64 differences = 0;
+    bool is_sorted = true;
+
+    for (uint64 i = 1; i < hits->count; i++)
+    {
+        differences |= from[i].row ^ from[0].row;
+        is_sorted &= from[i - 1].row <= from[i].row;
+    }
+    for (int shift = 0; !is_sorted && differences >> shift != 0; shift += BITS_PER_BYTE)
+    {
+        uint64 starts[UINT8_MAX + 2] = {0};
+        GsHitKey *sorted = to;
+
+        if ((uint8) (differences >> shift) == 0)
+            continue;
+        CHECK_FOR_INTERRUPTS();
+        for (uint64 i = 0; i < hits->count; i++)
+            starts[(uint8) (from[i].row >> shift) + 1]++;
+        for (int byte = 0; byte < UINT8_MAX; byte++)
+            starts[byte + 1] += starts[byte];
+        for (uint64 i = 0; i < hits->count; i++)
+            sorted[starts[(uint8) (from[i].row >> shift)]++] = from[i];
+        to = from;
+        from = sorted;
+    }
+    hits->sorted = from;
+}
 
 static void
 fill_drops(const GsSearchPlan *plan, GsSieve *sieve)
@@ -43,7 +69,7 @@ gs_hits_create(const GsSearchPlan *plan)
                    .capacity = INITIAL_CAPACITY};
 
     hits.hits = palloc(gs_hit_size(&hits.sieve) * INITIAL_CAPACITY);
-    hits.order = palloc(sizeof(GsHitKey) * INITIAL_CAPACITY);
+    hits.order = palloc(2 * sizeof(GsHitKey) * INITIAL_CAPACITY);
     if (plan->rejects && !matcher->has_stock)
         fill_drops(plan, &hits.sieve);
     return hits;
@@ -56,7 +82,7 @@ gs_hits_reserve(GsHits *hits, uint64 count)
     {
         hits->capacity = Max(hits->count + count, 2 * hits->capacity);
         hits->hits = repalloc_huge(hits->hits, gs_hit_size(&hits->sieve) * hits->capacity);
-        hits->order = repalloc_huge(hits->order, sizeof(GsHitKey) * hits->capacity);
+        hits->order = repalloc_huge(hits->order, 2 * sizeof(GsHitKey) * hits->capacity);
     }
     return hits->hits + gs_hit_size(&hits->sieve) * hits->count;
 }
@@ -88,11 +114,11 @@ gs_hits_finish(GsHits *hits)
             hits->order[kept++] = (GsHitKey){hit->count > 0 ? 0 : row, hit};
     }
     hits->count = kept;
-    sort_keys(hits->order, kept);
+    sort_by_row(hits);
 }
 
 GsHit *
 gs_hits_get(const GsHits *hits, uint32 number)
 {
-    return hits->order[number].hit;
+    return hits->sorted[number].hit;
 }

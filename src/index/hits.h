@@ -11,7 +11,8 @@ typedef struct GsHits
     uint64 count;
     uint64 capacity;
     char *hits;
-    struct GsHitKey *order;
+    struct GsHitKey *order; /* room for twice the capacity */
+    struct GsHitKey *sorted;
 } GsHits;
 
 extern GsHits gs_hits_create(const GsSearchPlan *plan);

@@ -112,6 +112,13 @@ gs_index_open(Relation relation, BufferAccessStrategy strategy)
     return index;
 }
 
+void
+gs_index_read_in_bulk(GsIndex *index)
+{
+    if (!index->strategy && gs_header_block(&index->meta, index->meta.nslots) > NBuffers / 4)
+        index->strategy = GetAccessStrategy(BAS_BULKREAD);
+}
+
 Buffer
 gs_page_claim(const GsIndex *index, BlockNumber block)
 {

@@ -17,6 +17,9 @@ typedef struct GsIndex
 
 extern GsIndex gs_index_open(Relation relation, BufferAccessStrategy strategy);
 
+/* As a large table's scan does, keeps a large index from pushing all else out of shared buffers. */
+extern void gs_index_read_in_bulk(GsIndex *index);
+
 /* Raises the error that names the index. */
 extern void gs_index_damaged(const GsIndex *index, BlockNumber block, const char *what);
 

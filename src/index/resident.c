@@ -3,6 +3,7 @@
 #include "client/server.h"
 #include "compat.h"
 #include "index/resident.h"
+#include "settings.h"
 
 /* A segment that has grown by this many pages is loaded again.  Until then its tail is read here.
  */
@@ -13,14 +14,20 @@
 #define HIT_BYTES_LEAST (4 << 20)
 #define HIT_BYTES_MOST (16 << 20)
 
-static GsImage
-image_for(const GsSegment *segment)
+GsRequest
+gs_request_about(Relation index, GsRequestKind kind)
 {
-    const GsHeader *header = &segment->header;
+    GsRequest request = {.kind = kind};
 
-    return (GsImage){.capacity = header->pages * GS_PAGE_ROOM - header->entries * sizeof(GsTid),
-                     .rows = header->entries,
-                     .pages = header->pages};
+    if (index)
+        strlcpy(request.path, gs_relation_path(index), GS_PATH_SIZE);
+    return request;
+}
+
+GsSegmentName
+gs_segment_name(const GsSegment *segment)
+{
+    return (GsSegmentName){{segment->id.halves[0], segment->id.halves[1]}, segment->slot};
 }
 
 /* Returns the size of buffer that the search needs. */
@@ -41,68 +48,31 @@ lay_out(GsResidentSearch *search, const GsSieve *sieve)
     return job->hits_offset + hit_bytes;
 }
 
+static void
+give_up(GsResidentSearch *search)
+{
+    gs_link_give_up(search->link);
+    gs_link_close(search->link);
+}
+
 GsResidentSearch *
 gs_resident_open(const GsIndex *index, const GsSegment *segments, const GsProgram *program,
-                 const GsSieve *sieve, GsVisibility visibility, bool wait)
+                 const GsSieve *sieve, GsVisibility visibility)
 {
     GsResidentSearch *search = palloc(sizeof(GsResidentSearch));
-    const GsImage largest = {.capacity = gs_segment_room(&index->meta)};
-    uint64 size = gs_image_size(&largest);
     uint64 workspace = 0;
 
     *search = (GsResidentSearch){index, program, visibility, gs_link_create(),
-                                 .request.kind = GS_REQUEST_SEARCH};
-    strlcpy(search->request.path, gs_relation_path(index->relation), GS_PATH_SIZE);
-    if (program)
-    {
-        uint64 search_size = lay_out(search, sieve);
+                                 gs_request_about(index->relation, GS_REQUEST_SEARCH)};
 
-        size = Max(size, search_size);
-        for (uint32 slot = 0; slot < index->meta.nslots; slot++)
-            workspace += gs_results_size(program->row_bits, segments[slot].header.entries) +
-                         (uint64) segments[slot].header.pages * BLCKSZ / 4 + BLCKSZ;
-    }
-    if (gs_link_open(search->link, size, workspace, wait))
+    /* Room for the results, and more than enough for long rows. */
+    for (uint32 slot = 0; slot < index->meta.nslots; slot++)
+        workspace += gs_results_size(program->row_bits, segments[slot].header.entries) +
+                     (uint64) segments[slot].header.pages * BLCKSZ / 4 + BLCKSZ;
+    if (gs_link_open(search->link, lay_out(search, sieve), workspace, gs_engine == GS_ENGINE_GPU))
         return search;
-    gs_link_give_up(search->link);
-    gs_link_close(search->link);
+    give_up(search);
     return NULL;
-}
-
-static GsOutcome
-ask(GsResidentSearch *search, GsRequest *request)
-{
-    if (gs_link_ask(search->link, request))
-        return GS_DONE;
-    gs_link_give_up(search->link);
-    gs_link_close(search->link);
-    return GS_FAILED;
-}
-
-static GsSegmentName
-name_of(const GsSegment *segment)
-{
-    return (GsSegmentName){{segment->id.halves[0], segment->id.halves[1]}, segment->slot};
-}
-
-GsOutcome
-gs_resident_load(GsResidentSearch *search, const GsSegment *segment, bool insists)
-{
-    GsRequest request = {.kind = GS_REQUEST_KEEP,
-                         .keep = {name_of(segment), image_for(segment), insists}};
-    GsImage *image = &request.keep.image;
-    GsColumn column = gs_image_column(image, search->link->buffer);
-    GsPosition start = {0};
-
-    if (!gs_read_entries(search->index, segment, &start, image->pages, image->rows, &column,
-                         gs_image_tids(image, search->link->buffer)))
-        return GS_REPLACED;
-    image->text_size = column.size;
-    image->longest_row = column.longest_row;
-    memcpy(request.path, search->request.path, GS_PATH_SIZE);
-    if (ask(search, &request) == GS_FAILED)
-        return GS_FAILED;
-    return search->link->reply.is_kept ? GS_DONE : GS_NO_ROOM;
 }
 
 static GsSegmentQuery *
@@ -141,7 +111,7 @@ gs_resident_add(GsResidentSearch *search, const GsSegment *segment)
 
     /* A sealed segment has stopped growing, so it is worth having whole. */
     queries_of(search)[search->request.search.nqueries++] = (GsSegmentQuery){
-        name_of(segment), header->entries,
+        gs_segment_name(segment), header->entries,
         header->is_sealed ? PG_UINT32_MAX : header->pages - Min(header->pages, TAIL_PAGES_MAX),
         any_dead ? offset : 0};
     return GS_DONE;
@@ -153,8 +123,11 @@ gs_resident_run(GsResidentSearch *search)
     search->request.program_size = search->has_sent_program ? 0 : search->program->size;
     search->has_sent_program = true;
     memcpy(search->link->buffer, search->program, search->request.program_size);
-    if (ask(search, &search->request) == GS_FAILED)
+    if (!gs_link_ask(search->link, &search->request))
+    {
+        give_up(search);
         return GS_FAILED;
+    }
     return search->link->reply.nhits <= search->request.search.job.hits_max ? GS_DONE : GS_NO_ROOM;
 }
 
@@ -173,11 +146,9 @@ gs_resident_hits(const GsResidentSearch *search)
 GsReply
 gs_resident_report(Relation index)
 {
-    GsRequest request = {.kind = GS_REQUEST_REPORT};
+    GsRequest request = gs_request_about(index, GS_REQUEST_REPORT);
     GsLink *link = gs_link_create();
 
-    if (index)
-        strlcpy(request.path, gs_relation_path(index), GS_PATH_SIZE);
     if (!gs_server_is_running() || !gs_link_connect(link, false) || !gs_link_ask(link, &request))
         memset(&link->reply, 0, sizeof(GsReply));
     gs_link_close(link);

@@ -1,4 +1,4 @@
-/* Puts an index's segments on the GPU, and searches them there. */
+/* Searches the segments of an index that are on the GPU. */
 #ifndef GS_INDEX_RESIDENT_H
 #define GS_INDEX_RESIDENT_H
 
@@ -10,7 +10,7 @@ typedef enum GsOutcome
     GS_DONE,
     GS_NO_ROOM,
     GS_REPLACED,
-    GS_FAILED /* gs_link_give_up has been called */
+    GS_FAILED
 } GsOutcome;
 
 /* A connection for one index and one program. */
@@ -25,12 +25,14 @@ typedef struct GsResidentSearch
     bool has_sent_program;
 } GsResidentSearch;
 
-/* NULL if the GPU cannot be had.  Without a program, it can only load. */
+/* "index" may be NULL. */
+extern GsRequest gs_request_about(Relation index, GsRequestKind kind);
+extern GsSegmentName gs_segment_name(const GsSegment *segment);
+
+/* NULL if the GPU cannot be had.  Here and below, a failure goes through gs_link_give_up. */
 extern GsResidentSearch *gs_resident_open(const GsIndex *index, const GsSegment *segments,
                                           const GsProgram *program, const GsSieve *sieve,
-                                          GsVisibility visibility, bool wait);
-
-extern GsOutcome gs_resident_load(GsResidentSearch *search, const GsSegment *segment, bool insists);
+                                          GsVisibility visibility);
 
 /* Queries are collected and then run.  Adding reads the tombstones. */
 extern void gs_resident_begin(GsResidentSearch *search);

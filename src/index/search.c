@@ -6,7 +6,7 @@
 #include "client/lane.h"
 #include "index/cost.h"
 #include "index/hits.h"
-#include "index/resident.h"
+#include "index/load.h"
 #include "index/visibility.h"
 #include "settings.h"
 
@@ -76,14 +76,14 @@ gs_search_begin(const GsSearchPlan *plan, GsSearchTallies *tallies)
         search->visibility = gs_copy_visibility(plan->table);
 
     search->hits = gs_hits_create(&search->plan);
-    search->work = (GsWork){.program = gs_matcher_program(plan->matcher), .version = 1};
+    search->work =
+        (GsWork){GS_JOB_MATCH, .program = gs_matcher_program(plan->matcher), .version = 1};
     search->round_size = plan->is_drained && !plan->next_slot ? GS_TARGETS_MAX : FIRST_ROUND;
     search->may_load = true;
     pg_atomic_init_u32(&search->own_next_slot, 0);
     if (wants_gpu(search))
-        search->gpu =
-            gs_resident_open(index, search->segments, search->work.program, &search->hits.sieve,
-                             search->visibility, gs_engine == GS_ENGINE_GPU);
+        search->gpu = gs_resident_open(index, search->segments, search->work.program,
+                                       &search->hits.sieve, search->visibility);
     pgstat_count_index_scan(plan->index);
     return search;
 }
@@ -95,22 +95,11 @@ take_replacement(GsSearch *search, uint32 slot)
     search->is_replacement[slot] = true;
 }
 
-/* As a large table's scan does, so that the index does not push all else out of shared buffers. */
-static GsIndex *
-for_bulk_reading(GsSearch *search)
-{
-    GsIndex *index = &search->index;
-
-    if (!index->strategy && gs_header_block(&index->meta, index->meta.nslots) > NBuffers / 4)
-        index->strategy = GetAccessStrategy(BAS_BULKREAD);
-    return index;
-}
-
 /* Searches a segment from its pages.  False, with some hits added, if it has been replaced. */
 static bool
 read_segment(GsSearch *search, uint32 slot, GsPosition position, GsEngine engine)
 {
-    const GsIndex *index = position.entry == 0 ? for_bulk_reading(search) : &search->index;
+    const GsIndex *index = &search->index;
     const GsSegment *segment = &search->segments[slot];
     GsVisibility visibility = search->is_replacement[slot] ? (GsVisibility){0} : search->visibility;
     uint32 max_rows = gs_lane_rows_allowed(&search->work, GS_GPU);
@@ -152,6 +141,7 @@ read_whole_segment(GsSearch *search, uint32 slot)
     bool streams =
         gs_engine == GS_ENGINE_GPU || (search->gpu && search->plan.matcher->has_automaton);
 
+    gs_index_read_in_bulk(&search->index);
     while (!read_segment(search, slot, (GsPosition){0}, streams ? GS_GPU : GS_CPU))
     {
         search->hits.count = 0;
@@ -185,30 +175,18 @@ query_claimed(GsSearch *search, uint32 *count)
     return gs_resident_run(search->gpu);
 }
 
-/* Returns whether it tried to load any, which overwrites the last answer. */
+/* Returns whether it tried to load any. */
 static bool
 load_missing(GsSearch *search, const GsSegmentQuery *queries, uint32 count)
 {
-    bool tried = false;
+    List *slots = NIL;
 
-    for (uint32 i = 0; i < count && search->gpu && search->may_load; i++)
-    {
-        uint32 slot = queries[i].name.slot;
-
-        if (queries[i].entries == 0 || queries[i].rows > 0)
-            continue;
-        (void) for_bulk_reading(search);
-
-        GsOutcome outcome = gs_resident_load(search->gpu, &search->segments[slot], false);
-
-        tried = true;
-        search->may_load = outcome != GS_NO_ROOM;
-        if (outcome == GS_REPLACED)
-            take_replacement(search, slot);
-        else if (outcome == GS_FAILED)
-            search->gpu = NULL;
-    }
-    return tried;
+    for (uint32 i = 0; i < count && search->may_load; i++)
+        if (queries[i].entries > 0 && queries[i].rows == 0)
+            slots = lappend_int(slots, (int) queries[i].name.slot);
+    if (slots)
+        search->may_load = gs_load_segments(search->plan.index, slots, false) == GS_DONE;
+    return slots != NIL;
 }
 
 /* False if a segment was replaced, which spoils the hits of the whole round. */
@@ -269,35 +247,27 @@ shrink_round(GsSearch *search, uint32 count)
 static void
 search_on_gpu(GsSearch *search)
 {
-    GsSegmentQuery *queries = palloc(sizeof(GsSegmentQuery) * GS_TARGETS_MAX);
-    GsOutcome outcome = GS_FAILED;
-    uint32 count = 0;
+    const GsSegmentQuery *queries = gs_resident_queries(search->gpu);
+    uint32 count;
+    GsOutcome outcome = query_claimed(search, &count);
 
-    for (bool is_first = true; search->gpu; is_first = false)
-    {
+    if (outcome != GS_FAILED && load_missing(search, queries, count))
         outcome = query_claimed(search, &count);
-        if (outcome == GS_FAILED)
-            search->gpu = NULL;
-        else
-            memcpy(queries, gs_resident_queries(search->gpu), sizeof(GsSegmentQuery) * count);
-        if (!is_first || !load_missing(search, queries, count))
-            break;
-    }
-    if (search->gpu && outcome == GS_NO_ROOM)
+    if (outcome == GS_FAILED)
+        search->gpu = NULL;
+    else if (outcome == GS_NO_ROOM)
         shrink_round(search, count);
-    else if (search->gpu)
+    else if (read_tails(search, queries, count))
     {
         uint64 nhits = search->gpu->link->reply.nhits;
 
         memcpy(gs_hits_reserve(&search->hits, nhits), gs_resident_hits(search->gpu),
                nhits * gs_hit_size(&search->hits.sieve));
-        search->hits.count = nhits;
-        if (read_tails(search, queries, count))
-            close_round(search, queries, count);
-        else
-            search->hits.count = 0;
+        search->hits.count += nhits;
+        close_round(search, queries, count);
     }
-    pfree(queries);
+    else
+        search->hits.count = 0;
 }
 
 /* Each process has its own set of entries.  A slot that only a later one has holds nothing visible.

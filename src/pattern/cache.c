@@ -6,7 +6,7 @@
 
 #include "pattern/cache.h"
 
-#define CACHE_BYTES_MAX (16 << 20)
+#define CACHE_BYTES_MAX (32 << 20)
 
 typedef struct Key
 {
@@ -85,12 +85,6 @@ gs_cache_end(MemoryContext caller, const char *key, int key_size, const void *va
     entry->value = value;
     MemoryContextSetParent(context, cache_context);
     cache_size += MemoryContextMemAllocated(context, true);
-}
-
-size_t
-gs_cache_size(void)
-{
-    return cache_size;
 }
 
 void

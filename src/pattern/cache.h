@@ -15,9 +15,6 @@ extern const void *gs_cache_find(const char *key, int key_size);
 extern MemoryContext gs_cache_begin(void);
 extern void gs_cache_end(MemoryContext caller, const char *key, int key_size, const void *value);
 
-/* The memory of all entries, in bytes. */
-extern size_t gs_cache_size(void);
-
 /* Empties the cache if it has outgrown its bound.  Nothing else invalidates an entry. */
 extern void gs_cache_trim(void);
 

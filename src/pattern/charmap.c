@@ -1,5 +1,7 @@
 #include "postgres.h"
 
+#include "nodes/bitmapset.h"
+
 #include "engine/program.h"
 #include "pattern/charmap.h"
 #include "pattern/intern.h"
@@ -34,30 +36,23 @@ gs_charmap_extend(GsCharMap *map, pg_wchar first, int class)
     map->nclasses = Max(map->nclasses, class + 1);
 }
 
-static int
-compare_characters(const void *a, const void *b)
-{
-    return (int) *(const pg_wchar *) a - (int) *(const pg_wchar *) b;
-}
-
 GsCharMap *
 gs_charmap_of_characters(const pg_wchar *characters, int count)
 {
     const int others = GS_END_CLASS + 1;
     GsCharMap *map = gs_charmap_create();
-    pg_wchar *sorted = palloc(sizeof(pg_wchar) * count);
-    pg_wchar previous = 0;
+    Bitmapset *listed = NULL;
 
-    memcpy(sorted, characters, sizeof(pg_wchar) * count);
-    qsort(sorted, count, sizeof(pg_wchar), compare_characters);
+    for (int i = 0; i < count; i++)
+        if (characters[i] != 0 && characters[i] < GS_CODE_POINT_LIMIT)
+            listed = bms_add_member(listed, (int) characters[i]);
     gs_charmap_extend(map, 1, others);
-    for (int i = 0; i < count; previous = sorted[i++])
-        if (sorted[i] != previous)
-        {
-            gs_charmap_extend(map, sorted[i], map->nclasses);
-            gs_charmap_extend(map, sorted[i] + 1, others);
-        }
-    pfree(sorted);
+    for (int character = -1; (character = bms_next_member(listed, character)) >= 0;)
+    {
+        gs_charmap_extend(map, character, map->nclasses);
+        gs_charmap_extend(map, character + 1, others);
+    }
+    bms_free(listed);
     return map;
 }
 
@@ -104,4 +99,21 @@ gs_charmap_join(const GsCharMap *left, const GsCharMap *right, const GsClassPair
     }
     *pairs = gs_interned_key(classes, 0);
     return joint;
+}
+
+pg_wchar *
+gs_charmap_sole_characters(const GsCharMap *map)
+{
+    pg_wchar *characters = palloc0(sizeof(pg_wchar) * map->nclasses);
+
+    for (int i = 1; i < map->nranges; i++)
+    {
+        GsCharRange range = map->ranges[i];
+        bool is_sole =
+            characters[range.class] == 0 && gs_charmap_range_end(map, i) == range.first + 1 &&
+            !is_utf16_surrogate_first(range.first) && !is_utf16_surrogate_second(range.first);
+
+        characters[range.class] = is_sole ? range.first : GS_SEVERAL;
+    }
+    return characters;
 }

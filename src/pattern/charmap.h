@@ -44,6 +44,10 @@ extern int gs_charmap_class(const GsCharMap *map, pg_wchar character);
 /* One past the last character of a range. */
 extern pg_wchar gs_charmap_range_end(const GsCharMap *map, int range);
 
+/* For each class: its one character, or GS_SEVERAL. */
+#define GS_SEVERAL 0x110000
+extern pg_wchar *gs_charmap_sole_characters(const GsCharMap *map);
+
 /* The coarsest map that is as fine as both. */
 extern GsCharMap *gs_charmap_join(const GsCharMap *left, const GsCharMap *right,
                                   const GsClassPair **pairs);

@@ -7,6 +7,10 @@
 #define LOWER_NS_PER_BYTE 12
 #define TABLE_NS 30e6
 
+/* PostgreSQL keeps this many compiled, so with more it compiles each one for every row. */
+#define CACHED_REGEXES 32
+#define RECOMPILE_NS 20e3
+
 static const struct
 {
     double call;
@@ -19,11 +23,14 @@ static const struct
              [GS_SYNTAX_PREFIX] = {CALL_NS, 0, 20e3}};
 
 double
-gs_stock_time(const GsPredicate *predicate, double bytes)
+gs_stock_time(const GsPredicate *predicate, int count, double bytes)
 {
     double folding = predicate->folding.kind == GS_FOLD_NONE ? 0 : LOWER_NS_PER_BYTE;
+    double recompiling =
+        predicate->syntax == GS_SYNTAX_REGEX && count > CACHED_REGEXES ? RECOMPILE_NS : 0;
 
-    return times[predicate->syntax].call + (times[predicate->syntax].per_byte + folding) * bytes;
+    return count * (times[predicate->syntax].call + recompiling +
+                    (times[predicate->syntax].per_byte + folding) * bytes);
 }
 
 double

@@ -4,8 +4,8 @@
 
 #include "pattern/predicate.h"
 
-/* PostgreSQL's time for one pattern on a value of this size, if it has to read all of it. */
-extern double gs_stock_time(const GsPredicate *predicate, double bytes);
+/* PostgreSQL's time for this many patterns on a value of this size, reading all of it. */
+extern double gs_stock_time(const GsPredicate *predicate, int count, double bytes);
 
 /* The time to compile one pattern. */
 extern double gs_compile_time(const GsPredicate *predicate);

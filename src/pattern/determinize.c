@@ -23,6 +23,10 @@
 
 /* Counted in arcs followed and words of sets handled: about 50 ms. */
 #define WORK_MAX (24 << 20)
+#define QUICK_WORK_MAX (1 << 19)
+
+/* A quick DFA has no more than twice the states of its NFA, and these. */
+#define QUICK_STATES_FREE 64
 
 typedef uint64 Word;
 
@@ -36,6 +40,8 @@ typedef struct Builder
     int nwords;
     size_t set_size;
     size_t work;
+    size_t work_max;
+    int states_max;
     Word *certain;
     Word *successors; /* a set for each class, filled by step_all */
 } Builder;
@@ -68,7 +74,7 @@ static bool
 within_budget(const Builder *builder)
 {
     CHECK_FOR_INTERRUPTS();
-    return builder->work <= WORK_MAX;
+    return builder->work <= builder->work_max;
 }
 
 static bool
@@ -194,7 +200,7 @@ build_subsets(Builder *builder, const Word *start, const Word *neutral)
     const GsOutputSet *match = gs_output_set((GsOutput){.value = 1});
     GsMachine *machine = gs_machine_create(builder->nfa->map, 0);
     GsInterner *sets = gs_interner_create(builder->set_size);
-    int limit = Min(DFA_STATES_MAX, GS_CELLS_MAX / builder->nclasses);
+    int limit = Min(builder->states_max, GS_CELLS_MAX / builder->nclasses);
     int capacity = 0;
 
     machine->start = gs_intern(sets, start);
@@ -219,7 +225,7 @@ build_subsets(Builder *builder, const Word *start, const Word *neutral)
 }
 
 static GsMachine *
-determinize(GsNfa *nfa)
+determinize(GsNfa *nfa, GsEffort effort)
 {
     int nwords = (int) gs_divide_up(nfa->nstates, WORD_BITS);
     size_t set_size = sizeof(Word) * nwords;
@@ -228,6 +234,9 @@ determinize(GsNfa *nfa)
                        .nclasses = nfa->map->nclasses,
                        .nwords = nwords,
                        .set_size = set_size,
+                       .work_max = effort == GS_QUICK ? QUICK_WORK_MAX : WORK_MAX,
+                       .states_max = effort == GS_QUICK ? 2 * nfa->nstates + QUICK_STATES_FREE
+                                                        : DFA_STATES_MAX,
                        .certain = palloc0(set_size),
                        .successors = palloc(set_size * (nfa->map->nclasses + 1))};
     Word *start = palloc0(set_size);
@@ -242,7 +251,7 @@ determinize(GsNfa *nfa)
 }
 
 GsMachine *
-gs_nfa_determinize(GsNfa *nfa)
+gs_nfa_determinize(GsNfa *nfa, GsEffort effort)
 {
     if (nfa->nstates > NFA_STATES_MAX)
         return NULL;
@@ -250,7 +259,7 @@ gs_nfa_determinize(GsNfa *nfa)
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "gpustr DFA", ALLOCSET_START_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
-    GsMachine *machine = determinize(nfa);
+    GsMachine *machine = determinize(nfa, effort);
 
     MemoryContextSwitchTo(caller);
     if (!machine)

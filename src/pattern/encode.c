@@ -11,9 +11,8 @@
 #define FIRST_LEAD_BYTE 0xC2
 #define LAST_LEAD_BYTE 0xF4
 
-/* Appends zeroed, aligned space and returns its offset.  Earlier pointers into "program" die. */
-static int
-reserve(StringInfo program, size_t size)
+int
+gs_encode_reserve(StringInfo program, size_t size)
 {
     int offset = program->len;
 
@@ -25,10 +24,10 @@ reserve(StringInfo program, size_t size)
     return offset;
 }
 
-static int
-append(StringInfo program, const void *data, size_t size)
+int
+gs_encode_append(StringInfo program, const void *data, size_t size)
 {
-    int offset = reserve(program, size);
+    int offset = gs_encode_reserve(program, size);
 
     memcpy(program->data + offset, data, size);
     return offset;
@@ -40,18 +39,26 @@ gs_encode_begin(StringInfo program, uint32 row_bits)
     GsProgram header = {GS_PROGRAM_MAGIC, sizeof(GsProgram), row_bits, 0};
 
     initStringInfo(program);
-    append(program, &header, sizeof(header));
+    gs_encode_append(program, &header, sizeof(header));
+}
+
+void
+gs_encode_finish_pass(StringInfo program, int base, GsPassKind kind, const void *header,
+                      size_t size)
+{
+    memcpy(program->data + base, header, size);
+    *(GsPass *) (program->data + base) = (GsPass){kind, program->len - base};
+    ((GsProgram *) program->data)->npasses++;
 }
 
 void
 gs_encode_literal(StringInfo program, const char *needle, GsOutput output)
 {
-    GsLiteral literal = {
-        .pass = {GS_PASS_LITERAL, sizeof(GsLiteral)}, .length = strlen(needle), .output = output};
+    GsLiteral literal = {.length = strlen(needle), .output = output};
 
     memcpy(literal.bytes, needle, literal.length);
-    append(program, &literal, sizeof(literal));
-    ((GsProgram *) program->data)->npasses++;
+    gs_encode_finish_pass(program, gs_encode_reserve(program, sizeof(literal)), GS_PASS_LITERAL,
+                          &literal, sizeof(literal));
 }
 
 /* Merges classes that every state treats alike, numbering them in order of first character. */
@@ -142,8 +149,8 @@ append_class_pages(StringInfo program, const GsCharMap *map)
         }
         numbers[i] = gs_intern(pages, page);
     }
-    append(program, numbers, sizeof(numbers));
-    append(program, gs_interned_key(pages, 0), sizeof(page) * pages->count);
+    gs_encode_append(program, numbers, sizeof(numbers));
+    gs_encode_append(program, gs_interned_key(pages, 0), sizeof(page) * pages->count);
     return pages->count;
 }
 
@@ -192,7 +199,7 @@ gs_encode_machine(StringInfo program, const GsMachine *machine)
     const GsCharMap *map = merge_classes(machine, source_class);
     uint16 *numbers = palloc(sizeof(uint16) * machine->nstates);
     int first_accepting = renumber_states(machine, numbers);
-    int base = reserve(program, sizeof(GsAutomaton));
+    int base = gs_encode_reserve(program, sizeof(GsAutomaton));
     GsAutomaton header = {.nstates = machine->nstates,
                           .nclasses = map->nclasses,
                           .start = numbers[machine->start],
@@ -200,7 +207,7 @@ gs_encode_machine(StringInfo program, const GsMachine *machine)
                           .first_accepting = first_accepting};
 
     header.transitions_offset =
-        reserve(program, sizeof(uint16) * header.nstates * header.nclasses) - base;
+        gs_encode_reserve(program, sizeof(uint16) * header.nstates * header.nclasses) - base;
     for (int state = 0; state < machine->nstates; state++)
     {
         uint16 *row = (uint16 *) (program->data + base + header.transitions_offset) +
@@ -212,7 +219,7 @@ gs_encode_machine(StringInfo program, const GsMachine *machine)
         header.noutputs += machine->outputs[state] ? machine->outputs[state]->count : 0;
     }
 
-    header.outputs_offset = reserve(program, sizeof(GsOutput) * header.noutputs) - base;
+    header.outputs_offset = gs_encode_reserve(program, sizeof(GsOutput) * header.noutputs) - base;
     fill_outputs(machine, machine->nstates - first_accepting,
                  (GsOutput *) (program->data + base + header.outputs_offset));
 
@@ -221,7 +228,30 @@ gs_encode_machine(StringInfo program, const GsMachine *machine)
         header.pages_offset = program->len - base;
         header.npages = append_class_pages(program, map);
     }
-    header.pass = (GsPass){GS_PASS_AUTOMATON, program->len - base};
-    memcpy(program->data + base, &header, sizeof(header));
-    ((GsProgram *) program->data)->npasses++;
+    gs_encode_finish_pass(program, base, GS_PASS_AUTOMATON, &header, sizeof(header));
+}
+
+/* Classes outside ASCII are numbered first, so that patterns alike there have the same ranges. */
+GsRange *
+gs_encode_alphabet(const GsCharMap *map, GsAlphabet *alphabet, int *class_numbers)
+{
+    GsRange *ranges = palloc(sizeof(GsRange) * map->nranges);
+    int count = GS_END_CLASS + 1;
+
+    *alphabet = (GsAlphabet){.nclasses = map->nclasses};
+    memset(class_numbers, 0, sizeof(int) * map->nclasses);
+    for (int i = 1; i < map->nranges; i++)
+        if (gs_charmap_range_end(map, i) > lengthof(alphabet->ascii))
+        {
+            int *number = &class_numbers[map->ranges[i].class];
+
+            *number = *number != 0 ? *number : count++;
+            ranges[alphabet->nranges++] =
+                (GsRange){Max(map->ranges[i].first, lengthof(alphabet->ascii)), *number};
+        }
+    for (int class = GS_END_CLASS + 1; class < map->nclasses; class ++)
+        class_numbers[class] = class_numbers[class] != 0 ? class_numbers[class] : count++;
+    for (pg_wchar character = 1; character < lengthof(alphabet->ascii); character++)
+        alphabet->ascii[character] = class_numbers[gs_charmap_class(map, character)];
+    return ranges;
 }

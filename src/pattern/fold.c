@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "catalog/pg_collation.h"
 #include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "nodes/pg_list.h"
@@ -125,7 +126,9 @@ build_table(GsFolding folding)
 
     MemoryContext caller = MemoryContextSwitchTo(scratch);
 
-    if (has_language_rules(folding))
+    if (folding.collation == C_COLLATION_OID)
+        learn_block(table, 0, FIRST_NON_ASCII);
+    else if (has_language_rules(folding))
     {
         learn_block(table, 0, FIRST_NON_ASCII);
         gs_charmap_extend(table->irregulars, FIRST_NON_ASCII, GS_IRREGULAR_CLASS);
@@ -199,6 +202,14 @@ gs_fold_charmap(GsFolding folding, const GsCharMap *map)
     }
     folded->nclasses = map->nclasses;
     return folded;
+}
+
+const GsCharMap *
+gs_fold_charmap_through(const GsFolding *foldings, int count, const GsCharMap *map)
+{
+    while (count > 0)
+        map = gs_fold_charmap(foldings[--count], map);
+    return map;
 }
 
 const GsCharMap *

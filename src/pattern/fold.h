@@ -32,6 +32,10 @@ extern text *gs_fold_text(GsFolding folding, const text *string);
 /* The map that classes a character as "map" classes its folded form. */
 extern const GsCharMap *gs_fold_charmap(GsFolding folding, const GsCharMap *map);
 
+/* The same for text that goes through several foldings, in this order. */
+extern const GsCharMap *gs_fold_charmap_through(const GsFolding *foldings, int count,
+                                                const GsCharMap *map);
+
 /*
  * The characters that fold to several, or differently in different company; NULL if there are
  * none.  A row that holds one must be left to PostgreSQL.

@@ -11,6 +11,9 @@
     X(gpustr_ilike, GS_SYNTAX_ILIKE, GS_FORM_ONE, false)                                           \
     X(gpustr_regex, GS_SYNTAX_REGEX, GS_FORM_ONE, false)                                           \
     X(gpustr_iregex, GS_SYNTAX_REGEX, GS_FORM_ONE, true)                                           \
+    X(gpustr_regex_any, GS_SYNTAX_REGEX, GS_FORM_ANY, false)                                       \
+    X(gpustr_regex_first, GS_SYNTAX_REGEX, GS_FORM_FIRST, false)                                   \
+    X(gpustr_regex_which, GS_SYNTAX_REGEX, GS_FORM_WHICH, false)                                   \
     X(gpustr_contains, GS_SYNTAX_CONTAINS, GS_FORM_ONE, false)                                     \
     X(gpustr_contains_any, GS_SYNTAX_CONTAINS, GS_FORM_ANY, false)                                 \
     X(gpustr_contains_all, GS_SYNTAX_CONTAINS, GS_FORM_ALL, false)                                 \

@@ -4,14 +4,20 @@
 
 #include "lib/stringinfo.h"
 
-#include "pattern/pattern.h"
+#include "pattern/rule.h"
 
 /* All zeros is an empty fusion. */
 typedef struct GsFusion
 {
     List *views;
-    size_t cells; /* a bound on the size of the tables, before they are merged */
+    size_t size; /* about that of the program, before machines are merged */
+    List *rules;
+    GsVerifier verifier;
 } GsFusion;
+
+/* Comes before any rule is added.  Returns how many words their buckets take from "first_word" on.
+ */
+extern int gs_fusion_expect_rules(GsFusion *fusion, int count, int first_word);
 
 /* "folding" is applied to the text before the pattern's own. */
 extern void gs_fusion_add(GsFusion *fusion, const GsPattern *pattern, GsFolding folding,

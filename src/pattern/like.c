@@ -15,12 +15,13 @@ static const char too_long[] = "the pattern is too long to match whole";
 void
 gs_pattern_from_nfa(GsPattern *pattern, GsNfa *nfa)
 {
-    pattern->machine = gs_nfa_determinize(nfa);
-    if (!pattern->machine)
-    {
-        pattern->limitation = "the pattern's automaton is too large";
-        pattern->machine = gs_nfa_approximate(nfa);
-    }
+    pattern->nfa = nfa;
+    pattern->machine = gs_nfa_determinize(nfa, pattern->effort);
+    pattern->needs_nfa = !pattern->machine;
+    if (pattern->needs_nfa)
+        pattern->machine = gs_nfa_approximate(nfa, pattern->effort);
+    if (pattern->needs_nfa && pattern->effort == GS_THOROUGH)
+        pattern->limitation = GS_TOO_LARGE;
     pattern->shape = pattern->machine ? GS_SHAPE_AUTOMATON : GS_SHAPE_STOCK;
 }
 

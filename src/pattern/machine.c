@@ -98,6 +98,16 @@ gs_machine_relabel(const GsMachine *machine, const GsOutputSet *outputs)
     return copy;
 }
 
+bool
+gs_machine_is_dead(const GsMachine *machine, int state)
+{
+    for (int class = GS_END_CLASS + 1; class < machine->map->nclasses; class ++)
+        if (gs_machine_row(machine, state)[class] != state)
+            return false;
+    return !machine->outputs[state] &&
+           !machine->outputs[gs_machine_row(machine, state)[GS_END_CLASS]];
+}
+
 /* One round of Moore's algorithm: splits blocks by the blocks that their states lead to. */
 static int
 refine(const GsMachine *machine, const uint16 *blocks, uint16 *refined)

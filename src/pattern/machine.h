@@ -56,6 +56,9 @@ extern void gs_machine_free(GsMachine *machine);
 /* A copy of one pattern's machine that reports its matches as "outputs". */
 extern GsMachine *gs_machine_relabel(const GsMachine *machine, const GsOutputSet *outputs);
 
+/* Whether the state is never left before the row ends, and reports nothing then or before. */
+extern bool gs_machine_is_dead(const GsMachine *machine, int state);
+
 /* For one pattern's machine.  Returns the argument if minimising would take too long. */
 extern GsMachine *gs_machine_minimize(GsMachine *machine);
 

@@ -9,11 +9,16 @@
 #include "pattern/encode.h"
 #include "pattern/fuse.h"
 #include "pattern/matcher.h"
+#include "pattern/trie.h"
 
 /* Past these, the patterns of one value are left to PostgreSQL. */
-#define FUSED_CELLS_MAX (32 << 20)
-#define COMPILE_BYTES_MAX (64 << 20)
-#define EACH_PATTERNS_MAX 10000
+#define PROGRAM_BYTES_MAX (96 << 20)
+#define COMPILE_BYTES_MAX (256 << 20)
+
+/* More patterns than this are not merged into automata, but filtered and then verified. */
+#define MERGED_PATTERNS_MAX 32
+
+StaticAssertDecl(PROGRAM_BYTES_MAX / 12 <= GS_TRIE_CHARACTERS_MAX, "any needles fit one trie");
 
 typedef struct Builder
 {
@@ -22,6 +27,8 @@ typedef struct Builder
     const GsPattern ***patterns; /* for each group that is not stock; NULL for a NULL source */
     GsMatcher *matcher;
     GsFusion fusion;
+    int row_words; /* set if there are rules, whose buckets follow the bits that are read */
+    StringInfoData rechecks; /* GsRecheck */
 } Builder;
 
 static void
@@ -44,11 +51,21 @@ make_key(StringInfo key, const GsGroup *groups, int ngroups)
     }
 }
 
-/* NULL if the group is left to PostgreSQL.  "memory_limit" is for the cache's size. */
-static const GsPattern **
-compile_group(const GsGroup *group, size_t memory_limit)
+static bool
+is_large_set(const GsGroup *groups, int ngroups)
 {
-    if (group->is_stock || (group->kind == GS_GROUP_EACH && group->count > EACH_PATTERNS_MAX))
+    int64 count = 0;
+
+    for (int i = 0; i < ngroups; i++)
+        count += groups[i].dialect.syntax == GS_SYNTAX_CONTAINS ? 0 : groups[i].count;
+    return count > MERGED_PATTERNS_MAX;
+}
+
+/* NULL if the group is left to PostgreSQL. */
+static const GsPattern **
+compile_group(const GsGroup *group, bool in_large_set)
+{
+    if (group->is_stock || group->count > gs_set_limit(group->dialect.syntax))
         return NULL;
 
     const GsPattern **patterns = palloc0(sizeof(GsPattern *) * group->count);
@@ -58,9 +75,11 @@ compile_group(const GsGroup *group, size_t memory_limit)
         CHECK_FOR_INTERRUPTS();
         if (!group->sources[i])
             continue;
-        if (gs_cache_size() > memory_limit)
+        if (MemoryContextMemAllocated(CurrentMemoryContext, false) > COMPILE_BYTES_MAX)
             return NULL;
-        patterns[i] = gs_pattern_compile(group->dialect, group->sources[i]);
+        patterns[i] = in_large_set
+                          ? gs_compile_for_set(group->dialect, group->sources[i], group->folding)
+                          : gs_pattern_compile(group->dialect, group->sources[i]);
         if (patterns[i]->shape == GS_SHAPE_STOCK)
             return NULL;
     }
@@ -178,7 +197,29 @@ add_group(Builder *builder, int index)
         gs_fusion_add(&builder->fusion, pattern, group->folding,
                       pattern->limitation ? bit_output(placement->doubt_bit)
                                           : pattern_output(group, placement, i));
+        if (pattern->limitation)
+            appendBinaryStringInfo(
+                &builder->rechecks,
+                (char *) &(GsRecheck){index, i, pattern_output(group, placement, i)},
+                sizeof(GsRecheck));
     }
+}
+
+/* Leaves room for the irregular bit, which is not known to be needed until all is added. */
+static void
+place_rules(Builder *builder)
+{
+    int count = 0;
+
+    for (int i = 0; i < builder->ngroups; i++)
+        for (int j = 0; builder->patterns[i] && j < builder->groups[i].count; j++)
+            count += builder->patterns[i][j] && builder->patterns[i][j]->rule;
+    if (count == 0)
+        return;
+    builder->fusion.verifier.unfinished_bit = builder->matcher->unfinished_bit =
+        take_bits(builder, 1);
+    builder->row_words = builder->matcher->nbits / 32 + 1;
+    builder->row_words += gs_fusion_expect_rules(&builder->fusion, count, builder->row_words);
 }
 
 static void
@@ -186,7 +227,9 @@ place_groups(Builder *builder)
 {
     GsMatcher *matcher = builder->matcher;
 
-    *matcher = (GsMatcher){.irregular_bit = GS_NOWHERE};
+    *matcher = (GsMatcher){.irregular_bit = GS_NOWHERE, .unfinished_bit = GS_NOWHERE};
+    builder->row_words = 0;
+    initStringInfo(&builder->rechecks);
     builder->fusion = (GsFusion){0};
     for (int i = 0; i < builder->ngroups; i++)
     {
@@ -196,6 +239,7 @@ place_groups(Builder *builder)
     }
     place_ranks(builder);
     place_bits(builder);
+    place_rules(builder);
     for (int i = 0; i < builder->ngroups; i++)
         if (builder->patterns[i])
             add_group(builder, i);
@@ -204,27 +248,33 @@ place_groups(Builder *builder)
     matcher->may_doubt = matcher->has_stock || matcher->nbits > matcher->first_doubt_bit;
 }
 
+static uint32
+row_bits(const Builder *builder)
+{
+    int nbits = Max(builder->matcher->nbits, 32 * builder->row_words);
+
+    return nbits > 32 ? TYPEALIGN(32, nbits) : pg_nextpower2_32(Max(nbits, 1));
+}
+
 static GsMatcher *
 build(const GsGroup *groups, int ngroups, const StringInfoData *key)
 {
     size_t header_size = offsetof(GsMatcher, placements) + sizeof(GsPlacement) * ngroups;
-    size_t memory_limit = gs_cache_size() + COMPILE_BYTES_MAX;
+    bool in_large_set = is_large_set(groups, ngroups);
     Builder builder = {groups, ngroups, palloc(sizeof(GsPattern **) * ngroups),
                        palloc0(header_size)};
     StringInfoData program;
 
     for (int i = 0; i < ngroups; i++)
-        builder.patterns[i] = compile_group(&groups[i], memory_limit);
+        builder.patterns[i] = compile_group(&groups[i], in_large_set);
     place_groups(&builder);
-    if (builder.fusion.cells > FUSED_CELLS_MAX)
+    if (builder.fusion.size > PROGRAM_BYTES_MAX)
     {
         memset(builder.patterns, 0, sizeof(GsPattern **) * ngroups);
         place_groups(&builder);
     }
 
-    gs_encode_begin(&program, builder.matcher->nbits > 32
-                                  ? TYPEALIGN(32, builder.matcher->nbits)
-                                  : pg_nextpower2_32(Max(builder.matcher->nbits, 1)));
+    gs_encode_begin(&program, row_bits(&builder));
     gs_fusion_encode(&builder.fusion, bit_output(Max(builder.matcher->irregular_bit, 0)), &program);
 
     const GsProgram *header = (const GsProgram *) program.data;
@@ -232,10 +282,13 @@ build(const GsGroup *groups, int ngroups, const StringInfoData *key)
 
     matcher->has_automaton = header->npasses > 0 && gs_first_pass(header)->kind != GS_PASS_LITERAL;
     matcher->program_offset = TYPEALIGN(GS_PROGRAM_ALIGN, header_size);
-    matcher->key_offset = matcher->program_offset + program.len;
+    matcher->rechecks_offset = matcher->program_offset + program.len;
+    matcher->key_offset = matcher->rechecks_offset + builder.rechecks.len;
     matcher->size = matcher->key_offset + key->len;
     matcher = repalloc(matcher, matcher->size);
     memcpy((char *) matcher + matcher->program_offset, program.data, program.len);
+    memcpy((char *) matcher + matcher->rechecks_offset, builder.rechecks.data,
+           builder.rechecks.len);
     memcpy((char *) matcher + matcher->key_offset, key->data, key->len);
     return matcher;
 }

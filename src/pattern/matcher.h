@@ -48,11 +48,21 @@ typedef struct GsPlacement
     uint32 rank;   /* of the group's first pattern */
 } GsPlacement;
 
-/* One block with no pointers: this header, the program, and the key that it is cached under. */
+/* A pattern whose hits are only doubts, and the output that it gives if PostgreSQL agrees. */
+typedef struct GsRecheck
+{
+    int group;
+    int pattern;
+    GsOutput output;
+} GsRecheck;
+
+/* One block with no pointers: this header, the program, rechecks, and the key that it is cached
+ * under. */
 typedef struct GsMatcher
 {
     uint32 size;
     uint32 program_offset;
+    uint32 rechecks_offset;
     uint32 key_offset;
     uint32 reach;        /* no answer depends on a value's bytes past this many */
     int first_doubt_bit; /* the answers come before it, and only doubts from there on */
@@ -60,9 +70,17 @@ typedef struct GsMatcher
     bool has_stock;
     bool may_doubt;
     bool has_automaton;
-    int irregular_bit; /* the row cannot be folded by table, so all is in doubt */
+    int irregular_bit;  /* the row cannot be folded by table, so all is in doubt */
+    int unfinished_bit; /* the same for a resident row that took too long to verify */
     GsPlacement placements[FLEXIBLE_ARRAY_MEMBER];
 } GsMatcher;
+
+/* The most patterns in one group. */
+static inline int
+gs_set_limit(GsSyntax syntax)
+{
+    return syntax == GS_SYNTAX_REGEX ? 20000 : 200000;
+}
 
 /* Returns a copy in the current memory context. */
 extern GsMatcher *gs_matcher_compile(const GsGroup *groups, int ngroups);
@@ -120,7 +138,7 @@ gs_matcher_doubts(const GsMatcher *matcher, int group, GsRowResult row)
 {
     return matcher->placements[group].is_stock ||
            gs_row_has(row, matcher->placements[group].doubt_bit) ||
-           gs_row_has(row, matcher->irregular_bit);
+           gs_row_has(row, matcher->irregular_bit) || gs_row_has(row, matcher->unfinished_bit);
 }
 
 #endif

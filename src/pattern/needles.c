@@ -103,8 +103,18 @@ complete_trie(GsMachine *trie)
     pfree(suffix);
 }
 
-List *
-gs_needle_machines(List *needles)
+GsCharMap *
+gs_needles_charmap(List *needles, int *count)
+{
+    pg_wchar *characters = decode_needles(needles, count);
+    GsCharMap *map = gs_charmap_of_characters(characters, *count);
+
+    pfree(characters);
+    return map;
+}
+
+GsMachine *
+gs_needle_machine(List *needles)
 {
     int count;
     pg_wchar *characters = decode_needles(needles, &count);
@@ -112,13 +122,6 @@ gs_needle_machines(List *needles)
 
     pfree(characters);
     if (trie)
-    {
         complete_trie(trie);
-        return list_make1(trie);
-    }
-
-    int half = list_length(needles) / 2;
-
-    return list_concat(gs_needle_machines(list_truncate(list_copy(needles), half)),
-                       gs_needle_machines(list_copy_tail(needles, half)));
+    return trie;
 }

@@ -15,7 +15,10 @@ typedef struct GsNeedle
 
 extern GsNeedle *gs_needle(const char *string, const GsOutputSet *outputs);
 
-/* One machine for a list of GsNeedle, or several if one would be too large. */
-extern List *gs_needle_machines(List *needles);
+/* These take a list of GsNeedle.  The first also gives a bound on their characters. */
+extern GsCharMap *gs_needles_charmap(List *needles, int *count);
+
+/* NULL if it would be too large. */
+extern GsMachine *gs_needle_machine(List *needles);
 
 #endif

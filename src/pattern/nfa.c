@@ -1,6 +1,8 @@
 /* Building NFAs, and cutting down those whose DFA is too large. */
 #include "postgres.h"
 
+#include "utils/memutils.h"
+
 #include "pattern/nfa.h"
 
 #define INITIAL_ARCS 32
@@ -40,14 +42,18 @@ compare_arcs(const void *a, const void *b)
 int *
 gs_nfa_index(GsNfa *nfa)
 {
-    int *first_arc = palloc0(sizeof(int) * (nfa->nstates + 1));
+    if (nfa->first_arc)
+        return nfa->first_arc;
+
+    int *first_arc =
+        MemoryContextAllocZero(GetMemoryChunkContext(nfa), sizeof(int) * (nfa->nstates + 1));
 
     qsort(nfa->arcs, nfa->narcs, sizeof(GsArc), compare_arcs);
     for (int i = 0; i < nfa->narcs; i++)
         first_arc[nfa->arcs[i].from + 1]++;
     for (int state = 0; state < nfa->nstates; state++)
         first_arc[state + 1] += first_arc[state];
-    return first_arc;
+    return nfa->first_arc = first_arc;
 }
 
 /*
@@ -108,11 +114,11 @@ cut_at_depth(GsNfa *nfa, int depth)
 }
 
 GsMachine *
-gs_nfa_approximate(GsNfa *nfa)
+gs_nfa_approximate(GsNfa *nfa, GsEffort effort)
 {
-    GsMachine *machine = gs_nfa_determinize(stretch_gaps(nfa));
+    GsMachine *machine = gs_nfa_determinize(stretch_gaps(nfa), effort);
 
-    for (int depth = FIRST_CUT_DEPTH; !machine && depth > 0; depth /= 3)
-        machine = gs_nfa_determinize(cut_at_depth(nfa, depth));
+    for (int depth = FIRST_CUT_DEPTH; !machine && effort == GS_THOROUGH && depth > 0; depth /= 3)
+        machine = gs_nfa_determinize(cut_at_depth(nfa, depth), effort);
     return machine;
 }

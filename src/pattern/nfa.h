@@ -13,6 +13,13 @@
 /* On an arc: every class but GS_END_CLASS. */
 #define GS_ANY_CLASS (-1)
 
+/* How hard to try for a DFA.  A pattern in a large set has its NFA to fall back on. */
+typedef enum GsEffort
+{
+    GS_THOROUGH,
+    GS_QUICK
+} GsEffort;
+
 typedef struct GsArc
 {
     int from;
@@ -27,6 +34,7 @@ typedef struct GsNfa
     int narcs;
     int capacity;
     GsArc *arcs;
+    int *first_arc; /* set by gs_nfa_index, after which no arc is added */
 } GsNfa;
 
 extern GsNfa *gs_nfa_create(const GsCharMap *map, int nstates);
@@ -36,9 +44,9 @@ extern void gs_nfa_add_arc(GsNfa *nfa, int from, int class, int to);
 extern int *gs_nfa_index(GsNfa *nfa);
 
 /* NULL if the machine would be too large or take too long to build. */
-extern GsMachine *gs_nfa_determinize(GsNfa *nfa);
+extern GsMachine *gs_nfa_determinize(GsNfa *nfa, GsEffort effort);
 
 /* A small machine that accepts all that the NFA does, and perhaps more.  May be NULL too. */
-extern GsMachine *gs_nfa_approximate(GsNfa *nfa);
+extern GsMachine *gs_nfa_approximate(GsNfa *nfa, GsEffort effort);
 
 #endif

@@ -33,18 +33,24 @@ compile_regex(GsPattern *pattern, GsDialect dialect, const text *source)
     if (!nfa)
         return;
     gs_pattern_from_nfa(pattern, nfa);
-    if (pattern->machine)
+    if (pattern->machine && !(pattern->needs_nfa && pattern->effort == GS_QUICK))
         gs_simplify(pattern);
 }
 
-static GsPattern *
-compile(GsDialect dialect, const text *source)
+const char *
+gs_source_limitation(const text *source, Oid collation)
 {
-    GsPattern *pattern = palloc0(sizeof(GsPattern));
+    return VARSIZE_ANY_EXHDR(source) > SOURCE_BYTES_MAX ? "the pattern is longer than 64 kB"
+                                                        : gs_collation_limitation(collation);
+}
 
-    pattern->limitation = VARSIZE_ANY_EXHDR(source) > SOURCE_BYTES_MAX
-                              ? "the pattern is longer than 64 kB"
-                              : gs_collation_limitation(dialect.collation);
+GsPattern *
+gs_pattern_compile_anew(GsDialect dialect, const text *source, GsEffort effort)
+{
+    GsPattern *pattern = palloc(sizeof(GsPattern));
+
+    *pattern = (GsPattern){.limitation = gs_source_limitation(source, dialect.collation),
+                           .effort = effort};
     if (pattern->limitation)
         return pattern;
 
@@ -77,7 +83,7 @@ gs_pattern_compile(GsDialect dialect, const text *source)
 
     /* A needle is quicker to compile than to find, and there may be very many. */
     if (dialect.syntax == GS_SYNTAX_CONTAINS)
-        return compile(dialect, source);
+        return gs_pattern_compile_anew(dialect, source, GS_THOROUGH);
 
     initStringInfo(&key);
     appendStringInfoChar(&key, GS_CACHE_PATTERN);
@@ -90,7 +96,7 @@ gs_pattern_compile(GsDialect dialect, const text *source)
     {
         MemoryContext caller = gs_cache_begin();
 
-        pattern = compile(dialect, source);
+        pattern = gs_pattern_compile_anew(dialect, source, GS_THOROUGH);
         gs_cache_end(caller, key.data, key.len, pattern);
     }
     pfree(key.data);

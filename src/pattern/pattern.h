@@ -3,7 +3,9 @@
 #define GS_PATTERN_H
 
 #include "pattern/fold.h"
-#include "pattern/machine.h"
+#include "pattern/nfa.h"
+
+#define GS_TOO_LARGE "the pattern's automaton is too large"
 
 typedef enum GsSyntax
 {
@@ -30,7 +32,8 @@ typedef enum GsShape
     GS_SHAPE_PREFIX,
     GS_SHAPE_SUFFIX,
     GS_SHAPE_CONTAINS,
-    GS_SHAPE_LITERAL_SET
+    GS_SHAPE_LITERAL_SET,
+    GS_SHAPE_RULE /* only in a large set; its literals are those that it requires */
 } GsShape;
 
 typedef struct GsPattern
@@ -46,12 +49,23 @@ typedef struct GsPattern
     List *literals;           /* C strings, for the literal shapes */
     const GsMachine *machine; /* NULL if the literals are needles for a shared machine */
     GsFolding folding;        /* what the text goes through before it meets either */
+
+    GsEffort effort;
+    GsNfa *nfa;     /* that the machine was made from */
+    bool needs_nfa; /* the machine accepts more than that does */
+    const struct GsRuleCode *rule;
 } GsPattern;
 
 /* Raises no error for a bad pattern.  The result is cached, and valid until gs_cache_trim. */
 extern const GsPattern *gs_pattern_compile(GsDialect dialect, const text *source);
 
+/* The same in the current memory context. */
+extern GsPattern *gs_pattern_compile_anew(GsDialect dialect, const text *source, GsEffort effort);
+
 /* Whether text in this database and collation can be compared as UTF-8 bytes; if not, why. */
 extern const char *gs_collation_limitation(Oid collation);
+
+/* The same, and whether the pattern is short enough to compile. */
+extern const char *gs_source_limitation(const text *source, Oid collation);
 
 #endif

@@ -1,13 +1,18 @@
 #include "postgres.h"
 
 #include "catalog/pg_type.h"
+#include "lib/stringinfo.h"
 #include "miscadmin.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 
 #include "compat.h"
+#include "engine/sets.h"
+#include "interrupts.h"
 #include "pattern/predicate.h"
 #include "pattern/regex.h"
+
+#define BLAMED_BYTES_MAX 200
 
 static const NullableDatum null_answer = {.isnull = true};
 
@@ -18,6 +23,7 @@ typedef struct Evidence
     const text *subject;
     GsRowResult row;
     int first_bit;
+    int current; /* the pattern that the stock function is at */
 } Evidence;
 
 /* A lone pattern is ANY of one, or ALL of one if negated.  Either way one match decides. */
@@ -30,9 +36,9 @@ is_any(const GsPredicate *predicate)
 static GsGroupKind
 group_kind(const GsPredicate *predicate)
 {
-    if (predicate->form == GS_FORM_FIRST)
+    if (predicate->form == GS_FORM_FIRST || predicate->form == GS_FORM_FIRST_RULE)
         return GS_GROUP_FIRST;
-    if (predicate->form == GS_FORM_EACH || is_any(predicate) == predicate->negated)
+    if (predicate->form > GS_FORM_ALL || is_any(predicate) == predicate->negated)
         return GS_GROUP_EACH;
     return GS_GROUP_ANY;
 }
@@ -138,18 +144,19 @@ stock_matches(const GsQuestion *question, const text *subject_text, const text *
 }
 
 static bool
-matches(const Evidence *evidence, int index)
+matches(Evidence *evidence, int index)
 {
     if (!evidence->subject)
         return gs_row_has(evidence->row, evidence->first_bit + index);
     CHECK_FOR_INTERRUPTS();
+    evidence->current = index;
     return stock_matches(evidence->question, evidence->subject,
                          evidence->question->patterns[index]);
 }
 
 /* The position, from 1, of the first pattern with this result; 0 if there is none. */
 static int
-find_first(const Evidence *evidence, bool result)
+find_first(Evidence *evidence, bool result)
 {
     for (int i = 0; i < evidence->question->count; i++)
         if (evidence->question->patterns[i] && matches(evidence, i) == result)
@@ -167,7 +174,7 @@ quantify(const GsQuestion *question, bool decided)
 }
 
 static NullableDatum
-list_each(const Evidence *evidence)
+list_each(Evidence *evidence)
 {
     int count = evidence->question->count;
     int lower_bound = 1;
@@ -184,14 +191,55 @@ list_each(const Evidence *evidence)
 }
 
 static NullableDatum
-answer_from_each(const Evidence *evidence)
+list_positions(const GsQuestion *question, Datum *positions, int count)
+{
+    if (count == 0 && question->predicate.form != GS_FORM_WHICH)
+        return null_answer;
+    return (NullableDatum){PointerGetDatum(
+        construct_array(positions, count, INT4OID, sizeof(int32), true, TYPALIGN_INT))};
+}
+
+static NullableDatum
+give_first(const GsQuestion *question, int position)
+{
+    Datum value = Int32GetDatum(position);
+
+    return question->predicate.form == GS_FORM_FIRST
+               ? (NullableDatum){value}
+               : list_positions(question, &value, position != 0);
+}
+
+static NullableDatum
+list_which(Evidence *evidence)
+{
+    const GsQuestion *question = evidence->question;
+    StringInfoData positions;
+
+    initStringInfo(&positions);
+    for (int i = 0; i < question->count; i++)
+    {
+        uint64 bit = evidence->row.first_bit + evidence->first_bit + i;
+
+        if (!evidence->subject && evidence->row.words[bit / 32] >> (bit % 32) == 0)
+            i += 31 - (int) (bit % 32);
+        else if (question->patterns[i] && matches(evidence, i))
+            appendBinaryStringInfo(&positions, (char *) &(Datum){Int32GetDatum(i + 1)},
+                                   sizeof(Datum));
+    }
+    return list_positions(question, (Datum *) positions.data, positions.len / (int) sizeof(Datum));
+}
+
+static NullableDatum
+answer_from_each(Evidence *evidence)
 {
     const GsQuestion *question = evidence->question;
 
     if (question->predicate.form == GS_FORM_EACH)
         return list_each(evidence);
-    if (question->predicate.form == GS_FORM_FIRST)
-        return (NullableDatum){Int32GetDatum(find_first(evidence, true))};
+    if (question->group.kind == GS_GROUP_FIRST)
+        return give_first(question, find_first(evidence, true));
+    if (question->predicate.form > GS_FORM_ALL)
+        return list_which(evidence);
     return quantify(question, find_first(evidence, question->group.kind == GS_GROUP_ANY) != 0);
 }
 
@@ -206,13 +254,38 @@ gs_answer_for_null(const GsQuestion *question)
     return null_answer;
 }
 
+void
+gs_blame_pattern(const text *pattern, int index)
+{
+    int size = (int) VARSIZE_ANY_EXHDR(pattern);
+    int shown = pg_mbcliplen(VARDATA_ANY(pattern), size, BLAMED_BYTES_MAX);
+
+    errcontext("pattern %d of the set: \"%.*s%s\"", index + 1, shown, VARDATA_ANY(pattern),
+               shown < size ? "..." : "");
+}
+
+static void
+blame_current(void *context)
+{
+    const Evidence *evidence = context;
+
+    if (evidence->question->predicate.form != GS_FORM_ONE && evidence->current != GS_NOWHERE)
+        gs_blame_pattern(evidence->question->patterns[evidence->current], evidence->current);
+}
+
 NullableDatum
 gs_answer_by_stock(const GsQuestion *question, const text *subject)
 {
+    Evidence evidence = {.question = question, .subject = subject, .current = GS_NOWHERE};
+    ErrorContextCallback context = {error_context_stack, blame_current, &evidence};
+
     Assert(question->predicate.folding.kind == GS_FOLD_NONE);
     if (question->is_null)
         return null_answer;
-    return answer_from_each(&(Evidence){.question = question, .subject = subject});
+    error_context_stack = &context;
+    NullableDatum answer = answer_from_each(&evidence);
+    error_context_stack = context.previous;
+    return answer;
 }
 
 NullableDatum
@@ -230,5 +303,37 @@ gs_answer(const GsQuestion *question, const GsPlacement *placement, GsRowResult 
 
     if (question->group.kind == GS_GROUP_ANY)
         return quantify(question, rank == placement->rank);
-    return (NullableDatum){Int32GetDatum(rank == 0 ? 0 : placement->rank - rank + 1)};
+    return give_first(question, rank == 0 ? 0 : (int) (placement->rank - rank + 1));
+}
+
+/* Only the patterns that are filters are put to PostgreSQL, which matters in a large set. */
+NullableDatum
+gs_answer_by_matcher(const GsQuestion *question, const GsMatcher *matcher, const text *subject)
+{
+    const GsProgram *program = gs_matcher_program(matcher);
+    uint32 narrow;
+    uint32 *words =
+        program->row_bits <= 32 ? &narrow : palloc(gs_results_size(program->row_bits, 1));
+    const GsRecheck *recheck =
+        (const GsRecheck *) ((const char *) matcher + matcher->rechecks_offset);
+    GsRowResult row = {words};
+
+    gs_cpu_match_value(program, (const uint8 *) VARDATA_ANY(subject),
+                       gs_matcher_clip(matcher, VARDATA_ANY(subject), VARSIZE_ANY_EXHDR(subject)),
+                       words, gs_check_interrupts);
+    if (matcher->has_stock || gs_row_has(row, matcher->irregular_bit))
+        return gs_answer_by_stock(question, subject);
+    for (; gs_matcher_doubts(matcher, 0, row) &&
+           (const char *) recheck < (const char *) matcher + matcher->key_offset;
+         recheck++)
+    {
+        uint32 *word = &words[recheck->output.word];
+        uint32 if_matched = gs_with_output(*word, &recheck->output);
+
+        CHECK_FOR_INTERRUPTS();
+        if (if_matched != *word &&
+            stock_matches(question, subject, question->patterns[recheck->pattern]))
+            *word = if_matched;
+    }
+    return gs_answer(question, &matcher->placements[0], row);
 }

@@ -13,7 +13,12 @@ typedef enum GsForm
     GS_FORM_ANY,
     GS_FORM_ALL,
     GS_FORM_EACH,
-    GS_FORM_FIRST
+    GS_FORM_FIRST,
+    GS_FORM_WHICH,
+
+    /* For joins: an array of all the positions, or of the first; NULL if there are none. */
+    GS_FORM_RULES,
+    GS_FORM_FIRST_RULE
 } GsForm;
 
 /* What is known from the query's text. */
@@ -52,5 +57,12 @@ extern NullableDatum gs_answer_for_null(const GsQuestion *question);
 extern NullableDatum gs_answer_by_stock(const GsQuestion *question, const text *subject);
 extern NullableDatum gs_answer(const GsQuestion *question, const GsPlacement *placement,
                                GsRowResult row);
+
+/* Runs a matcher that was compiled for this question alone, and settles any doubt. */
+extern NullableDatum gs_answer_by_matcher(const GsQuestion *question, const GsMatcher *matcher,
+                                          const text *subject);
+
+/* Adds a line to an error's context, to say which pattern of a set raised it. */
+extern void gs_blame_pattern(const text *pattern, int index);
 
 #endif

@@ -15,6 +15,7 @@
 #include "utils/memutils.h"
 
 #include "compat.h"
+#include "pattern/pattern.h"
 #include "pattern/regex.h"
 
 #define ARCS_MAX (1 << 20)
@@ -246,14 +247,11 @@ import_start(Importer *importer)
         import_arcs(importer, GS_NFA_START, state);
 }
 
-static GsNfa *
-import(const regex_t *regex, Oid collation, const char **limitation)
+static void *
+import(const regex_t *regex, Oid collation, void *context)
 {
+    const char **limitation = context;
     struct guts *guts = (struct guts *) regex->re_guts;
-
-    if (guts->magic != GUTSMAGIC || guts->cmap.magic != CMMAGIC)
-        elog(ERROR, "gpustr was built for another layout of PostgreSQL's compiled regexes");
-
     const struct cnfa *search = &guts->search;
     Importer importer = {.search = search,
                          .class_of_color = palloc0(sizeof(int) * (guts->cmap.max + 1)),
@@ -269,7 +267,7 @@ import(const regex_t *regex, Oid collation, const char **limitation)
 
     if (importer.nfa->narcs > ARCS_MAX)
     {
-        *limitation = "the pattern's automaton is too large";
+        *limitation = GS_TOO_LARGE;
         return NULL;
     }
     if (regex->re_info & REG_UBACKREF)
@@ -279,30 +277,154 @@ import(const regex_t *regex, Oid collation, const char **limitation)
     return importer.nfa;
 }
 
-GsNfa *
-gs_regex_nfa(const text *source, int flags, Oid collation, const char **limitation)
+/* What may follow a state of the NFA that matches from a given start. */
+typedef struct Step
+{
+    Bitmapset *classes;
+    bool may_end;
+} Step;
+
+/* Adds the states that it leads to.  False if a match's start or end depends on its neighbour. */
+static bool
+read_step(const struct cnfa *nfa, const int *class_of_color, int nclasses, int state, Step *step,
+          Bitmapset **next)
+{
+    int outer_arcs = 0;
+
+    *step = (Step){0};
+    for (const struct carc *arc = nfa->states[state]; arc->co != COLORLESS; arc++)
+    {
+        bool is_edge = arc->co == nfa->bos[0] || arc->co == nfa->bos[1] || arc->co == nfa->eos[0] ||
+                       arc->co == nfa->eos[1];
+        bool is_outer = state == nfa->pre || arc->to == nfa->post;
+
+        if (is_outer ? !is_edge && arc->co != RAINBOW : is_edge)
+            return false;
+        outer_arcs += is_outer;
+        step->may_end |= arc->to == nfa->post;
+        if (arc->to != nfa->post)
+            *next = bms_add_member(*next, arc->to);
+        if (!is_outer && arc->co == RAINBOW)
+            step->classes = bms_add_range(step->classes, GS_END_CLASS + 1, nclasses - 1);
+        else if (!is_outer && class_of_color[arc->co] != 0)
+            step->classes = bms_add_member(step->classes, class_of_color[arc->co]);
+    }
+
+    /* With no condition on it, a neighbour is any character, or either kind of edge. */
+    return outer_arcs == (state == nfa->pre ? 3 * bms_num_members(*next) : 3 * step->may_end);
+}
+
+/* Moves on by a character.  False unless all the states have the same step. */
+static bool
+read_level(const struct cnfa *nfa, const int *class_of_color, int nclasses, Bitmapset **states,
+           Step *step)
+{
+    Bitmapset *next = NULL;
+    int first = bms_next_member(*states, -1);
+
+    CHECK_FOR_INTERRUPTS();
+    for (int state = first; state >= 0; state = bms_next_member(*states, state))
+    {
+        Step own;
+
+        if (!read_step(nfa, class_of_color, nclasses, state, &own, &next) ||
+            (state != first &&
+             (own.may_end != step->may_end || !bms_equal(own.classes, step->classes))))
+            return false;
+        *step = own;
+    }
+    bms_free(*states);
+    *states = next;
+    return first >= 0;
+}
+
+static void *
+import_sequence(const regex_t *regex, Oid collation, void *context)
+{
+    GsSequence *sequence = context;
+    struct guts *guts = (struct guts *) regex->re_guts;
+    const struct cnfa *nfa = &guts->tree->cnfa;
+    int *class_of_color = palloc0(sizeof(int) * (guts->cmap.max + 1));
+    Bitmapset *states = bms_make_singleton(nfa->pre);
+    Bitmapset *seen = NULL;
+    Step step;
+
+    *sequence = (GsSequence){import_colors(&guts->cmap, collation, class_of_color)};
+    if ((regex->re_info & (REG_UBACKREF | REG_ULOOKAROUND | REG_USHORTEST)) ||
+        (guts->tree->flags & (SHORTER | MIXED)) || (nfa->flags & HASLACONS) ||
+        !read_level(nfa, class_of_color, sequence->map->nclasses, &states, &step))
+        return NULL;
+    do
+    {
+        if (list_length(sequence->steps) > nfa->nstates ||
+            !read_level(nfa, class_of_color, sequence->map->nclasses, &states, &step))
+            return NULL;
+        if (!step.may_end)
+            sequence->steps = lappend(sequence->steps, step.classes);
+    } while (!step.may_end);
+
+    /* Whatever can follow a match must be more of its one step. */
+    for (sequence->repeats = states != NULL; sequence->repeats;)
+    {
+        bool is_known = bms_is_subset(states, seen);
+
+        if (list_length(sequence->steps) != 1 || !step.may_end ||
+            !bms_equal(step.classes, linitial(sequence->steps)))
+            return NULL;
+        if (is_known)
+            break;
+        seen = bms_add_members(seen, states);
+        if (!read_level(nfa, class_of_color, sequence->map->nclasses, &states, &step))
+            return NULL;
+    }
+    return sequence->steps ? sequence : NULL;
+}
+
+/* Returns what "read" does, or NULL if the regex is invalid. */
+static void *
+with_compiled(const text *source, int flags, Oid collation,
+              void *(*read)(const regex_t *regex, Oid collation, void *context), void *context)
 {
     int size = (int) VARSIZE_ANY_EXHDR(source);
     pg_wchar *characters = palloc(sizeof(pg_wchar) * (size + 1));
     int count = pg_mb2wchar_with_len(VARDATA_ANY(source), characters, size);
-    GsNfa *volatile nfa = NULL;
+    void *volatile result = NULL;
     regex_t regex;
 
     if (pg_regcomp(&regex, characters, count, flags, collation) != REG_OKAY)
     {
         /* In version 15 a cancelled compile looks like a failed one. */
         CHECK_FOR_INTERRUPTS();
-        *limitation = "the pattern is invalid";
         return NULL;
     }
     PG_TRY();
     {
-        nfa = import(&regex, collation, limitation);
+        const struct guts *guts = (struct guts *) regex.re_guts;
+
+        if (guts->magic != GUTSMAGIC || guts->cmap.magic != CMMAGIC)
+            elog(ERROR, "gpustr was built for another layout of PostgreSQL's compiled regexes");
+        result = read(&regex, collation, context);
     }
     PG_FINALLY();
     {
         pg_regfree(&regex);
     }
     PG_END_TRY();
+    return result;
+}
+
+GsNfa *
+gs_regex_nfa(const text *source, int flags, Oid collation, const char **limitation)
+{
+    GsNfa *nfa = with_compiled(source, flags, collation, import, limitation);
+
+    if (!nfa && !*limitation)
+        *limitation = "the pattern is invalid";
     return nfa;
+}
+
+bool
+gs_regex_sequence(const text *source, int flags, Oid collation, GsSequence *sequence)
+{
+    return with_compiled(source, flags, collation, import_sequence, sequence) != NULL;
 }

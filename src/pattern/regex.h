@@ -2,6 +2,8 @@
 #ifndef GS_REGEX_H
 #define GS_REGEX_H
 
+#include "nodes/bitmapset.h"
+
 #include "pattern/nfa.h"
 
 /* The compile flags of ~ or ~*. */
@@ -15,5 +17,16 @@ extern bool gs_regex_apply_options(const text *options, int *flags);
  * there, if the regex is invalid or too large.
  */
 extern GsNfa *gs_regex_nfa(const text *source, int flags, Oid collation, const char **limitation);
+
+/* A regex that is a fixed number of characters, or else one or more of a single class. */
+typedef struct GsSequence
+{
+    const GsCharMap *map;
+    List *steps; /* for each character, a Bitmapset of the classes that it may be in */
+    bool repeats;
+} GsSequence;
+
+/* False for any other regex, and for one whose matches depend on what is around them. */
+extern bool gs_regex_sequence(const text *source, int flags, Oid collation, GsSequence *sequence);
 
 #endif

@@ -15,9 +15,6 @@
 #define LITERAL_CHARACTERS_MAX (GS_NEEDLE_MAX / MAX_MULTIBYTE_CHAR_LEN)
 #define WALK_STEPS_MAX 4096
 
-/* A class stands for its one character, or for this if it has several. */
-#define SEVERAL GS_CODE_POINT_LIMIT
-
 typedef struct Walk
 {
     const GsMachine *machine;
@@ -28,36 +25,10 @@ typedef struct Walk
     bool needs_end; /* some literal matches only at the row's end */
 } Walk;
 
-static pg_wchar *
-sole_characters(const GsCharMap *map)
-{
-    pg_wchar *characters = palloc0(sizeof(pg_wchar) * map->nclasses);
-
-    for (int i = 1; i < map->nranges; i++)
-    {
-        GsCharRange range = map->ranges[i];
-        bool is_sole =
-            characters[range.class] == 0 && gs_charmap_range_end(map, i) == range.first + 1 &&
-            !is_utf16_surrogate_first(range.first) && !is_utf16_surrogate_second(range.first);
-
-        characters[range.class] = is_sole ? range.first : SEVERAL;
-    }
-    return characters;
-}
-
 static bool
 matches_at_end(const GsMachine *machine, int state)
 {
     return machine->outputs[gs_machine_row(machine, state)[GS_END_CLASS]] != NULL;
-}
-
-static bool
-is_dead(const GsMachine *machine, int state)
-{
-    for (int class = GS_END_CLASS + 1; class < machine->map->nclasses; class ++)
-        if (gs_machine_row(machine, state)[class] != state)
-            return false;
-    return !machine->outputs[state] && !matches_at_end(machine, state);
 }
 
 static bool
@@ -96,10 +67,11 @@ explore(Walk *walk, int length, int state, int shadow)
         int next = gs_machine_row(machine, state)[class];
         int next_shadow = length == 0 ? shadow : gs_machine_row(machine, shadow)[class];
 
-        if (next == next_shadow || machine->outputs[next_shadow] || is_dead(machine, next))
+        if (next == next_shadow || machine->outputs[next_shadow] ||
+            gs_machine_is_dead(machine, next))
             continue;
         walk->path[length] = walk->character_of_class[class];
-        if (walk->path[length] == SEVERAL || !explore(walk, length + 1, next, next_shadow))
+        if (walk->path[length] == GS_SEVERAL || !explore(walk, length + 1, next, next_shadow))
             return false;
     }
     return true;
@@ -115,18 +87,17 @@ needle_machine(List *literals)
     foreach(cell, literals)
         needles = lappend(needles, gs_needle(lfirst(cell), match));
 
-    List *machines = gs_needle_machines(needles);
-
-    return list_length(machines) == 1 ? linitial(machines) : NULL;
+    return gs_needle_machine(needles);
 }
 
 void
 gs_simplify(GsPattern *pattern)
 {
     const GsMachine *machine = pattern->machine;
-    bool anchored = is_dead(machine, machine->neutral);
-    Walk walk = {.machine = machine, .character_of_class = sole_characters(machine->map)};
-    GsPattern simple = {.shape = GS_SHAPE_LITERAL_SET};
+    bool anchored = gs_machine_is_dead(machine, machine->neutral);
+    Walk walk = {.machine = machine,
+                 .character_of_class = gs_charmap_sole_characters(machine->map)};
+    GsPattern simple = {.shape = GS_SHAPE_LITERAL_SET, .effort = pattern->effort};
 
     if (!explore(&walk, 0, machine->start, machine->neutral) || !walk.literals)
         return;
@@ -145,7 +116,7 @@ gs_simplify(GsPattern *pattern)
     }
     else
         simple.literals = walk.literals;
-    if (simple.limitation)
+    if (simple.limitation || simple.needs_nfa)
         return;
 
     const GsMachine *proposed = simple.machine ? simple.machine : needle_machine(simple.literals);

@@ -79,10 +79,9 @@ gs_find_function(const char *name, const char *symbol)
     for (int i = 0; i < candidates->n_members; i++)
     {
         HeapTuple function = &candidates->members[i]->tuple;
-        Form_pg_proc form = (Form_pg_proc) GETSTRUCT(function);
 
-        if (form->pronargs == 2 && strcmp(own_symbol(function), symbol) == 0)
-            found = form->oid;
+        if (strcmp(own_symbol(function), symbol) == 0)
+            found = ((Form_pg_proc) GETSTRUCT(function))->oid;
     }
     ReleaseSysCacheList(candidates);
     return found;
@@ -94,11 +93,19 @@ recognize_own(Oid function_oid, GsTerm *term)
     static const struct
     {
         const char *symbol;
-        GsPredicate predicate;
-    } predicates[] = {
-#define LIST_PREDICATE(symbol, syntax, form, ignore_case) {#symbol, {syntax, form, ignore_case}},
+        GsTerm term;
+    } functions[] = {
+#define LIST_PREDICATE(symbol, syntax, form, ignore_case)                                          \
+    {#symbol, {.predicate = {syntax, form, ignore_case}}},
+        {"gpustr_matching_rules",
+         {.takes_rules = true, .predicate = {GS_SYNTAX_LIKE, GS_FORM_RULES}}},
+        {"gpustr_extract", {GS_TERM_EXTRACTION, .predicate = {GS_SYNTAX_REGEX}}},
+        {"gpustr_round", {GS_TERM_ROUNDING}},
+        {"gpustr_bround", {GS_TERM_ROUNDING, .half_even = true}},
+        {"gpustr_split", {GS_TERM_CUT, .cut = GS_CUT_SPLIT}},
+        {"gpustr_substring_index", {GS_TERM_CUT, .cut = GS_CUT_SUBSTRING_INDEX}},
+        {"gpustr_instr", {GS_TERM_CUT, .cut = GS_CUT_INSTR}},
         GS_PREDICATE_FUNCTIONS(LIST_PREDICATE)};
-
     HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(function_oid));
 
     if (!function)
@@ -108,16 +115,14 @@ recognize_own(Oid function_oid, GsTerm *term)
     Oid result_type = ((Form_pg_proc) GETSTRUCT(function))->prorettype;
 
     ReleaseSysCache(function);
-    for (size_t i = 0; i < lengthof(predicates); i++)
-        if (strcmp(symbol, predicates[i].symbol) == 0)
+    for (size_t i = 0; i < lengthof(functions); i++)
+        if (strcmp(symbol, functions[i].symbol) == 0)
         {
-            term->predicate = predicates[i].predicate;
-            return true;
+            *term = functions[i].term;
+            term->number_type = gs_number_type(result_type);
+            return term->kind != GS_TERM_ROUNDING || term->number_type != GS_NUMBER_TYPES;
         }
-    term->half_even = strcmp(symbol, "gpustr_bround") == 0;
-    term->is_rounding = term->half_even || strcmp(symbol, "gpustr_round") == 0;
-    term->number_type = gs_number_type(result_type);
-    return term->is_rounding && term->number_type != GS_NUMBER_TYPES;
+    return false;
 }
 
 Expr *
@@ -133,11 +138,12 @@ set_arguments(GsTerm *term, List *arguments, Oid collation)
 {
     term->argument = linitial(arguments);
     term->subject = gs_strip_relabeling(term->argument);
-    term->operand = lsecond(arguments);
-    term->option = list_length(arguments) > 2 ? lthird(arguments) : NULL;
+    term->operand = term->takes_rules ? NULL : lsecond(arguments);
+    term->option =
+        list_length(arguments) > 2 && term->kind != GS_TERM_EXTRACTION ? lthird(arguments) : NULL;
     term->predicate.has_option = term->option != NULL;
     term->predicate.collation = collation;
-    if (!IsA(term->subject, FuncExpr))
+    if (!IsA(term->subject, FuncExpr) || !gs_term_has_predicate(term))
         return;
 
     FuncExpr *call = (FuncExpr *) term->subject;
@@ -159,7 +165,7 @@ gs_term_adopt_subject(GsTerm *term, const Expr *subject)
         term->subject = gs_strip_relabeling(term->argument);
         term->predicate.folding = (GsFolding){GS_FOLD_NONE};
     }
-    return !term->is_rounding && equal(term->subject, subject);
+    return term->kind == GS_TERM_PREDICATE && equal(term->subject, subject);
 }
 
 bool
@@ -173,7 +179,8 @@ gs_term_recognize_function(Oid function, GsTerm *term)
 bool
 gs_term_recognize_call(Oid function, List *arguments, Oid collation, GsTerm *term)
 {
-    if (list_length(arguments) < 2 || !gs_term_recognize_function(function, term))
+    if (!arguments || !gs_term_recognize_function(function, term) ||
+        (term->kind == GS_TERM_EXTRACTION && !IsA(llast(arguments), Const)))
         return false;
     set_arguments(term, arguments, collation);
     return true;
@@ -182,8 +189,12 @@ gs_term_recognize_call(Oid function, List *arguments, Oid collation, GsTerm *ter
 static bool
 is_position(Node *expression)
 {
-    return IsA(expression, FuncExpr) && (((FuncExpr *) expression)->funcid == F_STRPOS ||
-                                         ((FuncExpr *) expression)->funcid == F_POSITION_TEXT_TEXT);
+    Oid function = IsA(expression, FuncExpr) ? ((FuncExpr *) expression)->funcid : InvalidOid;
+    GsTerm term;
+
+    return function == F_STRPOS || function == F_POSITION_TEXT_TEXT ||
+           (gs_term_recognize_function(function, &term) && term.kind == GS_TERM_CUT &&
+            term.cut == GS_CUT_INSTR);
 }
 
 static bool
@@ -215,7 +226,7 @@ recognize_position(OpExpr *comparison, GsTerm *term)
     }
     if (holds_at[0] == holds_at[1])
         return false;
-    *term = (GsTerm){.is_builtin = true};
+    *term = (GsTerm){.is_builtin = position->funcid < FirstNormalObjectId};
     term->predicate.syntax = holds_at[1] == holds_at[2] ? GS_SYNTAX_CONTAINS : GS_SYNTAX_PREFIX;
     term->predicate.negated = holds_at[0];
     set_arguments(term, position->args, position->inputcollid);

@@ -5,21 +5,39 @@
 #include "nodes/primnodes.h"
 
 #include "engine/round.h"
+#include "pattern/cut.h"
 #include "pattern/predicate.h"
+
+typedef enum GsTermKind
+{
+    GS_TERM_PREDICATE,
+    GS_TERM_EXTRACTION, /* NULL where its predicate is false, and otherwise left to the function */
+    GS_TERM_ROUNDING,
+    GS_TERM_CUT
+} GsTermKind;
 
 typedef struct GsTerm
 {
+    GsTermKind kind;
     Expr *argument;
     Expr *subject; /* the same inside any lower() or upper(), which is then the folding */
     Expr *operand; /* the pattern, the array of them, or the scale */
-    Expr *option;  /* the escape, the flags, or "ansi"; may be NULL */
+    Expr *option;  /* the escape, the flags, "ansi" or a cut's number; may be NULL */
     bool is_builtin;
 
-    bool is_rounding;
+    bool takes_rules; /* it has no operand, and gets its patterns from a join */
+    GsCutKind cut;
     bool half_even;
     GsNumberType number_type;
     GsPredicate predicate;
 } GsTerm;
+
+/* Such terms can share a program. */
+static inline bool
+gs_term_has_predicate(const GsTerm *term)
+{
+    return term->kind == GS_TERM_PREDICATE || term->kind == GS_TERM_EXTRACTION;
+}
 
 /* Goes by the expression's form alone, and not by whether its parts are safe to compute early. */
 extern bool gs_term_recognize(Node *expression, GsTerm *term);
@@ -35,7 +53,7 @@ extern bool gs_term_adopt_subject(GsTerm *term, const Expr *subject);
 
 extern Expr *gs_strip_relabeling(Expr *expression);
 
-/* The SQL function with two arguments that has this name and C symbol; else InvalidOid. */
+/* The SQL function that has this name and C symbol; else InvalidOid. */
 extern Oid gs_find_function(const char *name, const char *symbol);
 
 #endif

@@ -147,16 +147,47 @@ gs_find_candidates(List *quals, List *tlist, double passing)
     return search.found;
 }
 
+/* Sets are large enough to be worth looking for twice. */
+static bool
+stands_for(const GsCandidate *candidate, Node *node)
+{
+    return candidate->expression == node ||
+           (candidate->term.predicate.form > GS_FORM_ALL && equal(candidate->expression, node));
+}
+
 static Node *
 replace(Node *node, void *candidates)
 {
     ListCell *cell;
 
-    foreach(cell, (List *) candidates)
-        if (((GsCandidate *) lfirst(cell))->expression == node)
-            return (Node *) makeVar(INNER_VAR, GS_VALUE_COLUMN(foreach_current_index(cell)),
-                                    exprType(node), -1, InvalidOid, 0);
+    if (node && (IsA(node, FuncExpr) || IsA(node, OpExpr) || IsA(node, ScalarArrayOpExpr)))
+        foreach(cell, (List *) candidates)
+            if (stands_for(lfirst(cell), node))
+                return (Node *) makeVar(INNER_VAR, GS_VALUE_COLUMN(foreach_current_index(cell)),
+                                        exprType(node), -1, exprCollation(node), 0);
+    CHECK_FOR_INTERRUPTS();
     return expression_tree_mutator(node, replace, candidates);
+}
+
+List *
+gs_distinct_candidates(List *candidates)
+{
+    List *distinct = NIL;
+    ListCell *cell;
+
+    foreach(cell, candidates)
+    {
+        GsCandidate *candidate = lfirst(cell);
+        ListCell *same = NULL;
+
+        if (candidate->term.predicate.form > GS_FORM_ALL)
+            foreach(same, distinct)
+                if (stands_for(lfirst(same), candidate->expression))
+                    break;
+        if (!same)
+            distinct = lappend(distinct, candidate);
+    }
+    return distinct;
 }
 
 Node *

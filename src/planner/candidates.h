@@ -17,6 +17,9 @@ extern bool gs_contains_term(Node *expression);
 /* The target list is reached by "passing", a share of the rows, if there are quals. */
 extern List *gs_find_candidates(List *quals, List *tlist, double passing);
 
+/* Leaves out a set that an earlier candidate already stands for. */
+extern List *gs_distinct_candidates(List *candidates);
+
 /* A copy of the expression in which the candidates read their answers. */
 extern Node *gs_replace_candidates(Node *expression, List *candidates);
 

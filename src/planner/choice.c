@@ -208,7 +208,7 @@ term_obstacle(const Chooser *chooser, const GsCandidate *candidate, bool subject
         return "its subject is the same for every row";
     if (pattern.needs_context || subject.needs_context)
         return "it contains a correlated subquery or a simple CASE";
-    if (!term->is_rounding && gs_collation_limitation(term->predicate.collation))
+    if (term->kind != GS_TERM_ROUNDING && gs_collation_limitation(term->predicate.collation))
         return gs_collation_limitation(term->predicate.collation);
     if (!gs_is_tolerable(gs_expression_hazard(chooser->planning, pattern_of(term)), is_reached))
         return "computing the pattern early could raise an error or have side effects";
@@ -229,6 +229,13 @@ leave_alone(const Chooser *chooser, List *candidates, const char *reason)
                 gs_scanned_table(chooser->planning->statement, chooser->plan), reason);
 }
 
+static bool
+shares_input(const GsCandidate *first, const GsCandidate *candidate)
+{
+    return gs_term_has_predicate(&first->term) &&
+           equal(first->term.subject, candidate->term.subject);
+}
+
 /* A list for each subject, of the candidates that are safe to batch. */
 static List *
 group_by_subject(const Chooser *chooser, List *candidates)
@@ -243,10 +250,9 @@ group_by_subject(const Chooser *chooser, List *candidates)
 
         if (candidate->term.is_builtin && !gs_may_take_builtins())
             continue;
-        if (!candidate->term.is_rounding)
+        if (gs_term_has_predicate(&candidate->term))
             foreach(same, subjects)
-                if (equal(((GsCandidate *) linitial(lfirst(same)))->term.subject,
-                          candidate->term.subject))
+                if (shares_input(linitial(lfirst(same)), candidate))
                     break;
 
         const char *obstacle = foreach_current_index(cell) >= TERMS_MAX
@@ -291,6 +297,24 @@ consider_subject(Chooser *chooser, List *candidates)
                                    : "there is too little text");
 }
 
+/* Binding early matters only below a Gather, which computes its InitPlans before anything else. */
+static int
+binding_flags(const GsPlanning *planning, const GsTerm *term)
+{
+    const Param *param = (Param *) term->operand;
+
+    if (term->takes_rules)
+        return 0;
+    if (IsA(param, Param) && param->paramkind == PARAM_EXEC &&
+        bms_is_member(param->paramid, planning->gathered_params) &&
+        (!term->option || IsA(term->option, Const)))
+        return GS_BINDS_EARLY;
+    if (ingredients_of(pattern_of(term)).has_exec_param)
+        return 0;
+    return GS_BINDS_ONCE |
+           (gs_expression_hazard(planning, pattern_of(term)) == GS_HARMLESS ? GS_BINDS_EARLY : 0);
+}
+
 static GsChoice *
 finish_choice(Chooser *chooser)
 {
@@ -299,26 +323,24 @@ finish_choice(Chooser *chooser)
 
     if (!choice->candidates)
         return NULL;
+    choice->candidates = gs_distinct_candidates(choice->candidates);
     choice->flags |= GS_BINDS_EARLY | GS_BINDS_ONCE | (chooser->demand.drains ? GS_DRAINED : 0) |
                      (chooser->demand.positioned ? GS_POSITIONED : 0);
     foreach(cell, choice->candidates)
     {
         GsCandidate *candidate = lfirst(cell);
-        Node *pattern = pattern_of(&candidate->term);
         QualCost cost;
 
-        if (ingredients_of(pattern).has_exec_param)
-            choice->flags &= ~(GS_BINDS_EARLY | GS_BINDS_ONCE);
-        if (gs_expression_hazard(chooser->planning, pattern) != GS_HARMLESS)
-            choice->flags &= ~GS_BINDS_EARLY;
+        choice->flags &=
+            binding_flags(chooser->planning, &candidate->term) | ~(GS_BINDS_EARLY | GS_BINDS_ONCE);
         cost_qual_eval_node(&cost, candidate->expression, NULL);
         choice->cost_saved += cost.per_tuple * chooser->rows * chooser->demand.fraction;
     }
     return memcpy(palloc(sizeof(GsChoice)), choice, sizeof(GsChoice));
 }
 
-static const GsPlannedIndex *
-planned_index(const GsPlanning *planning, const Plan *plan)
+const GsPlannedIndex *
+gs_planned_index(const GsPlanning *planning, const Plan *plan)
 {
     ListCell *cell;
 
@@ -365,7 +387,7 @@ gs_choose(GsPlanning *planning, Plan *plan, List *tlist, GsDemand demand)
     if (!gs_contains_term((Node *) quals) && !gs_contains_term((Node *) tlist))
         return NULL;
 
-    const GsPlannedIndex *index = demand.repositions ? NULL : planned_index(planning, plan);
+    const GsPlannedIndex *index = demand.repositions ? NULL : gs_planned_index(planning, plan);
     GsChoice *by_index = index ? choose_by_index(chooser, index, tlist) : NULL;
 
     if (by_index)

@@ -19,6 +19,9 @@ typedef struct GsChoice
 /* "tlist" stands in for the node's own.  NULL if nothing is worth batching, or safe to. */
 extern GsChoice *gs_choose(GsPlanning *planning, Plan *plan, List *tlist, GsDemand demand);
 
+/* NULL unless the planner chose to scan through a gpustr index here. */
+extern const GsPlannedIndex *gs_planned_index(const GsPlanning *planning, const Plan *plan);
+
 /* The quals that a batch node above this one could evaluate instead, in their order. */
 extern List *gs_movable_quals(const Plan *plan);
 

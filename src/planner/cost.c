@@ -28,6 +28,7 @@
 #define TINY_PLAN_COST 10
 #define UNKNOWN_WIDTH 32
 #define UNKNOWN_PATTERN_COUNT 10
+#define UNKNOWN_RULE_COUNT 100
 
 /* How often a LIKE that starts with a literal is taken to get past it. */
 #define ANCHOR_SELECTIVITY 0.1
@@ -128,6 +129,8 @@ pattern_count(const GsTerm *term)
 
     if (term->predicate.form == GS_FORM_ONE)
         return 1;
+    if (term->takes_rules)
+        return UNKNOWN_RULE_COUNT;
     if (IsA(term->operand, ArrayExpr))
         return list_length(((ArrayExpr *) term->operand)->elements);
     if (!IsA(patterns, Const) || patterns->constisnull)
@@ -173,9 +176,10 @@ gs_time_saved_per_row(List *candidates, double bytes, bool copies_rows)
     double saved = -ROW_NS - (copies_rows ? COPIED_ROW_NS + LITERAL_NS_PER_BYTE * bytes : 0);
     ListCell *cell;
 
-    /* A plain call rounds faster than any batch.  The GPU does it only when it is asked for. */
-    if (((GsCandidate *) linitial(candidates))->term.is_rounding)
-        return gs_engine == GS_ENGINE_GPU ? ROW_NS : 0;
+    /* A plain call rounds or cuts faster than any batch.  The GPU does it only when it is asked
+     * for. */
+    if (!gs_term_has_predicate(&((GsCandidate *) linitial(candidates))->term))
+        return gs_engine == GS_ENGINE_GPU ? ROW_NS + bytes : 0;
 
     saved -= bytes * (is_lone_needle(candidates) ? LITERAL_NS_PER_BYTE : AUTOMATON_NS_PER_BYTE);
     foreach(cell, candidates)
@@ -183,8 +187,8 @@ gs_time_saved_per_row(List *candidates, double bytes, bool copies_rows)
         const GsCandidate *candidate = lfirst(cell);
         const GsTerm *term = &candidate->term;
 
-        saved += candidate->reach * pattern_count(term) *
-                 gs_stock_time(&term->predicate, bytes * share_read_by_stock(term));
+        saved += candidate->reach * gs_stock_time(&term->predicate, pattern_count(term),
+                                                  bytes * share_read_by_stock(term));
     }
     return saved;
 }

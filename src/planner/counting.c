@@ -12,12 +12,16 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/planmain.h"
 #include "utils/fmgroids.h"
 
+#include "executor/join.h"
 #include "executor/spec.h"
 #include "planner/aggregate.h"
 #include "planner/offload.h"
+#include "planner/rule_join.h"
 #include "planner/tree.h"
 
 static bool
@@ -51,6 +55,16 @@ can_weigh(Plan *plan, bool *merges)
 {
     ListCell *cell;
 
+    if (gs_is_rule_join(plan))
+    {
+        GsJoinSpec spec = gs_join_spec_load((CustomScan *) plan);
+
+        return (!spec.rules_are_outer || spec.type == JOIN_INNER || spec.type == JOIN_LEFT) &&
+               !contain_volatile_functions(
+                   (Node *) list_make3(spec.join_quals, spec.quals, spec.outputs)) &&
+               !contain_subplans((Node *) list_make2(spec.quals, spec.outputs)) &&
+               can_weigh(spec.rules_are_outer ? plan->righttree : plan->lefttree, merges);
+    }
     if (!IsA(plan, Append))
     {
         *merges |= can_merge(plan);
@@ -89,11 +103,36 @@ weight_var(int varno, int column)
     return makeVar(varno, (AttrNumber) column, INT4OID, -1, InvalidOid, 0);
 }
 
+static Const *
+weight_of_one(void)
+{
+    return makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(1), false, true);
+}
+
+static void add_weight(Plan *plan);
+
+/* A pair weighs what its text row does, and a rule that has no partner is one row. */
+static void
+add_join_weight(CustomScan *scan)
+{
+    GsJoinSpec spec = gs_join_spec_load(scan);
+    Plan *text = spec.rules_are_outer ? scan->scan.plan.righttree : scan->scan.plan.lefttree;
+    CoalesceExpr *weight = makeNode(CoalesceExpr);
+
+    add_weight(text);
+    weight->coalescetype = INT4OID;
+    weight->args = list_make2(
+        weight_var(spec.rules_are_outer ? INNER_VAR : OUTER_VAR, list_length(text->targetlist)),
+        weight_of_one());
+    scan->custom_scan_tlist = spec.outputs = append_column(spec.outputs, weight);
+    gs_join_spec_store(scan, &spec);
+}
+
 static void
 add_weight(Plan *plan)
 {
     int column = list_length(plan->targetlist) + 1;
-    void *weight = makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(1), false, true);
+    void *weight = weight_of_one();
     ListCell *cell;
 
     if (IsA(plan, Append))
@@ -101,6 +140,11 @@ add_weight(Plan *plan)
         foreach(cell, ((Append *) plan)->appendplans)
             add_weight(lfirst(cell));
         weight = weight_var(OUTER_VAR, column);
+    }
+    else if (gs_is_rule_join(plan))
+    {
+        add_join_weight((CustomScan *) plan);
+        weight = weight_var(INDEX_VAR, column);
     }
     else if (gs_is_batch_node(plan))
     {

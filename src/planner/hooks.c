@@ -10,6 +10,7 @@
 #include "planner/index_path.h"
 #include "planner/notes.h"
 #include "planner/planning.h"
+#include "planner/rule_join.h"
 #include "settings.h"
 
 /* The mark is a plan dependency on a cache that does not exist, which nothing else reads. */
@@ -17,6 +18,7 @@
 
 static planner_hook_type previous_planner;
 static set_rel_pathlist_hook_type previous_scan_paths;
+static set_join_pathlist_hook_type previous_join_paths;
 static create_upper_paths_hook_type previous_upper_paths;
 static ExecutorStart_hook_type previous_executor_start;
 
@@ -83,9 +85,19 @@ static void
 add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *entry)
 {
     if (gs_enabled)
-        gs_add_index_paths(root, rel, entry);
+        gs_add_index_paths(root, rel);
     if (previous_scan_paths)
         previous_scan_paths(root, rel, number, entry);
+}
+
+static void
+add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
+               JoinType type, JoinPathExtraData *extra)
+{
+    if (gs_enabled)
+        gs_add_rule_join_paths(root, join, outer, inner, type, extra);
+    if (previous_join_paths)
+        previous_join_paths(root, join, outer, inner, type, extra);
 }
 
 static void
@@ -127,6 +139,8 @@ gs_install_hooks(void)
     planner_hook = plan_query;
     previous_scan_paths = set_rel_pathlist_hook;
     set_rel_pathlist_hook = add_scan_paths;
+    previous_join_paths = set_join_pathlist_hook;
+    set_join_pathlist_hook = add_join_paths;
     previous_upper_paths = create_upper_paths_hook;
     create_upper_paths_hook = add_upper_paths;
     previous_executor_start = ExecutorStart_hook;

@@ -13,6 +13,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
+#include "parser/parsetree.h"
 #include "utils/fmgroids.h"
 #include "utils/selfuncs.h"
 #include "utils/spccache.h"
@@ -29,11 +30,21 @@
 /* The rows that counting is said to return: too many to sort, and too few to need workers. */
 #define COUNTED_ROWS 2000
 
+/*
+ * A pattern's selectivity is little better than a guess.  Counting with too many workers costs a
+ * few milliseconds, and with too few far more, so it is planned for at least this share.
+ */
+#define COUNTED_SELECTIVITY_MIN 0.03
+
+/* The part of a page's cost that workers share: pinning and locking it. */
+#define PAGE_VISIT_TUPLES 10
+
 #define FORCED_COST_SHARE 1e-4
 
 /* What an expression needs of a table. */
 typedef struct Needs
 {
+    Index table;
     const Expr *key;
     bool has_term;
     bool reads_row;
@@ -70,15 +81,16 @@ note_needs(Node *node, void *context)
         needs->has_term = true;
         return false;
     }
-    needs->reads_row |= IsA(node, Var) || IsA(node, SubPlan) || IsA(node, PlaceHolderVar) ||
+    needs->reads_row |= (IsA(node, Var) && ((Var *) node)->varno == needs->table) ||
+                        IsA(node, SubPlan) || IsA(node, PlaceHolderVar) ||
                         (IsA(node, Aggref) && ((Aggref *) node)->aggfnoid != F_COUNT_);
     return expression_tree_walker(node, note_needs, context);
 }
 
 static Needs
-needs_of(void *expression, const Expr *key)
+needs_of(void *expression, const RelOptInfo *rel, const Expr *key)
 {
-    Needs needs = {key};
+    Needs needs = {rel->relid, key};
 
     note_needs(expression, &needs);
     needs.reads_row |= contain_volatile_functions(expression);
@@ -87,15 +99,16 @@ needs_of(void *expression, const Expr *key)
 
 /* The needs of all that is done with the rows, if that is only to count them. */
 static Needs
-needs_of_counting(PlannerInfo *root, RelOptInfo *rel, const Expr *key)
+needs_of_counting(PlannerInfo *root, RelOptInfo *rel, const Expr *key, bool is_joined)
 {
     const Query *query = root->parse;
     Node *results = (Node *) list_make2(root->processed_tlist, query->havingQual);
 
     if (!query->hasAggs || query->groupingSets ||
-        bms_membership(root->all_baserels) != BMS_SINGLETON)
+        (!is_joined && bms_membership(root->all_baserels) != BMS_SINGLETON))
         return (Needs){.reads_row = true};
-    return needs_of(IS_OTHER_REL(rel) ? gs_translate_to_child(root, results, rel) : results, key);
+    return needs_of(IS_OTHER_REL(rel) ? gs_translate_to_child(root, results, rel) : results, rel,
+                    key);
 }
 
 /* From the map itself, since pg_class lags behind the very changes that matter here. */
@@ -108,12 +121,16 @@ share_not_visible(Relation table, const RelOptInfo *rel)
     return rel->pages > visible ? 1 - (double) visible / rel->pages : 0;
 }
 
-/* As for a bitmap heap scan. */
-static Cost
-cost_of_fetching(const RelOptInfo *rel, double rows, double among_pages)
+/* These two are as for a bitmap heap scan. */
+static double
+pages_holding(double rows, double among)
 {
-    double pages =
-        among_pages > 0 ? Min(2 * among_pages * rows / (2 * among_pages + rows), among_pages) : 0;
+    return among > 0 ? Min(2 * among * rows / (2 * among + rows), among) : 0;
+}
+
+static Cost
+cost_of_reading(const RelOptInfo *rel, double pages)
+{
     double random;
     double sequential;
 
@@ -121,12 +138,13 @@ cost_of_fetching(const RelOptInfo *rel, double rows, double among_pages)
     return pages * (random - (random - sequential) * sqrt(pages / Max(rel->pages, 1)));
 }
 
-/* False if the index is of no use. */
+/* False if the index is of no use.  "is_joined": the key is matched against a join's rules. */
 static bool
-estimate(PlannerInfo *root, Relation table, IndexOptInfo *index, const Expr *key, Estimate *result)
+estimate(PlannerInfo *root, Relation table, IndexOptInfo *index, const Expr *key, bool is_joined,
+         Estimate *result)
 {
     RelOptInfo *rel = index->rel;
-    Needs counting = needs_of_counting(root, rel, key);
+    Needs counting = needs_of_counting(root, rel, key, is_joined);
     List *sieve = NIL;
     List *others = NIL;
     QualCost others_cost;
@@ -134,7 +152,7 @@ estimate(PlannerInfo *root, Relation table, IndexOptInfo *index, const Expr *key
 
     foreach(cell, index->indrestrictinfo)
     {
-        Needs needs = needs_of(lfirst_node(RestrictInfo, cell)->clause, key);
+        Needs needs = needs_of(lfirst_node(RestrictInfo, cell)->clause, rel, key);
 
         if (needs.has_term && !needs.reads_row)
             sieve = lappend(sieve, lfirst(cell));
@@ -144,17 +162,20 @@ estimate(PlannerInfo *root, Relation table, IndexOptInfo *index, const Expr *key
 
     bool only_counts = !counting.reads_row && !others;
 
-    if (!sieve && !(only_counts && counting.has_term))
+    if (is_joined ? !only_counts : !sieve && !(only_counts && counting.has_term))
         return false;
 
     double unsure = only_counts ? share_not_visible(table, rel) : 1;
-    double fetched = rel->tuples * unsure *
-                     clauselist_selectivity(root, add_predicate_to_index_quals(index, sieve),
-                                            (int) rel->relid, JOIN_INNER, NULL);
+    double selectivity = clauselist_selectivity(root, add_predicate_to_index_quals(index, sieve),
+                                                (int) rel->relid, JOIN_INNER, NULL);
+    double fetched =
+        rel->tuples * unsure * Max(selectivity, only_counts ? COUNTED_SELECTIVITY_MIN : 0);
+    double pages = pages_holding(fetched, rel->pages * unsure);
+    Cost visits = pages * PAGE_VISIT_TUPLES * cpu_tuple_cost;
 
     cost_qual_eval(&others_cost, others, root);
-    *result = (Estimate){gs_search_cost(index), cost_of_fetching(rel, fetched, rel->pages * unsure),
-                         fetched * (cpu_tuple_cost + others_cost.per_tuple),
+    *result = (Estimate){gs_search_cost(index), Max(cost_of_reading(rel, pages) - visits, 0),
+                         visits + fetched * (cpu_tuple_cost + others_cost.per_tuple),
                          only_counts ? Min(rel->rows, COUNTED_ROWS) : rel->rows};
     return true;
 }
@@ -226,14 +247,17 @@ may_scan_by_index(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry
            (root->parse->commandType == CMD_SELECT || root->parse->commandType == CMD_INSERT);
 }
 
-void
-gs_add_index_paths(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
+/* "joined" is the condition of a join that only counts, or NULL. */
+static List *
+create_paths(PlannerInfo *root, RelOptInfo *rel, const GsTerm *joined)
 {
+    List *paths = NIL;
     ListCell *cell;
 
     foreach(cell, rel->indexlist)
     {
         IndexOptInfo *index = lfirst(cell);
+        const RangeTblEntry *entry = planner_rt_fetch(rel->relid, root);
 
         if ((void *) index->amcostestimate != (void *) gs_estimate_bitmap || index->hypothetical ||
             (index->indpred && !index->predOK) || !may_scan_by_index(root, rel, entry))
@@ -242,17 +266,35 @@ gs_add_index_paths(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry)
         Relation table = table_open(entry->relid, NoLock);
         Expr *key = gs_strip_relabeling(linitial_node(TargetEntry, index->indextlist)->expr);
         int workers = compute_parallel_worker(rel, rel->pages, -1, max_parallel_workers_per_gather);
+        GsTerm term = joined ? *joined : (GsTerm){0};
         Estimate costs;
 
         if (table->rd_tableam == GetHeapamTableAmRoutine() &&
-            estimate(root, table, index, key, &costs))
+            (!joined || gs_term_adopt_subject(&term, key)) &&
+            estimate(root, table, index, key, joined != NULL, &costs))
         {
-            add_path(rel, create_path(index, key, &costs, 0));
+            paths = lappend(paths, create_path(index, key, &costs, 0));
             if (rel->consider_parallel && workers > 0)
-                add_partial_path(rel, create_path(index, key, &costs, workers));
+                paths = lappend(paths, create_path(index, key, &costs, workers));
         }
         table_close(table, NoLock);
     }
+    return paths;
+}
+
+void
+gs_add_index_paths(PlannerInfo *root, RelOptInfo *rel)
+{
+    ListCell *cell;
+
+    foreach(cell, create_paths(root, rel, NULL))
+        (((Path *) lfirst(cell))->parallel_aware ? add_partial_path : add_path)(rel, lfirst(cell));
+}
+
+List *
+gs_counting_paths(PlannerInfo *root, RelOptInfo *rel, const GsTerm *condition)
+{
+    return create_paths(root, rel, condition);
 }
 
 static List *

@@ -11,6 +11,8 @@
 #include "nodes/pathnodes.h"
 #include "nodes/plannodes.h"
 
+#include "pattern/term.h"
+
 typedef struct GsPlannedIndex
 {
     const Plan *scan;
@@ -19,7 +21,10 @@ typedef struct GsPlannedIndex
     List *implied; /* quals that hold for every row of a partial index */
 } GsPlannedIndex;
 
-extern void gs_add_index_paths(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry);
+extern void gs_add_index_paths(PlannerInfo *root, RelOptInfo *rel);
+
+/* Paths for the text side of a join with this condition, if the query only counts its rows. */
+extern List *gs_counting_paths(PlannerInfo *root, RelOptInfo *rel, const GsTerm *condition);
 
 /* Returns a list of GsPlannedIndex. */
 extern List *gs_replace_placeholders(PlannedStmt *statement);

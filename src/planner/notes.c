@@ -33,8 +33,18 @@ gs_is_taking_notes(void)
     return notebook && notebook->is_open;
 }
 
-void
-gs_note(const GsTerm *term, Oid table, const char *reason)
+bool
+gs_set_taking_notes(bool takes)
+{
+    bool took = gs_is_taking_notes();
+
+    if (notebook)
+        notebook->is_open = takes;
+    return took;
+}
+
+static const char *
+name_of(const GsTerm *term)
 {
     static const char *const kinds[] = {[GS_SYNTAX_LIKE] = "LIKE",
                                         [GS_SYNTAX_ILIKE] = "ILIKE",
@@ -42,14 +52,22 @@ gs_note(const GsTerm *term, Oid table, const char *reason)
                                         [GS_SYNTAX_CONTAINS] = "contains",
                                         [GS_SYNTAX_PREFIX] = "starts with"};
 
+    if (term->takes_rules)
+        return "a join's rules";
+    if (gs_term_has_predicate(term))
+        return kinds[term->predicate.syntax];
+    return term->kind == GS_TERM_ROUNDING ? "round" : "a search for delimiters";
+}
+
+void
+gs_note(const GsTerm *term, Oid table, const char *reason)
+{
     if (!gs_is_taking_notes() || (term->is_builtin && !gs_may_take_builtins()))
         return;
 
     MemoryContext caller = MemoryContextSwitchTo(notebook->context);
-    char *note =
-        psprintf("%s%s%s, because %s", term->is_rounding ? "round" : kinds[term->predicate.syntax],
-                 OidIsValid(table) ? " on " : "",
-                 OidIsValid(table) ? quote_identifier(get_rel_name(table)) : "", reason);
+    char *note = psprintf("%s%s%s, because %s", name_of(term), OidIsValid(table) ? " on " : "",
+                          OidIsValid(table) ? quote_identifier(get_rel_name(table)) : "", reason);
 
     notebook->notes = list_append_unique(notebook->notes, makeString(note));
     MemoryContextSwitchTo(caller);

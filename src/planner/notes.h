@@ -12,6 +12,9 @@ extern void gs_install_notes(void);
 extern void gs_take_notes_for(const Query *query);
 extern bool gs_is_taking_notes(void);
 
+/* Pauses or resumes.  Returns what it was. */
+extern bool gs_set_taking_notes(bool takes);
+
 /* "table" may be InvalidOid.  Does nothing outside EXPLAIN. */
 extern void gs_note(const GsTerm *term, Oid table, const char *reason);
 

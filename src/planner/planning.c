@@ -7,8 +7,10 @@
 
 #include "pattern/term.h"
 #include "planner/aggregate.h"
+#include "planner/literal_calls.h"
 #include "planner/offload.h"
 #include "planner/rewrite.h"
+#include "planner/rule_join.h"
 #include "planner/tree.h"
 #include "settings.h"
 
@@ -72,6 +74,8 @@ demand_on_child(const Plan *plan, const Plan *child, GsDemand demand)
 
     demand.repositions &= is_transparent || IsA(plan, LockRows);
     demand.positioned &= is_transparent;
+    demand.ignores_order = IsA(plan, Sort) || IsA(plan, Hash) || IsA(plan, Gather) ||
+                           (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_HASHED);
     if (gs_is_join(plan))
         return demand_on_join_input((const Join *) plan, child, demand);
     if (gs_is_blocking(plan) || IsA(plan, ModifyTable))
@@ -111,21 +115,73 @@ visit_children(GsPlanning *planning, Plan *plan, GsDemand demand)
     }
 }
 
+/* What a node's own expressions hold.  Most hold nothing for us, and this is all that they cost. */
+typedef struct Contents
+{
+    bool has_term;
+    bool has_regex_call;
+} Contents;
+
+static bool
+note_contents(Node *node, void *context)
+{
+    Contents *contents = context;
+    GsTerm term;
+
+    if (!node || IsA(node, Var) || IsA(node, Const))
+        return false;
+    contents->has_term = contents->has_term || gs_term_recognize(node, &term);
+    contents->has_regex_call |= gs_is_regex_call(node);
+    return expression_tree_walker(node, note_contents, context);
+}
+
+static Plan *
+visit_loop(GsPlanning *planning, NestLoop *loop, GsDemand demand)
+{
+    GsDemand on_outer;
+    GsDemand on_inner;
+    Plan *join = gs_replace_loop(planning, loop, demand, &on_outer, &on_inner);
+
+    if (join)
+    {
+        join->lefttree = visit(planning, join->lefttree, on_outer);
+        join->righttree = visit(planning, join->righttree, on_inner);
+    }
+    return join;
+}
+
 static Plan *
 visit(GsPlanning *planning, Plan *plan, GsDemand demand)
 {
+    Contents contents = {0};
+
     check_stack_depth();
     CHECK_FOR_INTERRUPTS();
     if (planning->statement->subplans)
         note_subplans((Node *) lappend(gs_plan_expressions(plan), plan->initPlan), planning);
+    if (IsA(plan, Gather) || IsA(plan, GatherMerge))
+        planning->gathered_params =
+            IsA(plan, Gather) ? ((Gather *) plan)->initParam : ((GatherMerge *) plan)->initParam;
+    note_contents((Node *) gs_plan_expressions(plan), &contents);
+    if (contents.has_regex_call)
+        gs_rewrite_regex_calls(planning, plan);
     if (IsA(plan, Agg))
         gs_push_down_arguments(planning, (Agg *) plan,
                                demand_on_child(plan, plan->lefttree, demand));
 
-    const GsChoice *choice = gs_choose(planning, plan, plan->targetlist, demand);
+    bool may_have_term = contents.has_term || contents.has_regex_call;
+    Plan *join = may_have_term && IsA(plan, NestLoop)
+                     ? visit_loop(planning, (NestLoop *) plan, demand)
+                     : NULL;
+
+    if (join)
+        return join;
+
+    const GsChoice *choice =
+        may_have_term ? gs_choose(planning, plan, plan->targetlist, demand) : NULL;
     Plan *result = choice ? gs_offload(planning, plan, choice) : plan;
 
-    if (!choice)
+    if (may_have_term && !choice)
         gs_rewrite_terms(planning, plan, demand);
     visit_children(planning, plan, demand);
     if (IsA(plan, Agg))

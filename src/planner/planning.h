@@ -11,10 +11,11 @@
 typedef struct GsPlanning
 {
     PlannedStmt *statement;
-    Bitmapset *lazy_params; /* set by InitPlans, which run when first read and may then fail */
-    Bitmapset *probes;      /* subplans that stop at their first useful row */
-    List *indexes;          /* GsPlannedIndex */
-    int last_node_id;       /* 0 until needed */
+    Bitmapset *lazy_params;     /* set by InitPlans, which run when first read and may then fail */
+    Bitmapset *gathered_params; /* those of them that a Gather reads when it starts */
+    Bitmapset *probes;          /* subplans that stop at their first useful row */
+    List *indexes;              /* GsPlannedIndex */
+    int last_node_id;           /* 0 until needed */
     int nodes_made;
     Cost cost_saved;
 } GsPlanning;
@@ -25,7 +26,8 @@ typedef struct GsDemand
     bool drains;      /* to the end, whatever happens */
     bool repositions; /* perhaps backwards, or again from a mark */
     bool positioned;  /* by a cursor that CURRENT OF may name */
-    double fraction;  /* the share expected to be read */
+    bool ignores_order;
+    double fraction; /* the share expected to be read */
     double processes;
 } GsDemand;
 

@@ -74,8 +74,9 @@ is_harmless_term(const GsTerm *term)
 {
     const Const *pattern = (const Const *) term->operand;
 
-    if (term->is_rounding || term->option || term->predicate.syntax == GS_SYNTAX_REGEX ||
-        term->predicate.form != GS_FORM_ONE || !IsA(pattern, Const) || pattern->constisnull ||
+    if (term->kind != GS_TERM_PREDICATE || term->option ||
+        term->predicate.syntax == GS_SYNTAX_REGEX || term->predicate.form != GS_FORM_ONE ||
+        !IsA(pattern, Const) || pattern->constisnull ||
         gs_collation_limitation(term->predicate.collation))
         return false;
 
@@ -222,6 +223,12 @@ GsHazard
 gs_read_ahead_hazard(const GsPlanning *planning, Plan *plan)
 {
     return plan_hazard(planning, plan, true);
+}
+
+GsHazard
+gs_plan_hazard(const GsPlanning *planning, Plan *plan)
+{
+    return plan_hazard(planning, plan, false);
 }
 
 bool

@@ -16,6 +16,9 @@ typedef enum GsHazard
 
 extern GsHazard gs_expression_hazard(const GsPlanning *planning, Node *expression);
 
+/* The hazard of running a node at all. */
+extern GsHazard gs_plan_hazard(const GsPlanning *planning, Plan *plan);
+
 /* The hazard of reading more of a node's rows once it has returned one. */
 extern GsHazard gs_read_ahead_hazard(const GsPlanning *planning, Plan *plan);
 

@@ -77,6 +77,15 @@ gs_plan_expressions(const Plan *plan)
                       gs_is_join(plan) ? ((const Join *) plan)->joinqual : NIL);
 }
 
+void
+gs_mutate_plan(Plan *plan, Node *(*mutator)(Node *, void *), void *context)
+{
+    plan->qual = (List *) mutator((Node *) plan->qual, context);
+    plan->targetlist = (List *) mutator((Node *) plan->targetlist, context);
+    if (gs_is_join(plan))
+        ((Join *) plan)->joinqual = (List *) mutator((Node *) ((Join *) plan)->joinqual, context);
+}
+
 bool
 gs_is_join(const Plan *plan)
 {

@@ -10,6 +10,9 @@ extern List *gs_plan_children(Plan *plan);
 /* The expressions that the node evaluates, as a list of trees. */
 extern List *gs_plan_expressions(const Plan *plan);
 
+/* Replaces its target list, quals and join quals. */
+extern void gs_mutate_plan(Plan *plan, Node *(*mutator)(Node *, void *), void *context);
+
 extern bool gs_is_join(const Plan *plan);
 
 /* The table that a node scans; else InvalidOid. */

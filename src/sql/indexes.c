@@ -13,10 +13,9 @@
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
-#include "client/server.h"
 #include "compat.h"
 #include "index/am.h"
-#include "index/resident.h"
+#include "index/load.h"
 
 static bool
 may_read(Oid table)
@@ -75,18 +74,14 @@ open_index(Oid oid)
 static int64
 prewarm(Relation relation)
 {
-    GsIndex index = gs_index_open(relation, GetAccessStrategy(BAS_BULKREAD));
-    GsResidentSearch *loader = gs_resident_open(&index, NULL, NULL, NULL, (GsVisibility){0}, true);
-    GsOutcome outcome = loader ? GS_DONE : GS_FAILED;
+    uint32 nslots = gs_index_open(relation, NULL).meta.nslots;
+    List *slots = NIL;
 
-    for (uint32 slot = 0;
-         slot < index.meta.nslots && (outcome == GS_DONE || outcome == GS_REPLACED);
-         slot += outcome != GS_REPLACED)
-    {
-        GsSegment segment = gs_segment_read(&index, slot);
+    for (uint32 slot = 0; slot < nslots; slot++)
+        slots = lappend_int(slots, (int) slot);
 
-        outcome = segment.header.entries > 0 ? gs_resident_load(loader, &segment, true) : GS_DONE;
-    }
+    GsOutcome outcome = gs_load_segments(relation, slots, true);
+
     if (outcome == GS_FAILED)
         ereport(NOTICE,
                 errmsg("index \"%s\" was not loaded, because the GPU is not available",
@@ -97,8 +92,6 @@ prewarm(Relation relation)
                 errmsg("only part of index \"%s\" fits in GPU memory",
                        RelationGetRelationName(relation)),
                 errhint("Raise gpustr.gpu_memory."));
-    if (loader)
-        gs_link_close(loader->link);
     return (int64) gs_resident_report(relation).report.index.bytes;
 }
 

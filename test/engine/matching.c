@@ -4,7 +4,7 @@
 #include "rig.h"
 
 #define TEXT_BYTES (16 << 20)
-#define RESULT_BYTES (4 << 20)
+#define RESULT_BYTES (16 << 20)
 #define SAMPLE_BYTES 128
 #define FILLER '.'
 

@@ -23,5 +23,11 @@ FROM (VALUES
     ('folding', 'ilike', false, '{%é1𐐨%}', '{%é1𐐨%,%É1𐐨%,%é1𐐀%,%É1𐐀%}'),
     ('needles', 'like', false, '{%he%,%she%,%hers%,%его%,%中文%}', NULL),
     ('first of several', 'like', true, '{%hers%,%she%,s%e,%h_s%,%e%}', NULL),
-    ('several passes', 'like', true, '{%a_________b%,%c_________d%,%e_________f%}', NULL)
+    ('several passes', 'like', true, '{%a_________b%,%c_________d%,%e_________f%}', NULL),
+    ('verified rules', 'like', false,
+     ARRAY(SELECT format('%%a%s_x', n) FROM generate_series(1, 40) n) || '{%ab%cd%,s_e,%a______________€%}',
+     '{%ab%cd%,s_e,%a______________€%}'),
+    ('a trie', 'like', false,
+     ARRAY(SELECT '%' || chr(30000 + n) || chr(35000 + n) || '%' FROM generate_series(1, 2000) n)
+     || '{%he%,%she%,%hers%,%его%}', '{%he%,%she%,%hers%,%его%}')
 ) AS cases (name, kind, ranked, patterns, equivalents);

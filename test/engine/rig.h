@@ -26,6 +26,7 @@ extern void report(bool passed, const char *subject, const char *test);
 
 extern void test_matching(const GsDevice *device, const Case *test);
 extern void test_searching(const GsDevice *device, const Case *test);
+extern void test_delimiting(const GsDevice *device);
 extern void test_rounding(const GsDevice *device);
 
 /* Counts the numbers below "limit" that are LIKE '%1_0%', shared among clients at once. */

@@ -12,7 +12,7 @@
 #include "server/emulator.h"
 
 #define PROGRAM_BYTES (1 << 20)
-#define WORKSPACE_BYTES (320 << 10)
+#define WORKSPACE_BYTES (512 << 10)
 
 static int tests;
 static int failures;
@@ -47,6 +47,11 @@ rig_destroy(Rig *rig)
     free_pages(rig->buffer, rig->size);
 }
 
+static void
+carry_on(void)
+{
+}
+
 const uint32_t *
 rig_match(Rig *rig, const GsProgram *program)
 {
@@ -59,6 +64,7 @@ rig_match(Rig *rig, const GsProgram *program)
     memset(results, 0x55, gs_job_results_size(&rig->job, program));
     require_success(rig->device->load(rig->mirror, program));
     require_success(rig->device->run(rig->mirror, &rig->job, program));
+    gs_cpu_finish(program, &rig->column, results, carry_on);
     return results;
 }
 
@@ -84,6 +90,7 @@ main(int argc, char **argv)
         test_matching(device, &cases[i]);
         test_searching(device, &cases[i]);
     }
+    test_delimiting(device);
     test_rounding(device);
     if (on_gpu && argc == 3)
         test_ids(device, cases, ncases, 1000000000, 68412970);

@@ -104,7 +104,6 @@ sub start_pgbench
 
     return sub {
         $run->finish;
-        note $output;
         $errors =~ s/^pgbench: setting random seed.*\n//;
         return $output =~ /actually processed: [1-9]/ ? $errors : "nothing ran: $errors";
     };

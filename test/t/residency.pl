@@ -28,6 +28,11 @@ is(ask("INSERT INTO logs (s) SELECT repeat('x', 900) FROM generate_series(1, 200
         SELECT entries - resident_entries < 300 FROM gpustr_resident"),
    "$expected\nt", 'a tail that has grown is loaded');
 
+$node->restart;
+is(ask("SET max_parallel_workers_per_gather = 2; SET min_parallel_table_scan_size = '1GB';
+        INSERT INTO logs (s) SELECT repeat('y', 900) FROM generate_series(1, 50000); $count; $whole"),
+   "$expected\nt", 'workers help to load many segments');
+
 ask('CREATE ROLE stranger');
 is(ask("SET ROLE stranger; SELECT count(*) FROM gpustr_resident; SELECT gpustr_residency('logs_s') IS NULL"),
    "0\nt", 'a stranger sees nothing of it');
@@ -36,14 +41,15 @@ like(($node->psql('postgres', "SET ROLE stranger; SELECT gpustr_prewarm('logs_s'
 is(ask('GRANT SELECT ON logs TO stranger; SET ROLE stranger; SELECT index_name FROM gpustr_resident'),
    'logs_s', 'a reader of the table does see it');
 
-my $held = ask('SELECT held_bytes - bytes FROM gpustr_devices, gpustr_resident');
 for my $change ('REINDEX INDEX logs_s', 'DROP INDEX logs_s')
 {
-    ask("SELECT gpustr_prewarm('logs_s'); $change");
-    ok(until_true("SELECT held_bytes < $held + 2e6 FROM gpustr_devices"), "$change gives the memory back");
+    ask("SELECT gpustr_prewarm('logs_s')");
+    my $rest = ask('SELECT held_bytes - bytes FROM gpustr_devices, gpustr_resident');
+    ask($change);
+    ok(until_true("SELECT held_bytes <= $rest FROM gpustr_devices"), "$change gives the memory back");
 }
 
-ask('CREATE INDEX logs_s ON logs USING gpustr (s) WITH (segment_pages = 100);
+ask('DELETE FROM logs WHERE id > 250001; CREATE INDEX logs_s ON logs USING gpustr (s) WITH (segment_pages = 100);
      CREATE TABLE other AS TABLE logs; CREATE INDEX other_s ON other USING gpustr (s) WITH (segment_pages = 100)');
 set_memory('64MB');
 my $part = "SELECT index_name, resident_entries, resident_segments < segments FROM gpustr_resident";

@@ -1,0 +1,133 @@
+"""Real rule lists on real user agents, repeated."""
+
+import os
+import re
+import subprocess
+import tempfile
+from dataclasses import dataclass
+
+import tables
+from postgres import CORES, Timing, measure, run, run_at_once
+from report import (
+    ENGINES,
+    INDEX_ENGINES,
+    ROWS,
+    RUNS,
+    STOCK,
+    STREAMED,
+    WITH_STOCK,
+    on_engine,
+    on_index,
+    print_header,
+    print_row,
+    require_agreement,
+    show,
+    time_of,
+)
+
+
+@dataclass(frozen=True)
+class SetCase:
+    name: str
+    rules: str
+    condition: str  # on a user agent a and a rule r
+    query: str
+    from_pairs: str  # the answer for one copy of the agents, with the count last
+    vectorscan: str  # "any", "first" or nothing
+
+
+def all_of(rules: str) -> str:
+    return f"ARRAY(SELECT line FROM {rules} ORDER BY id)"
+
+
+CASES = [
+    SetCase(
+        "first of 433 regexes",
+        "regex_uap_browser",
+        "a.line ~ r.line",
+        f"SELECT gpu_regex_first(line, {all_of('regex_uap_browser')}), count(*) FROM agents GROUP BY 1",
+        "SELECT coalesce(rule, 0), count(*) * {copies} FROM user_agents"
+        " LEFT JOIN (SELECT id, min(rule) AS rule FROM pairs GROUP BY id) p USING (id) GROUP BY 1",
+        "first",
+    ),
+    SetCase(
+        "any of 1,462 keywords",
+        "keywords_crawler",
+        "strpos(a.line, r.line) > 0",
+        f"SELECT count(*) FROM agents WHERE gpu_contains_any(line, {all_of('keywords_crawler')})",
+        "SELECT count(DISTINCT id) * {copies} FROM pairs",
+        "any",
+    ),
+    SetCase(
+        "join to 1,478 LIKE rules",
+        "like_crawler",
+        "a.line LIKE r.line",
+        "SELECT count(*) FROM agents a JOIN like_crawler r ON a.line LIKE r.line",
+        "SELECT count(*) * {copies} FROM pairs",
+        "",
+    ),
+]
+
+
+def stock_answer(case: SetCase, copies: int) -> Timing:
+    """One rule at a time on one copy, which is how stock PostgreSQL gets through it soonest."""
+    run("CREATE TABLE pairs (id integer, rule integer)")
+    run_at_once(
+        [
+            f"{STOCK} INSERT INTO pairs SELECT unnest(ARRAY(SELECT id FROM user_agents a"
+            f" WHERE {case.condition})), r.id FROM {case.rules} r WHERE id % {CORES} = {share}"
+            for share in range(CORES)
+        ]
+    )
+    answer = measure(case.from_pairs.format(copies=copies), STOCK, 1)
+    run("DROP TABLE pairs")
+    return answer
+
+
+def lines_of(table: str) -> list[str]:
+    encoded = run(f"SELECT encode(convert_to(line, 'UTF8'), 'hex') FROM {table} ORDER BY id")
+    return [bytes.fromhex(line).decode() for line in encoded.splitlines()]
+
+
+def on_vectorscan(case: SetCase, copies: int) -> str:
+    if not case.vectorscan or not WITH_STOCK:
+        return ""
+    patterns = [
+        rule.replace(r"\y", r"\b") if case.vectorscan == "first" else re.escape(rule)
+        for rule in lines_of(case.rules)
+    ]
+    with tempfile.NamedTemporaryFile("w") as rules, tempfile.NamedTemporaryFile("w") as rows:
+        print(*patterns, sep="\0", end="\0", file=rules, flush=True)
+        print(*lines_of("user_agents"), sep="\0", end="\0", file=rows, flush=True)
+        program = os.path.join(os.environ["build_dir"], "vectorscan-bench")
+        accepted, milliseconds = subprocess.check_output(
+            [program, rules.name, rows.name, str(copies), case.vectorscan], text=True
+        ).split()
+    return f"{float(milliseconds):,.0f}, with {accepted} patterns" if int(accepted) else ""
+
+
+def bench_sets() -> None:
+    if not tables.DATA.exists():
+        print("\nSkipped the rule sets: there is no ../shared/data.")
+        return
+    tables.load_data("user_agents", "user_agents.copy.gz")
+    copies = tables.repeat(
+        "agents", "user_agents", ROWS / int(run("SELECT count(*) FROM user_agents"))
+    )
+    floor = measure("SELECT count(*) FROM agents", STOCK, 2 * RUNS + 1)
+    print_header(
+        f"agents: {int(floor.answer[0]):,} rows. Milliseconds, and times the"
+        f" {floor.milliseconds:.0f} ms of stock count(*).",
+        *["Case", "Vectorscan", *ENGINES, *(f"index, {engine}" for engine in INDEX_ENGINES)],
+    )
+    for case in CASES:
+        tables.load_data(case.rules, f"{case.rules}.copy")
+        streamed = [on_engine(case.query, engine, STREAMED, 3) for engine in ENGINES]
+        resident = [on_index(case.query, engine, 3) for engine in INDEX_ENGINES]
+        require_agreement(case.name, stock_answer(case, copies), *streamed, *resident)
+        cells = [*(show(timing, floor) for timing in streamed), *map(time_of, resident)]
+        print_row(case.name, on_vectorscan(case, copies), *cells)
+
+    compiling = f"SELECT gpu_regex_first('', {all_of(CASES[0].rules)})"
+    timing = measure(compiling, "SET gpustr.force = on;", 1)
+    print(f"\nA new session compiles the 433 regexes in {time_of(timing)} ms.")

@@ -1,0 +1,102 @@
+/* The kernels for engine/sets.h.  Each thread takes the same number of bytes. */
+#include "engine/sets.h"
+#include "rows.cuh"
+
+namespace gpustr
+{
+namespace
+{
+
+constexpr int kBlockSize = 128;
+
+__global__ void
+__launch_bounds__(kBlockSize) walk_trie(const GsTrie *trie, const Batches batches)
+{
+    const Batch &batch = batches.mine();
+    const GsColumn column = batch.column;
+    const auto *outputs =
+        static_cast<const GsOutput *>(gs_pass_part(&trie->pass, trie->outputs_offset));
+    ResultWriter writer(batch);
+
+    for (uint64_t chunk = thread_index() * GS_MARK_BYTES; chunk < column.size;
+         chunk += thread_count() * GS_MARK_BYTES)
+    {
+        const uint8_t *end = column.text + min(chunk + GS_MARK_BYTES, column.size);
+        uint32_t row = __ldg(column.marks + chunk / GS_MARK_BYTES);
+
+        for (const uint8_t *byte = column.text + chunk; byte < end; row += *byte++ == 0 ? 1 : 0)
+        {
+            GsTrieWalk walk{{byte, column.text + column.size}, 0, 0};
+
+            if (!gs_starts_character(*byte))
+                continue;
+            while (const GsOutput *output = gs_trie_next(trie, &walk))
+                for (writer.add(row, *output); output->next != 0; writer.add(row, *output))
+                    output = outputs + output->next;
+        }
+    }
+    writer.finish();
+}
+
+/* The byte after the next terminator; "end" if that is not before it. */
+__device__ const uint8_t *
+next_row(const uint8_t *byte, const uint8_t *end)
+{
+    while (byte < end && __ldg(byte++) != 0)
+        ;
+    return byte;
+}
+
+/* A row belongs to the thread in whose chunk it starts, which alone touches its result. */
+__global__ void
+__launch_bounds__(kBlockSize) verify_rows(const GsVerifier *verifier, const Batches batches)
+{
+    const Batch &batch = batches.mine();
+    const GsColumn column = batch.column;
+
+    for (uint64_t chunk = thread_index() * GS_MARK_BYTES; chunk < column.size;
+         chunk += thread_count() * GS_MARK_BYTES)
+    {
+        const uint8_t *byte = column.text + chunk;
+        const uint8_t *end = column.text + min(chunk + GS_MARK_BYTES, column.size);
+        uint64_t row = __ldg(column.marks + chunk / GS_MARK_BYTES);
+
+        if (chunk > 0 && __ldg(byte - 1) != 0)
+        {
+            byte = next_row(byte, end);
+            row++;
+        }
+        for (; byte < end && row < column.rows; byte = next_row(byte, end), row++)
+            gs_verify_row(verifier, GsCursor{byte, column.text + column.size},
+                          batch.results + row * (batch.row_bits / 32), nullptr);
+    }
+}
+
+template <typename Pass>
+cudaError_t
+launch_on_chunks(void (*kernel)(const Pass *, Batches), const GsPass *on_device,
+                 const Batches &batches, cudaStream_t stream)
+{
+    dim3 grid;
+
+    GS_TRY(resident_grid(kernel, gs_divide_up(batches.largest_size, GS_MARK_BYTES), batches.count,
+                         kBlockSize, 0, &grid));
+    kernel<<<grid, kBlockSize, 0, stream>>>(reinterpret_cast<const Pass *>(on_device), batches);
+    return cudaGetLastError();
+}
+
+} // namespace
+
+cudaError_t
+launch_trie(const GsPass *on_device, const Batches &batches, cudaStream_t stream)
+{
+    return launch_on_chunks(walk_trie, on_device, batches, stream);
+}
+
+cudaError_t
+launch_verifier(const GsPass *on_device, const Batches &batches, cudaStream_t stream)
+{
+    return launch_on_chunks(verify_rows, on_device, batches, stream);
+}
+
+} // namespace gpustr

@@ -1,0 +1,41 @@
+-- Sets, joins and cuts: examples, errors and plans.
+LOAD 'gpustr';
+SELECT gpu_regex_any('abc', '{x,NULL,b}') AS any, gpu_regex_any('abc', '{x,NULL}') AS unknown,
+       gpu_regex_first('abc', '{x,NULL,B,c}', 'i') AS first, gpu_regex_which('abc', '{a,x,NULL,c$}') AS which,
+       gpu_regex_which('abc', '{}') AS none, gpu_regex_any('a'::char(2), '{"a "}') AS padded;
+SELECT gpu_split('p}}}q}}}}r', '}}'), gpu_split('a, b,c', ',\s*', 2), gpu_split('abc', 'x?'), gpu_split('', ',');
+SELECT gpu_extract('v12.3', '(\d+)\.(\d+)'), gpu_extract('v12.3', '(\d+)\.(\d+)', 2),
+       gpu_extract('v12.3', '\d+\.', 0), gpu_extract('v', '\d') IS NULL AS no_match;
+SELECT gpu_instr('é漢x', 'x'), gpu_substring_index('a.b.c', '.', 2), gpu_substring_index('a.b.c', '.', -1);
+
+-- A bad pattern is named, once a row gets to it.
+SELECT gpu_regex_first('a', '{a,(}');
+SELECT gpu_regex_first('b', '{a,(}');
+SELECT gpu_regex_any('a', array_fill('a'::text, '{20001}'));
+SELECT gpu_contains_any('a', array_fill('a'::text, '{200001}'));
+SELECT 'a' ~ ANY (array_fill('a'::text, '{20001}')) AS stock_has_no_limit;
+SELECT gpustr_matching_rules('a');
+
+SET max_parallel_workers_per_gather = 0;
+CREATE TABLE visits AS SELECT id, repeat(md5(id::text), 3) AS agent FROM generate_series(1, 30000) id;
+CREATE TABLE bots AS SELECT id, '%' || left(md5(id::text), 8) || '%' AS pattern FROM generate_series(1, 200) id;
+VACUUM ANALYZE visits, bots;
+EXPLAIN (COSTS OFF) SELECT v.id, b.id FROM visits v JOIN bots b ON agent LIKE pattern;
+EXPLAIN (COSTS OFF) SELECT id FROM bots WHERE NOT EXISTS (SELECT FROM visits WHERE agent ~ pattern);
+EXPLAIN (COSTS OFF) SELECT FROM bots a JOIN bots b ON a.pattern LIKE b.pattern WHERE a.id = 1 AND b.id < 3;
+CREATE INDEX ON visits USING gpustr (agent);
+EXPLAIN (COSTS OFF) SELECT b.id, count(*) FROM visits JOIN bots b ON agent ILIKE pattern GROUP BY 1;
+UPDATE visits v SET id = -v.id FROM bots WHERE agent LIKE pattern;
+SELECT count(*) FROM visits WHERE id < 0;
+
+INSERT INTO bots VALUES (0, '(');
+SELECT count(*) FROM visits JOIN bots ON agent ~ pattern;
+SELECT visits.id FROM visits JOIN bots ON agent ~ pattern;
+
+EXPLAIN (COSTS OFF, VERBOSE)
+SELECT regexp_split_to_array(agent, '\.\.'), regexp_replace(agent, 'ab', '<\&>', 'g'), regexp_count(agent, 'a{2}'),
+       regexp_count(agent, '(?q)a.'), regexp_count(agent, 'a.')
+FROM visits;
+EXPLAIN (COSTS OFF, VERBOSE) SELECT * FROM regexp_split_to_table(current_user::text, ',');
+EXPLAIN (COSTS OFF, VERBOSE) SELECT count(*) FROM visits WHERE gpu_instr(agent, 'ab') > 0 OR agent LIKE '%cd%';
+DROP TABLE visits, bots;

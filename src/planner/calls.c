@@ -1,0 +1,51 @@
+#include "postgres.h"
+
+#include "catalog/pg_collation.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "compat.h"
+#include "pattern/term.h"
+#include "planner/calls.h"
+
+Const *
+gs_text_constant(const char *string)
+{
+    return makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(string), false,
+                     false);
+}
+
+Expr *
+gs_as_text(Expr *expression)
+{
+    if (exprType((Node *) expression) == TEXTOID)
+        return expression;
+    return (Expr *) makeRelabelType(expression, TEXTOID, -1, exprCollation((Node *) expression),
+                                    COERCE_IMPLICIT_CAST);
+}
+
+Expr *
+gs_own_call(PlannedStmt *statement, const char *name, const char *symbol, List *arguments,
+            Oid collation)
+{
+    Oid function = gs_find_function(name, symbol);
+
+    if (!OidIsValid(function) || gs_function_aclcheck(function, ACL_ID_PUBLIC) != ACLCHECK_OK)
+        return NULL;
+
+    PlanInvalItem *dependency = makeNode(PlanInvalItem);
+    Oid type = get_func_rettype(function);
+
+    dependency->cacheId = PROCOID;
+    dependency->hashValue = GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(function));
+    statement->invalItems = lappend(statement->invalItems, dependency);
+    return (Expr *) makeFuncExpr(function, type, arguments,
+                                 type_is_collatable(type) ? collation : InvalidOid, collation,
+                                 COERCE_EXPLICIT_CALL);
+}

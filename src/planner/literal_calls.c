@@ -1,0 +1,199 @@
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "lib/stringinfo.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+
+#include "pattern/regex.h"
+#include "pattern/token.h"
+#include "planner/calls.h"
+#include "planner/cost.h"
+#include "planner/literal_calls.h"
+#include "planner/rewrite.h"
+#include "planner/tree.h"
+#include "settings.h"
+
+typedef enum Operation
+{
+    SPLIT,
+    SPLIT_TO_ROWS,
+    REPLACE,
+    COUNT
+} Operation;
+
+/* The arguments are numbered from 0, which also means that there is no such argument. */
+typedef struct Signature
+{
+    Oid function;
+    Operation operation;
+    int flags;
+    int start;
+} Signature;
+
+static const Signature signatures[] = {{F_REGEXP_SPLIT_TO_ARRAY_TEXT_TEXT, SPLIT},
+                                       {F_REGEXP_SPLIT_TO_ARRAY_TEXT_TEXT_TEXT, SPLIT, 2},
+                                       {F_REGEXP_SPLIT_TO_TABLE_TEXT_TEXT, SPLIT_TO_ROWS},
+                                       {F_REGEXP_SPLIT_TO_TABLE_TEXT_TEXT_TEXT, SPLIT_TO_ROWS, 2},
+                                       {F_REGEXP_REPLACE_TEXT_TEXT_TEXT, REPLACE},
+                                       {F_REGEXP_REPLACE_TEXT_TEXT_TEXT_TEXT, REPLACE, 3},
+                                       {F_REGEXP_COUNT_TEXT_TEXT, COUNT},
+                                       {F_REGEXP_COUNT_TEXT_TEXT_INT4, COUNT, 0, 2},
+                                       {F_REGEXP_COUNT_TEXT_TEXT_INT4_TEXT, COUNT, 3, 2}};
+
+static const Signature *
+signature_of(const Node *node)
+{
+    for (size_t i = 0; IsA(node, FuncExpr) && i < lengthof(signatures); i++)
+        if (((const FuncExpr *) node)->funcid == signatures[i].function)
+            return &signatures[i];
+    return NULL;
+}
+
+bool
+gs_is_regex_call(const Node *node)
+{
+    return signature_of(node) != NULL;
+}
+
+static const Const *
+constant_argument(const FuncExpr *call, int number)
+{
+    const Const *argument = list_nth(call->args, number);
+
+    return IsA(argument, Const) && !argument->constisnull ? argument : NULL;
+}
+
+static char *
+string_argument(const FuncExpr *call, int number)
+{
+    const Const *argument = constant_argument(call, number);
+
+    return argument ? TextDatumGetCString(argument->constvalue) : NULL;
+}
+
+/* Takes out the letter g, and returns whether it was there. */
+static bool
+take_global(char *options)
+{
+    bool is_global = false;
+
+    for (char *letter; (letter = strchr(options, 'g')); is_global = true)
+        memmove(letter, letter + 1, strlen(letter));
+    return is_global;
+}
+
+/* NULL unless the regex is one, and PostgreSQL would accept the other arguments. */
+static const char *
+literal_of(const FuncExpr *call, const Signature *signature, bool *is_global)
+{
+    const char *regex = string_argument(call, 1);
+    char *options = signature->flags ? string_argument(call, signature->flags) : pstrdup("");
+    const Const *start = signature->start ? constant_argument(call, signature->start) : NULL;
+    int flags = gs_regex_flags(false);
+
+    if (!regex || !options || !gs_is_quick_to_compile(regex) ||
+        (signature->start && (!start || DatumGetInt32(start->constvalue) != 1)))
+        return NULL;
+    *is_global = signature->operation == REPLACE && take_global(options);
+    if (!gs_regex_apply_options(cstring_to_text(options), &flags))
+        return NULL;
+
+    const GsToken *token = gs_regex_token(cstring_to_text(regex), flags, call->inputcollid);
+
+    return token ? token->literal : NULL;
+}
+
+/* What each match becomes.  NULL if that depends on a capture group. */
+static char *
+expand_replacement(const char *replacement, const char *literal)
+{
+    StringInfoData expanded;
+
+    initStringInfo(&expanded);
+    for (const char *next = replacement; *next; next++)
+    {
+        bool is_escape = *next == '\\';
+
+        if (is_escape && next[1] >= '1' && next[1] <= '9')
+            return NULL;
+        if (is_escape && next[1] == '&')
+            appendStringInfoString(&expanded, literal);
+        else
+            appendStringInfoChar(&expanded, *next);
+        next += is_escape && (next[1] == '&' || next[1] == '\\');
+    }
+    return expanded.data;
+}
+
+static Expr *
+split_call(PlannedStmt *statement, const FuncExpr *call, const char *literal, bool to_rows)
+{
+    Const *no_limit =
+        makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(-1), false, true);
+    List *arguments =
+        list_make3(linitial(call->args), gs_text_constant(psprintf("***=%s", literal)), no_limit);
+    Expr *split = gs_own_call(statement, "gpu_split", "gpustr_split", arguments, call->inputcollid);
+
+    if (!split || !to_rows)
+        return split;
+
+    FuncExpr *rows = makeFuncExpr(F_UNNEST_ANYARRAY, TEXTOID, list_make1(split), call->funccollid,
+                                  call->inputcollid, COERCE_EXPLICIT_CALL);
+
+    rows->funcretset = true;
+    return (Expr *) rows;
+}
+
+static Expr *
+literal_call(PlannedStmt *statement, const FuncExpr *call, const Signature *signature)
+{
+    bool is_global;
+    const char *literal = literal_of(call, signature, &is_global);
+
+    if (!literal)
+        return NULL;
+    if (signature->operation == SPLIT || signature->operation == SPLIT_TO_ROWS)
+        return split_call(statement, call, literal, signature->operation == SPLIT_TO_ROWS);
+
+    List *arguments = list_make2(linitial(call->args), gs_text_constant(literal));
+
+    if (signature->operation == COUNT)
+        return gs_own_call(statement, "gpustr_count_literal", "gpustr_count_literal", arguments,
+                           call->inputcollid);
+
+    const char *replacement = string_argument(call, 2);
+
+    replacement = replacement ? expand_replacement(replacement, literal) : NULL;
+    if (!replacement)
+        return NULL;
+    arguments = list_concat(
+        arguments, list_make2(gs_text_constant(replacement), makeBoolConst(is_global, false)));
+    return gs_own_call(statement, "gpustr_replace_literal", "gpustr_replace_literal", arguments,
+                       call->inputcollid);
+}
+
+static Node *
+rewrite(Node *node, void *statement)
+{
+    node = expression_tree_mutator(node, rewrite, statement);
+
+    const Signature *signature = node ? signature_of(node) : NULL;
+    Expr *call = signature ? literal_call(statement, (FuncExpr *) node, signature) : NULL;
+
+    return call ? (Node *) call : node;
+}
+
+void
+gs_rewrite_regex_calls(GsPlanning *planning, Plan *plan)
+{
+    if (IsA(plan, CustomScan) || (!gs_force && gs_is_tiny(planning, plan)) ||
+        !gs_may_take_builtins())
+        return;
+    gs_mutate_plan(plan, rewrite, planning->statement);
+    if (IsA(plan, FunctionScan))
+        ((FunctionScan *) plan)->functions =
+            (List *) rewrite((Node *) ((FunctionScan *) plan)->functions, planning->statement);
+}

@@ -1,0 +1,10 @@
+/* Replaces regexp_split_to_array, _to_table, _replace and _count where the regex is a literal. */
+#ifndef GS_LITERAL_CALLS_H
+#define GS_LITERAL_CALLS_H
+
+#include "planner/planning.h"
+
+extern bool gs_is_regex_call(const Node *node);
+extern void gs_rewrite_regex_calls(GsPlanning *planning, Plan *plan);
+
+#endif

@@ -1,0 +1,71 @@
+-- Real rule lists on real text, against the stock operators.  TEST_SCALE=100 takes all of the text.
+\if :has_vectors
+BEGIN;
+SELECT no_plan();
+CREATE TABLE agents (id serial, s text);
+CREATE TABLE prose (id serial, s text);
+CREATE TABLE rules (list text DEFAULT current_setting('test.list'), id serial, pattern text);
+\cd :data
+\copy agents (s) FROM PROGRAM 'gzip -dc user_agents.copy.gz'
+\copy prose (s) FROM PROGRAM 'gzip -dc prose.copy.gz'
+SET test.list = 'regex_uap_browser';
+\copy rules (pattern) FROM 'regex_uap_browser.copy'
+SET test.list = 'regex_uap_os';
+\copy rules (pattern) FROM 'regex_uap_os.copy'
+SET test.list = 'regex_uap_device';
+\copy rules (pattern) FROM 'regex_uap_device.copy'
+SET test.list = 'regex_crawler';
+\copy rules (pattern) FROM 'regex_crawler.copy'
+SET test.list = 'like_crawler';
+\copy rules (pattern) FROM 'like_crawler.copy'
+SET test.list = 'keywords_crawler';
+\copy rules (pattern) FROM 'keywords_crawler.copy'
+SET test.list = 'keywords_prose';
+\copy rules (pattern) FROM 'keywords_prose.copy'
+
+CREATE TABLE texts AS
+SELECT id, s FROM agents WHERE id <= scaled(600)
+UNION ALL SELECT -id, s FROM prose WHERE id % 100 < scaled(1);
+CREATE TABLE indexed AS TABLE texts;
+CREATE INDEX ON indexed USING gpustr (s);
+ANALYZE texts, indexed, rules;
+
+CREATE FUNCTION check_list(name text) RETURNS SETOF text LANGUAGE plpgsql AS $$
+DECLARE
+    condition text := CASE left(name, 4) WHEN 'rege' THEN 's ~ pattern' WHEN 'like' THEN 's LIKE pattern'
+                                         ELSE 'strpos(s, pattern) > 0' END;
+    list text := format('(SELECT row_number() OVER (ORDER BY id)::integer AS n, pattern
+                          FROM rules WHERE list = %L) r', name);
+    patterns text[] := ARRAY(SELECT pattern FROM rules r WHERE r.list = name ORDER BY id);
+    first text := CASE left(name, 4) WHEN 'rege' THEN 'gpu_regex_first' WHEN 'keyw' THEN 'gpu_contains_first' END;
+    rows_before bigint := engine_rows();
+    rechecks_before bigint := (SELECT sum(rechecks) FROM gpustr_stats);
+    source text;
+BEGIN
+    -- One rule at a time, which PostgreSQL then compiles only once.
+    SET LOCAL gpustr.enabled = off;
+    EXECUTE format('CREATE TABLE pairs AS SELECT unnest(ARRAY(SELECT id FROM texts WHERE %s)) AS id, n FROM %s',
+                   condition, list);
+    SET LOCAL gpustr.enabled = on;
+    FOREACH source IN ARRAY '{texts,indexed}'::text[] LOOP
+        RETURN NEXT is(outcome(format('SELECT n, count(*) FROM %s JOIN %s ON %s GROUP BY n', source, list, condition)),
+                       outcome('SELECT n, count(*) FROM pairs GROUP BY n'), format('%s joined to %s', name, source));
+        CONTINUE WHEN first IS NULL;
+        RETURN NEXT is(outcome(format('SELECT %s(s, %L), count(*) FROM %s GROUP BY 1', first, patterns, source)),
+                       outcome('SELECT coalesce((SELECT min(n) FROM pairs WHERE id = t.id), 0), count(*)
+                                FROM texts t GROUP BY 1'), format('first of %s on %s', name, source));
+    END LOOP;
+    RETURN NEXT bag_eq(format('SELECT id, n FROM texts JOIN %s ON %s', list, condition), 'TABLE pairs',
+                       name || ', pair by pair');
+    RETURN NEXT ok(engine_rows() > rows_before, name || ' ran on the engine');
+    RETURN NEXT cmp_ok((sum(rechecks) - rechecks_before)::bigint, '<', scaled(10)::bigint,
+                       name || ' needed hardly any recheck') FROM gpustr_stats;
+    DROP TABLE pairs;
+END $$;
+
+SELECT check_list(list) FROM rules GROUP BY list;
+SELECT finish();
+ROLLBACK;
+\else
+\echo 1..0 # SKIP there is no ../shared/data
+\endif

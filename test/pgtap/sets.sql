@@ -1,0 +1,100 @@
+-- Large sets of seeded random patterns, and joins against them, compared with stock SQL.
+BEGIN;
+SELECT no_plan();
+SELECT setseed(0.5) AS ignored \gset
+
+CREATE TABLE texts AS
+SELECT id, id % 3 AS k, CASE WHEN id % 40 <> 0 THEN letters(0, CASE WHEN id % 25 = 0 THEN 150 ELSE 9 END) END AS s
+FROM generate_series(1, 120) id;
+CREATE TABLE indexed AS TABLE texts;
+CREATE INDEX ON indexed USING gpustr (s);
+CREATE TABLE rules AS
+SELECT list, id, id % 3 AS k, nullif(letters(0, 1) || regex(2) || letters(1, 2), 'aa') AS regex,
+       like_pattern() || letter() AS pattern, nullif(letters(2, 4), 'ab') AS needle
+FROM generate_series(1, scaled(6)) list, generate_series(1, CASE WHEN list % 3 = 0 THEN 5 ELSE 45 END) id;
+DELETE FROM rules WHERE outcome('SELECT '''' ~ $1', false, regex) LIKE 'ERROR%';
+ANALYZE texts, indexed, rules;
+
+CREATE TABLE sets AS
+SELECT format(ours, subject, regexes, patterns) AS ours, format(stock, subject, regexes, patterns) AS stock, source
+FROM (SELECT array_agg(regex ORDER BY id) AS regexes, array_agg(pattern ORDER BY id) AS patterns,
+             one_of('s', 'lower(s)', 's COLLATE "C"') AS subject, one_of('texts', 'indexed') AS source
+      FROM rules GROUP BY list) lists,
+     (VALUES ('gpu_regex_any(%s, %L)', '%s ~ ANY (%L)'),
+             ('gpu_regex_any(%s, %L, ''i'')', '%s ~* ANY (%L)'),
+             ('%1$s ILIKE ANY (%3$L)', '%1$s ILIKE ANY (%3$L)'),
+             ('%1$s NOT LIKE ANY (%3$L)', '%1$s NOT LIKE ANY (%3$L)'),
+             ('gpu_regex_which(%s, %L)',
+              'CASE WHEN s IS NOT NULL THEN array_positions(ARRAY(SELECT %s ~ unnest(%L::text[])), true) END'),
+             ('gpu_regex_first(%s, %L, ''i'')',
+              'CASE WHEN s IS NOT NULL THEN coalesce(array_position(ARRAY(SELECT %s ~* unnest(%L::text[])), true), 0) END')
+     ) forms (ours, stock);
+SELECT engine_rows() AS rows_before \gset
+SELECT is_empty($$SELECT left(ours, 300) FROM sets,
+                      stock_outcome(format('SELECT %s, count(*) FROM texts GROUP BY 1', stock)) expected
+                  WHERE outcome(format('SELECT %s, count(*) FROM %s GROUP BY 1', ours, source)) <> expected
+                     OR stock_outcome(format('SELECT %s, count(*) FROM texts GROUP BY 1', ours)) <> expected$$,
+                'sets, in batches and as plain calls');
+SELECT cmp_ok(engine_rows(), '>', :rows_before::bigint, 'the engine ran');
+
+SELECT agrees(format('SELECT CASE %s END, count(*) FROM texts GROUP BY 1',
+                     string_agg(format('WHEN s ~ %L THEN %s WHEN s LIKE %L THEN -%2$s', regex, id, pattern), ' ')),
+              'a CASE of many arms')
+FROM rules WHERE list = 1;
+
+-- List 0 has a bad regex and a bad LIKE pattern, which only some queries get to.
+INSERT INTO rules VALUES (0, 1, 0, 'a', '%a%', 'a'), (0, 2, 0, '', '%', ''), (0, 3, 1, '(', '%\', NULL);
+CREATE TABLE joins AS
+SELECT format(one_of(
+           'SELECT t.id, r.id FROM %s t JOIN %s r ON %s',
+           'SELECT count(*) FROM %s t JOIN %s r ON %s',
+           'SELECT r.k, count(*) FROM %s t JOIN %s r ON %s GROUP BY 1',
+           'SELECT t.id, s, r.id FROM %s t LEFT JOIN %s r ON %s',
+           'SELECT r.id, count(*) FROM %s t LEFT JOIN %s r ON %s GROUP BY 1',
+           'SELECT r.id, count(*) FROM %s t RIGHT JOIN %s r ON %s GROUP BY 1',
+           'SELECT r.id, t.id FROM %s t RIGHT JOIN %s r ON %s WHERE t.k IS DISTINCT FROM 1',
+           'SELECT id FROM %s t WHERE EXISTS (SELECT FROM %s r WHERE %s)',
+           'SELECT count(*) FROM %s t WHERE NOT EXISTS (SELECT FROM %s r WHERE %s)',
+           'SELECT id FROM %2$s r WHERE EXISTS (SELECT FROM %1$s t WHERE %3$s)',
+           'SELECT count(*) FROM %2$s r WHERE NOT EXISTS (SELECT FROM %1$s t WHERE %3$s)',
+           'SELECT n, (SELECT count(*) FROM %s t JOIN %s r ON %s WHERE r.id > n) FROM generate_series(1, 3) n'),
+       one_of('texts', 'indexed', '(TABLE texts UNION ALL TABLE indexed)', '(SELECT * FROM texts WHERE k < 2)',
+              '(SELECT * FROM texts WHERE id < 0)'),
+       format('(SELECT * FROM rules WHERE list = %s)', one_of('0', '1', '2', '3', '3', '-1')),
+       one_of('s ~ regex', 's ~* regex', 's LIKE pattern', 's ILIKE pattern', 'strpos(s, needle) > 0',
+              'lower(s) LIKE ''%'' || needle || ''%''', 'regexp_like(s, regex, ''in'')', 'starts_with(s, needle)',
+              'gpu_contains(s, needle)', 's::char(9) LIKE pattern') || one_of('', '', ' AND t.k <> r.k')) AS query,
+       random() < 0.3 AS through_cursor
+FROM generate_series(1, scaled(250));
+SELECT is_empty($$SELECT query FROM joins
+                  WHERE outcome(query, through_cursor) <> stock_outcome(query, through_cursor)$$, 'joins');
+SELECT cmp_ok(avg((plan_of(query) LIKE '%GpuStrJoin%')::integer), '>', 0.8, 'which were taken over') FROM joins;
+
+SET max_parallel_workers_per_gather = 2;
+SET min_parallel_table_scan_size = 0;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0;
+SELECT is_empty($$SELECT query FROM (SELECT * FROM joins WHERE query NOT LIKE '%list = 0%' LIMIT scaled(40)) j
+                  WHERE outcome(query) <> stock_outcome(query)$$, 'and in parallel');
+SET max_parallel_workers_per_gather = 0;
+
+-- At full size, the answers follow from how the patterns are made.
+CREATE TABLE codes AS SELECT n, format('id=%s; v%s.0 é', md5(n::text), n) AS s FROM generate_series(1, 150000, 997) n;
+SELECT is(count(*) FILTER (WHERE first = CASE WHEN n <= 100000 THEN n ELSE 0 END), count(*), '100,000 needles')
+FROM codes, gpu_contains_first(s, ARRAY(SELECT left(md5(i::text), 14) FROM generate_series(1, 100000) i)) first;
+SELECT is(outcome($$SELECT count(*) FROM codes WHERE s ILIKE ANY (ARRAY(
+                        SELECT '%' || upper(left(md5(i::text), 14)) || '%' FROM generate_series(1, 100000) i))$$),
+          '(101)', '100,000 ILIKE patterns, in a batch');
+SELECT is(outcome($$SELECT sum(gpu_regex_first(s, ARRAY(SELECT format('=%s.{0,30}\yv%s\.\d', left(md5(i::text), 6), i)
+                                                        FROM generate_series(1, 10000) i)))
+                    FROM codes$$), '(' || sum(n) || ')', '10,000 regexes')
+FROM codes WHERE n <= 10000;
+
+CREATE TABLE long AS SELECT n, 'key ' || repeat('a b ', 100000 * n) || CASE WHEN n = 2 THEN 'end' ELSE '' END AS s
+FROM generate_series(1, 3) n;
+SELECT is(outcome(format('SELECT n, gpu_regex_which(s, %L) FROM long',
+                         array_agg(format('b.{0,%s} end|^ke%s', 20 + i, CASE i WHEN 7 THEN 'y' ELSE 'x' END))))
+          LIKE '(1,{7}) (2,"{1,2,3,%,39,40}") (3,{7})', true, 'rows too long for a GPU thread are finished')
+FROM generate_series(1, 40) i;
+SELECT finish();
+ROLLBACK;
