@@ -13,8 +13,8 @@ ISOLATION = concurrent_writes index_snapshots index_serializable
 ISOLATION_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale --load-extension=gpustr
 
 PG_CPPFLAGS = -I$(ROOT)/src -MMD -MP
-BUILT = $(wildcard $(addsuffix /*.[od],src src/* cuda test/engine bench))
-EXTRA_CLEAN = gpustr-server engine-suite kernel-bench vectorscan-bench build $(BUILT)
+BUILT = $(wildcard $(addsuffix /*.[od],src src/* cuda test/* bench))
+EXTRA_CLEAN = gpustr-server engine-suite request-fuzzer kernel-bench vectorscan-bench build $(BUILT)
 
 # Without nvcc the server is still built, and reports that it has no CUDA.
 NVCC ?= $(shell PATH="$$PATH:/usr/local/cuda/bin" command -v nvcc)
@@ -28,9 +28,10 @@ SERVER_OBJS := $(filter-out %/no_cuda.o,$(call objects,c,src/server))
 LINK_DEVICE = $(if $(NVCC),$(NVCC) -Wno-deprecated-gpu-targets,$(CC) $(CFLAGS)) $^ -lm -lpthread -o $@
 
 # These install what is missing, and so must work before PostgreSQL is there.
-ifneq ($(filter demo test test-core bench,$(MAKECMDGOALS)),)
-.PHONY: demo test test-core bench
-demo test test-core bench:
+SCRIPTS_FIRST = demo test test-core test-packages bench dist deb
+ifneq ($(filter $(SCRIPTS_FIRST),$(MAKECMDGOALS)),)
+.PHONY: $(SCRIPTS_FIRST)
+$(SCRIPTS_FIRST):
 	@$(ROOT)/scripts/$@
 else
 
@@ -46,7 +47,8 @@ vpath %.cu $(ROOT)
 vpath %.control $(ROOT)
 
 # Both engines must round alike, so neither compiler may fuse a multiplication with an addition.
-override CFLAGS += -Wno-declaration-after-statement -ffp-contract=off $(if $(WERROR),-Werror)
+override CFLAGS += -Wno-declaration-after-statement -ffp-contract=off $(if $(WERROR),-Werror) \
+	$(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 NVCCFLAGS += --fmad=false
 
 all: gpustr-server
@@ -58,6 +60,10 @@ gpustr-server: $(SERVER_OBJS) $(DEVICE_OBJS)
 
 engine-suite: $(call objects,c,test/engine) src/server/emulator.o $(DEVICE_OBJS)
 	$(LINK_DEVICE)
+
+test/fuzz/%.o: override CPPFLAGS += -I$(ROOT)/test
+request-fuzzer: test/fuzz/requests.o test/engine/cases.o $(filter-out %/main.o,$(SERVER_OBJS)) $(ENGINE_OBJS)
+	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
 
 VECTORSCAN ?= $(shell pkg-config --cflags --libs libhs 2>/dev/null)
 bench/vectorscan.o: override CPPFLAGS += $(if $(VECTORSCAN),-DHAVE_VECTORSCAN $(filter -I%,$(VECTORSCAN)))

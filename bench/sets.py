@@ -45,7 +45,8 @@ CASES = [
         "first of 433 regexes",
         "regex_uap_browser",
         "a.line ~ r.line",
-        f"SELECT gpu_regex_first(line, {all_of('regex_uap_browser')}), count(*) FROM agents GROUP BY 1",
+        f"SELECT gpu_regex_first(line, {all_of('regex_uap_browser')}), count(*)"
+        " FROM agents GROUP BY 1",
         "SELECT coalesce(rule, 0), count(*) * {copies} FROM user_agents"
         " LEFT JOIN (SELECT id, min(rule) AS rule FROM pairs GROUP BY id) p USING (id) GROUP BY 1",
         "first",
@@ -99,7 +100,7 @@ def on_vectorscan(case: SetCase, copies: int) -> str:
     with tempfile.NamedTemporaryFile("w") as rules, tempfile.NamedTemporaryFile("w") as rows:
         print(*patterns, sep="\0", end="\0", file=rules, flush=True)
         print(*lines_of("user_agents"), sep="\0", end="\0", file=rows, flush=True)
-        program = os.path.join(os.environ["build_dir"], "vectorscan-bench")
+        program = os.path.join(os.environ["BUILD_DIR"], "vectorscan-bench")
         accepted, milliseconds = subprocess.check_output(
             [program, rules.name, rows.name, str(copies), case.vectorscan], text=True
         ).split()

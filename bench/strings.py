@@ -28,7 +28,8 @@ def bench_split() -> None:
     floor = measure("SELECT sum(octet_length(s || '')) FROM documents", STOCK, RUNS)
     pieces = "SELECT sum(cardinality({}(s, '}}}}'))) FROM documents".format
     print_header(
-        f"Splitting 500 rows of 140 KB. Milliseconds, and times the {floor.milliseconds:.0f} ms of detoasting them.",
+        f"Splitting 500 rows of 140 KB. Milliseconds, and times the"
+        f" {floor.milliseconds:.0f} ms of detoasting them.",
         *["Function", "Stock", *ENGINES],
     )
     literal = measure(pieces("string_to_array"), STOCK, 3)
@@ -43,8 +44,10 @@ def bench_split() -> None:
 def bench_long_rows() -> None:
     for table, size in ("ten", 10_000_000), ("hundred", 100_000_000):
         run(
-            f"CREATE UNLOGGED TABLE {table} (s text); ALTER TABLE {table} ALTER s SET STORAGE EXTERNAL;"
-            f"INSERT INTO {table} VALUES (repeat('a request was refused ab}}}} ', {size} / 27) || 'denied7')"
+            f"CREATE UNLOGGED TABLE {table} (s text);"
+            f"ALTER TABLE {table} ALTER s SET STORAGE EXTERNAL;"
+            f"INSERT INTO {table} VALUES"
+            f" (repeat('a request was refused ab}}}} ', {size} / 27) || 'denied7')"
         )
     rules = "ARRAY(SELECT 'refused.{0,200}denied' || n FROM generate_series(0, 40) n)"
     print_header(

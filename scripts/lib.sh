@@ -52,7 +52,7 @@ find_postgres() {
 
 # Runs the Makefile out of tree, with a folder for each major version.
 build() {
-    build_dir=$root/build/pg$major
+    build_dir=$root/build/pg$major${SANITIZE:+-sanitized}
     mkdir -p "$build_dir"
     MAKEFLAGS='' make --no-print-directory -s -j"$(nproc)" -C "$build_dir" -f "$root/Makefile" "$@"
 }

@@ -17,6 +17,8 @@
 /* A buffer with a huge row gets one more timeout for each of these. */
 #define BYTES_PER_TIMEOUT (128 << 20)
 
+#define REFUSAL_QUIET_MS 60000
+
 static pg_attribute_printf(2, 3) bool fail(GsLink *link, const char *format, ...)
 {
     va_list arguments;
@@ -75,7 +77,8 @@ receive_reply(GsLink *link, int *fd)
             return false;
     if (size != sizeof(*reply))
         return fail(link, "the GPU server closed the connection");
-    if (reply->problem[0])
+    link->was_refused = reply->problem[0] != '\0';
+    if (link->was_refused)
         return fail(link, "%.*s", (int) sizeof(reply->problem), reply->problem);
     if (fd && CMSG_FIRSTHDR(&message))
         memcpy(fd, CMSG_DATA(CMSG_FIRSTHDR(&message)), sizeof(int));
@@ -138,24 +141,37 @@ gs_link_ask(GsLink *link, GsRequest *request)
     return gs_link_send(link, request) && gs_link_wait(link);
 }
 
-/* The supervisor logs what keeps the server from running.  This logs what a running one said. */
+/* Many processes meet the same refusal, and one line a minute says all there is to say. */
+static bool
+is_news(const char *problem)
+{
+    GsShared *shared = gs_shared();
+    TimestampTz now = GetCurrentTimestamp();
+
+    SpinLockAcquire(&shared->lock);
+    bool is_due = now >= shared->refusal_expiry || strcmp(shared->last_refusal, problem) != 0;
+
+    if (is_due)
+    {
+        strlcpy(shared->last_refusal, problem, sizeof(shared->last_refusal));
+        shared->refusal_expiry = TimestampTzPlusMilliseconds(now, REFUSAL_QUIET_MS);
+    }
+    SpinLockRelease(&shared->lock);
+    return is_due;
+}
+
+/* The supervisor logs a server that is gone or silent.  This logs what a running one refused. */
 void
 gs_link_give_up(GsLink *link)
 {
-    static char last_logged[GS_MESSAGE_SIZE];
-    bool server_was_running = link->is_open;
-
-    if (server_was_running)
+    if (link->is_open)
         gs_count(GS_GPU, GS_FAILURES, 1);
     if (gs_engine == GS_ENGINE_GPU)
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("could not use the GPU: %s", link->problem),
                 errhint("Set gpustr.engine to \"auto\" to fall back on the CPU engine."));
-    if (server_was_running && strcmp(last_logged, link->problem) != 0)
-    {
-        strlcpy(last_logged, link->problem, sizeof(last_logged));
-        ereport(LOG, errmsg("gpustr: using the CPU engine: %s", last_logged), errhidestmt(true));
-    }
+    if (link->was_refused && is_news(link->problem))
+        ereport(LOG, errmsg("gpustr: using the CPU engine: %s", link->problem), errhidestmt(true));
 }
 
 static void
@@ -187,5 +203,5 @@ gs_link_close(GsLink *link)
         ReleaseExternalFD();
     }
     link->buffer = NULL;
-    link->is_open = false;
+    link->is_open = link->was_refused = false;
 }

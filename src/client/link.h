@@ -10,6 +10,7 @@
 typedef struct GsLink
 {
     bool is_open;
+    bool was_refused;
     int socket;
     pid_t server_pid;
     char *buffer;

@@ -60,6 +60,8 @@ typedef struct GsShared
     Latch *supervisor;
     pid_t hung_pid;
     int backoff_ms;
+    char last_refusal[GS_MESSAGE_SIZE];
+    TimestampTz refusal_expiry;
     TimestampTz stats_reset;
 
     pg_atomic_uint64 counters[GS_ENGINES][GS_COUNTERS];

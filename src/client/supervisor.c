@@ -117,7 +117,7 @@ reported_hung(void)
     return hung;
 }
 
-/* The inventory is shorter than PIPE_BUF, so it comes whole.  After it comes only end of file. */
+/* An inventory is shorter than PIPE_BUF, so it comes whole. */
 static void
 watch_server(int output)
 {

@@ -65,10 +65,10 @@ typedef struct GsRule
     GsOutput output;
     uint32_t dfa_states;
     uint32_t dfa_start;
-    uint32_t dfa_offset; /* uint16_t[dfa_states][nclasses] */
-    uint32_t nfa_states; /* state 0 matches, and state 1 is the start */
-    uint32_t nfa_offset; /* uint32_t[nfa_states + 1]: where each state's arcs begin */
-    uint32_t arcs_offset;
+    uint32_t dfa_offset;  /* uint16_t[dfa_states][nclasses] */
+    uint32_t nfa_states;  /* state 0 matches, and state 1 is the start */
+    uint32_t nfa_offset;  /* uint32_t[nfa_states + 1]: where each state's arcs begin */
+    uint32_t arcs_offset; /* GsRuleArc[], each state's in order of class */
     uint32_t unused[2];
     GsAlphabet alphabet;
 } GsRule;
@@ -203,6 +203,22 @@ gs_rule_dfa_passes(const GsPass *pass, const GsRule *rule, GsCursor row, GsMeter
     return state == GS_RULE_MATCHES;
 }
 
+/* Adds the states that these arcs lead to on a class.  Returns how many. */
+GS_INLINE uint32_t
+gs_follow_arcs(const GsRuleArc *arc, const GsRuleArc *end, uint32_t char_class, uint64_t *set)
+{
+    uint32_t followed = 0;
+
+    for (; char_class != 0 && arc < end && end[-1].char_class == GS_RULE_ANY_CLASS;
+         end--, followed++)
+        set[end[-1].to / 64] |= 1ULL << (end[-1].to % 64);
+    for (uint32_t count = (uint32_t) (end - arc); count > 1; count -= count / 2)
+        arc += arc[count / 2 - 1].char_class < char_class ? count / 2 : 0;
+    for (; arc < end && arc->char_class == char_class; arc++, followed++)
+        set[arc->to / 64] |= 1ULL << (arc->to % 64);
+    return followed;
+}
+
 GS_INLINE bool
 gs_rule_nfa_passes(const GsPass *pass, const GsRule *rule, GsCursor row, GsMeter *meter)
 {
@@ -217,7 +233,6 @@ gs_rule_nfa_passes(const GsPass *pass, const GsRule *rule, GsCursor row, GsMeter
     for (uint32_t now = 0;; now ^= 1)
     {
         uint32_t char_class = gs_take_class(pass, &rule->alphabet, &row);
-        uint32_t any_class = char_class != 0 ? GS_RULE_ANY_CLASS : 0;
         uint32_t steps = 0;
 
         for (uint32_t word = 0; word < nwords; word++)
@@ -225,13 +240,12 @@ gs_rule_nfa_passes(const GsPass *pass, const GsRule *rule, GsCursor row, GsMeter
             {
                 uint32_t state = word * 64 + gs_lowest_bit(*bits);
 
-                for (uint32_t i = first_arc[state]; i < first_arc[state + 1]; i++, steps++)
-                    if (arcs[i].char_class == char_class || arcs[i].char_class == any_class)
-                        sets[now ^ 1][arcs[i].to / 64] |= 1ULL << (arcs[i].to % 64);
+                steps += gs_follow_arcs(arcs + first_arc[state], arcs + first_arc[state + 1],
+                                        char_class, sets[now ^ 1]);
             }
         if ((sets[now ^ 1][0] & 1) != 0)
             return true;
-        if (char_class == 0 || steps == 0 || !gs_spend(meter, (int32_t) (steps + nwords)))
+        if (char_class == 0 || steps == 0 || !gs_spend(meter, (int32_t) (4 * steps + nwords)))
             return false;
     }
 }

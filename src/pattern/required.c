@@ -1,7 +1,8 @@
 /*
- * An arc is "spelled" if its class has only a few characters.  A state's depth is how many spelled
- * arcs every path from it begins with.  If no path from the start to a match avoids the arcs that
- * lead on for some length, then every match contains one of the strings that those arcs begin.
+ * An arc is "spelled" if only a few characters lead between its two states.  A state's depth is how
+ * many spelled arcs every path from it begins with.  If no path from the start to a match avoids
+ * the arcs that lead on for some length, then every match contains one of the strings that those
+ * arcs begin.
  */
 #include "postgres.h"
 
@@ -26,6 +27,7 @@ typedef struct Search
     const int *first_arc;
     Spelling *spellings;
     int *depths;
+    bool *is_spelled; /* for each arc */
     pg_wchar path[LENGTH_MAX];
     GsInterner *literals; /* paths, padded with zeros */
     int budget;
@@ -60,12 +62,33 @@ spell_classes(const GsCharMap *map)
     return spellings;
 }
 
-static int
-arc_depth(const Search *search, GsArc arc)
+static void
+find_spelled_arcs(Search *search)
 {
-    return arc.class > GS_END_CLASS && search->spellings[arc.class].count <= SPELLINGS_MAX
-               ? Min(1 + search->depths[arc.to], LENGTH_MAX)
-               : 0;
+    const GsArc *arcs = search->nfa->arcs;
+    int *ways = palloc0(sizeof(int) * search->nfa->nstates);
+
+    for (int state = 0; state < search->nfa->nstates; state++)
+    {
+        int first = search->first_arc[state];
+        int end = search->first_arc[state + 1];
+
+        for (int i = first; i < end; i++)
+            ways[arcs[i].to] += arcs[i].class > GS_END_CLASS
+                                    ? search->spellings[arcs[i].class].count
+                                    : SPELLINGS_MAX + 1;
+        for (int i = first; i < end; i++)
+            search->is_spelled[i] = ways[arcs[i].to] <= SPELLINGS_MAX;
+        for (int i = first; i < end; i++)
+            ways[arcs[i].to] = 0;
+    }
+}
+
+static int
+arc_depth(const Search *search, int arc)
+{
+    return search->is_spelled[arc] ? Min(1 + search->depths[search->nfa->arcs[arc].to], LENGTH_MAX)
+                                   : 0;
 }
 
 static void
@@ -80,7 +103,7 @@ find_depths(Search *search)
 
             for (int i = search->first_arc[state]; i < search->first_arc[state + 1] && depth > 0;
                  i++)
-                depth = Min(depth, arc_depth(search, search->nfa->arcs[i]));
+                depth = Min(depth, arc_depth(search, i));
             search->depths[state] = depth;
         }
     }
@@ -104,7 +127,7 @@ find_cut(const Search *search, int depth)
         {
             GsArc arc = {0, search->nfa->arcs[i].class, search->nfa->arcs[i].to};
 
-            if (arc_depth(search, arc) >= depth)
+            if (arc_depth(search, i) >= depth)
                 gs_intern(cut, &arc);
             else if (arc.to == GS_NFA_MATCH)
                 return NULL;
@@ -164,10 +187,11 @@ List *
 gs_required_literals(GsNfa *nfa)
 {
     Search search = {nfa, gs_nfa_index(nfa), spell_classes(nfa->map),
-                     palloc0(sizeof(int) * nfa->nstates)};
+                     palloc0(sizeof(int) * nfa->nstates), palloc(sizeof(bool) * nfa->narcs)};
     const GsInterner *cut = NULL;
     List *literals = NIL;
 
+    find_spelled_arcs(&search);
     find_depths(&search);
     for (int depth = LENGTH_MAX; depth > 0 && !cut; depth -= 1 + depth / 6)
         cut = find_cut(&search, depth);

@@ -39,6 +39,12 @@ encode_dfa(GsRule *rule, StringInfo tables, const GsMachine *machine, const int 
         append_table(tables, cells, sizeof(uint16) * machine->nstates * rule->alphabet.nclasses);
 }
 
+static int
+compare_arcs(const void *a, const void *b)
+{
+    return ((const GsRuleArc *) a)->char_class - ((const GsRuleArc *) b)->char_class;
+}
+
 static void
 encode_nfa(GsRule *rule, StringInfo tables, GsNfa *nfa, const int *class_numbers)
 {
@@ -50,6 +56,9 @@ encode_nfa(GsRule *rule, StringInfo tables, GsNfa *nfa, const int *class_numbers
             (GsRuleArc){nfa->arcs[i].class == GS_ANY_CLASS ? GS_RULE_ANY_CLASS
                                                            : class_numbers[nfa->arcs[i].class],
                         nfa->arcs[i].to};
+    for (int state = 0; state < nfa->nstates; state++)
+        qsort(arcs + first_arc[state], first_arc[state + 1] - first_arc[state], sizeof(GsRuleArc),
+              compare_arcs);
     rule->nfa_states = nfa->nstates;
     rule->nfa_offset = append_table(tables, first_arc, sizeof(uint32) * (nfa->nstates + 1));
     rule->arcs_offset = append_table(tables, arcs, sizeof(GsRuleArc) * nfa->narcs);

@@ -30,6 +30,15 @@ send_reply(int socket, GsReply *reply, int fd)
     (void) sendmsg(socket, &message, MSG_NOSIGNAL);
 }
 
+/* A CUDA error can poison the whole context, and only a new process gets a new one. */
+static void
+end_server(GsInventory last_words, const char *problem)
+{
+    (void) snprintf(last_words.problem, sizeof(last_words.problem), "the device failed: %s",
+                    problem);
+    _exit(write(STDOUT_FILENO, &last_words, sizeof(last_words)) > 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
 void
 gs_serve_connection(const GsDevice *device, const GsInventory *inventory, int socket)
 {
@@ -45,18 +54,14 @@ gs_serve_connection(const GsDevice *device, const GsInventory *inventory, int so
         if (size <= 0)
             break;
         problem = gs_answer_request(&session, &request, size, &reply);
+        if (session.device_failed)
+            end_server(*inventory, problem);
         if (problem)
             (void) snprintf(reply.problem, sizeof(reply.problem), "%s", problem);
         send_reply(socket, &reply,
                    !problem && request.kind == GS_REQUEST_ATTACH ? session.buffer->fd : -1);
     }
 
-    /* A CUDA error can poison the whole context, and only a new process gets a new one. */
-    if (session.device_failed)
-    {
-        (void) fprintf(stderr, "gpustr-server: the device failed: %s\n", problem);
-        _exit(EXIT_FAILURE);
-    }
     gs_end_session(&session, !problem);
     close(socket);
 }

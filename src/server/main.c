@@ -4,11 +4,13 @@
  *     gpustr-server SOCKET [--emulate]
  *
  * It writes a GsInventory to standard output once it is listening, or has found that it cannot
- * work.  It exits when standard input closes, so it never outlives its supervisor.  Each
- * connection has a thread and a stream, so one client's copies overlap another's kernels.
+ * work, and another if the device fails.  It exits when standard input closes, so it never outlives
+ * its supervisor.  Each connection has a thread and a stream, so one client's copies overlap
+ * another's kernels.
  */
 #include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -19,6 +21,7 @@
 
 #include "server/connection.h"
 #include "server/emulator.h"
+#include "server/faults.h"
 #include "server/pool.h"
 #include "server/residents.h"
 
@@ -116,7 +119,13 @@ main(int argc, char **argv)
     if (!start_thread(watch_supervisor, 0))
         return EXIT_FAILURE;
     raise_descriptor_limit();
+
+    /* A limit on the size of files applies to shared buffers too, and should only fail the request.
+     */
+    (void) signal(SIGXFSZ, SIG_IGN);
     device = emulate ? gs_emulated_device() : gs_cuda_device();
+    if (getenv("GPUSTR_TEST_FAULTS"))
+        device = gs_faulty_device(device, getenv("GPUSTR_TEST_FAULTS"));
 
     const char *problem = device->open(&inventory);
     int listener = problem ? -1 : listen_on(argv[1]);

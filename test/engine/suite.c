@@ -1,9 +1,10 @@
 /*
  * The engine suite: the same tests for the CPU engine and the GPU, with no server.
  *
- *     engine-suite CASES cpu|gpu [--quick]
+ *     engine-suite CASES cpu|gpu [--quick|--hog]
  *
- * --quick leaves out the billion ids, for running under compute-sanitizer.
+ * --quick leaves out the billion ids, for running under compute-sanitizer.  --hog runs no
+ * test, but takes all of the card's memory until its input ends.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -68,6 +69,21 @@ rig_match(Rig *rig, const GsProgram *program)
     return results;
 }
 
+static int
+hog_memory(const GsDevice *device)
+{
+    Rig rig = rig_create(device, 256 << 20, 0);
+
+    for (uint64_t size = 256 << 20; size >= 1 << 20; size /= 16)
+        for (void *block = &block; block;)
+            require_success(device->keep(rig.mirror, size, &block));
+    printf("full\n");
+    (void) fflush(stdout);
+    while (getchar() != EOF)
+        ;
+    return EXIT_SUCCESS;
+}
+
 int
 main(int argc, char **argv)
 {
@@ -85,6 +101,8 @@ main(int argc, char **argv)
         printf("1..0 # SKIP %s\n", problem);
         return EXIT_SUCCESS;
     }
+    if (argc > 3 && strcmp(argv[3], "--hog") == 0)
+        return hog_memory(device);
     for (int i = 0; i < ncases; i++)
     {
         test_matching(device, &cases[i]);

@@ -8,18 +8,24 @@ use Exporter 'import';
 use PostgreSQL::Test::Cluster;
 use Test::More;
 
-our @EXPORT = qw(new_node create_logs on_engine start_pgbench gpu_rows server_pid scaled);
+our @EXPORT = qw(new_node create_logs on_engine start_pgbench gpu_rows server_pid scaled
+  has_card);
+
+sub has_card
+{
+    return ($ENV{GPUSTR_DEVICE} // '') eq 'gpu';
+}
 
 sub new_node
 {
     my ($name, @settings) = @_;
     my $node = PostgreSQL::Test::Cluster->new($name);
-    my $emulate = ($ENV{GPUSTR_DEVICE} // '') eq 'gpu' ? 'off' : 'on';
+    my $emulate = has_card() ? 'off' : 'on';
 
     $node->init(allows_streaming => 1, extra => ['--encoding=UTF8', '--locale=C.UTF-8']);
     $node->append_conf('postgresql.conf', join "\n", "gpustr.emulate_gpu = $emulate",
         'session_preload_libraries = gpustr', 'log_statement = none', 'shared_buffers = 64MB',
-        'max_connections = 100', 'jit = off', @settings);
+        'max_connections = 100', 'jit = off', 'restart_after_crash = off', 'max_worker_processes = 24', @settings);
     $node->start;
     $node->safe_psql('postgres', 'CREATE EXTENSION gpustr');
     return $node;

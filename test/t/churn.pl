@@ -2,8 +2,6 @@
 # standby during replay, and after crashes in the middle of it.
 use strict;
 use warnings;
-use FindBin;
-use lib $FindBin::RealBin;
 use Gpustr;
 use Test::More;
 

@@ -1,8 +1,6 @@
 # A damaged page gives an error that names the index, and never a crash or a wrong row.
 use strict;
 use warnings;
-use FindBin;
-use lib $FindBin::RealBin;
 use File::Copy;
 use Gpustr;
 use Test::More;

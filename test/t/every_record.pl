@@ -2,8 +2,6 @@
 # them, through inserts, sealing, tombstones and compaction, and promotes a copy now and then.
 use strict;
 use warnings;
-use FindBin;
-use lib $FindBin::RealBin;
 use Gpustr;
 use PostgreSQL::Test::Utils;
 use Test::More;

@@ -1,8 +1,6 @@
 # What is in GPU memory, and when it goes.
 use strict;
 use warnings;
-use FindBin;
-use lib $FindBin::RealBin;
 use Gpustr;
 use Test::More;
 

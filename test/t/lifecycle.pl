@@ -1,0 +1,81 @@
+# Installing, dumping, updating and dropping the extension, and what released versions hold us to.
+use strict;
+use warnings;
+use Digest::SHA 'sha256_hex';
+use File::Basename;
+use Gpustr;
+use IO::Compress::Gzip 'gzip';
+use IO::Uncompress::Gunzip 'gunzip';
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $root = dirname($0) . '/../..';
+my $node = new_node('main', 'gpustr.force = on');
+
+sub in_new_database
+{
+    my ($name, $sql) = @_;
+
+    $node->safe_psql('postgres', "CREATE DATABASE $name");
+    return $node->safe_psql($name, $sql);
+}
+
+my $count = "SELECT count(*) FROM logs WHERE s LIKE '%a_b%'";
+my $expected = in_new_database('elsewhere', q{
+    CREATE SCHEMA "odd ' name";
+    CREATE EXTENSION gpustr SCHEMA "odd ' name";
+    CREATE TABLE logs AS SELECT md5(n::text) AS s FROM generate_series(1, 5000) n;
+    CREATE INDEX ON logs USING gpustr (s) WITH (segment_pages = 4);
+    CREATE VIEW found AS SELECT count(*) FROM logs WHERE s OPERATOR("odd ' name".@~) 'a.b';
+    SET gpustr.enabled = off;} . $count);
+my $works = qr/GpuStrIndexScan.*\n$expected\n$expected$/s;
+like($node->safe_psql('elsewhere', "EXPLAIN $count; $count; TABLE found"), $works, 'in a schema off the search path');
+like($node->safe_psql('elsewhere', "ALTER EXTENSION gpustr SET SCHEMA public; EXPLAIN $count; $count; TABLE found"),
+     $works, 'moved to another');
+
+in_new_database('restored', '');
+system_or_bail('pg_dump', '--format=custom', '--file=elsewhere.dump', $node->connstr('elsewhere'));
+system_or_bail('pg_restore', '--exit-on-error', '--dbname=' . $node->connstr('restored'), 'elsewhere.dump');
+like($node->safe_psql('restored', "EXPLAIN $count; $count; TABLE found"), $works, 'dumped and restored');
+
+is($node->safe_psql('postgres', q{CREATE DATABASE twin TEMPLATE restored}) . on_twin("INSERT INTO logs VALUES ('a-b'); $count"),
+   $expected + 1, 'a copy of a database goes its own way');
+sub on_twin { return $node->safe_psql('twin', 'SET gpustr.engine = gpu; ' . shift) }
+
+like($node->safe_psql('restored', "PREPARE p AS SELECT count(regexp_count(s, 'a')) FROM logs WHERE s ~ 'a.b'; EXECUTE p;
+                                   DROP EXTENSION gpustr CASCADE; EXECUTE p; EXPLAIN $count"),
+     qr/^$expected\n$expected\n(?!.*GpuStr)/s, 'dropped, with a prepared statement that used it');
+
+my $members = q{
+    SELECT pg_describe_object(classid, objid, 0), obj_description(objid, classid::regclass::name),
+           CASE classid WHEN 'pg_proc'::regclass THEN pg_get_functiondef(objid)
+                        WHEN 'pg_class'::regclass THEN pg_get_viewdef(objid) END
+    FROM pg_depend JOIN pg_extension e ON e.oid = refobjid WHERE deptype = 'e' AND extname = 'gpustr' ORDER BY 1};
+my %released = reverse split ' ', slurp_file("$root/test/released/scripts.sha256");
+for my $script (sort keys %released)
+{
+    is(sha256_hex(slurp_file("$root/sql/$script")), $released{$script}, "$script is as it was released");
+
+    my ($version) = $script =~ /--([0-9.]+)\.sql$/;
+    is(in_new_database('v' . $version =~ tr/./_/r, "CREATE EXTENSION gpustr VERSION '$version'; ALTER EXTENSION gpustr UPDATE; $members"),
+       $node->safe_psql('postgres', $members), "$version updates to what a new installation has");
+}
+
+# SAVE_INDEX=FILE writes a sample of the present format.  A sample, once released, never changes.
+for my $sample ($ENV{SAVE_INDEX} // glob "$root/test/released/index-*.gz")
+{
+    my $file = $node->data_dir . '/' . $node->safe_psql('postgres', slurp_file("$root/test/released/index.sql"));
+
+    $node->stop;
+    gzip($file => $sample, Minimal => 1) if $ENV{SAVE_INDEX};
+    gunzip($sample => $file) or die "could not unpack $sample";
+    $node->start;
+    is(on_engine($node, $_, "SELECT gpustr_check('sample_s'); SELECT s ~ '^7|x\$', count(*) FROM sample GROUP BY 1 ORDER BY 1"),
+       $node->safe_psql('postgres', "SET gpustr.enabled = off; SELECT count(*) FROM sample;
+                                     SELECT s ~ '^7|x\$', count(*) FROM sample GROUP BY 1 ORDER BY 1"),
+       basename($sample) . " is read whole on the $_") for 'cpu', 'gpu';
+    is($node->safe_psql('postgres', "INSERT INTO sample SELECT * FROM sample; DELETE FROM sample WHERE n % 3 = 0; VACUUM sample;
+                                     SELECT gpustr_check('sample_s') = count(*) FROM sample; DROP TABLE sample"),
+       't', 'and can be written to');
+}
+done_testing();
