@@ -7,6 +7,13 @@ from postgres import quote
 
 KEYWORDS = (Path(__file__).parent / "keywords.txt").read_text().split()
 REGEX = "(timeout|refused|denied) [a-z]+ [a-e]{3}"
+TITLES = {
+    "like": "LIKE",
+    "ilike": "ILIKE",
+    "regex": "regex",
+    "any": "LIKE ANY of 25",
+    "case": "CASE of 25 arms",
+}
 
 
 @dataclass(frozen=True)
@@ -15,6 +22,11 @@ class Case:
     stock: str
     own: str | None = None  # the same with gpustr's functions
     duckdb: str | None = None  # where its dialect differs
+
+    @property
+    def title(self) -> str | None:
+        """Set for the main cases."""
+        return TITLES.get(self.name)
 
     def on(self, table: str) -> str:
         return self.stock.replace("{table}", table)

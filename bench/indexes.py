@@ -21,7 +21,7 @@ from report import (
     time_of,
 )
 
-MAIN_CASES = [case for case in TEXT_CASES if case.name in ("like", "ilike", "regex", "any", "case")]
+MAIN_CASES = [case for case in TEXT_CASES if case.title]
 ON_BEST = f"SET gpustr.engine = {BEST_ENGINE};"
 
 

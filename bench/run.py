@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import chart
 import indexes
 import sets
 import strings
@@ -58,7 +59,8 @@ def load_duckdb(table: str) -> Callable[[str], Timing] | None:
     return measure_duckdb
 
 
-def bench_text(table: str, cases: list[Case]) -> None:
+def bench_text(table: str, cases: list[Case]) -> chart.Times:
+    times: chart.Times = {}
     duckdb = load_duckdb(table)
     rows, size = run(f"SELECT count(*), sum(octet_length(line)) FROM {table}").split("|")
     floor = measure(f"SELECT count(*) FROM {table}", STOCK, 2 * RUNS + 1)
@@ -78,6 +80,9 @@ def bench_text(table: str, cases: list[Case]) -> None:
                 resident = [on_index(sql, engine) for engine in INDEX_ENGINES]
                 require_agreement(label, *streamed, *resident)
                 print_row(label, *(show(one, floor) for one in streamed), *map(time_of, resident))
+                if query == case.stock and case.title:
+                    times[case.title] = [stock, duck, streamed[-1], resident[-1]]
+    return times
 
 
 def bench_round() -> None:
@@ -178,7 +183,7 @@ def main() -> None:
         raise SystemExit(f"unknown case {min(unknown)}; try: {known}")
 
     if cases := [case for case in TEXT_CASES if case.name in chosen]:
-        bench_text(tables.generated(ROWS), cases)
+        chart.draw(bench_text(tables.generated(ROWS), cases))
         if tables.DATA.exists():
             bench_text(tables.real_logs(ROWS), cases)
         else:

@@ -76,7 +76,7 @@ def stock_answer(case: SetCase, copies: int) -> Timing:
     run_at_once(
         [
             f"{STOCK} INSERT INTO pairs SELECT unnest(ARRAY(SELECT id FROM user_agents a"
-            f" WHERE {case.condition})), r.id FROM {case.rules} r WHERE id % {CORES} = {share}"
+            f" WHERE id % {CORES} = {share} AND {case.condition})), r.id FROM {case.rules} r"
             for share in range(CORES)
         ]
     )
@@ -123,8 +123,8 @@ def bench_sets() -> None:
     )
     for case in CASES:
         tables.load_data(case.rules, f"{case.rules}.copy")
-        streamed = [on_engine(case.query, engine, STREAMED, 3) for engine in ENGINES]
-        resident = [on_index(case.query, engine, 3) for engine in INDEX_ENGINES]
+        streamed = [on_engine(case.query, engine, STREAMED, 2) for engine in ENGINES]
+        resident = [on_index(case.query, engine, 2) for engine in INDEX_ENGINES]
         require_agreement(case.name, stock_answer(case, copies), *streamed, *resident)
         cells = [*(show(timing, floor) for timing in streamed), *map(time_of, resident)]
         print_row(case.name, on_vectorscan(case, copies), *cells)

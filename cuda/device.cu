@@ -1,6 +1,7 @@
 /* The GsDevice for CUDA: memory, streams and copies. */
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <new>
 
 #include "engine/device.h"
@@ -50,6 +51,8 @@ list_cards(GsInventory *inventory)
 const char *
 open_device(GsInventory *inventory)
 {
+    /* With the default of 8 queues, a short search would wait behind other clients' long ones. */
+    (void) setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
     if (const char *problem = describe(list_cards(inventory)))
         return problem;
     if (inventory->cards[0].major * 10 + inventory->cards[0].minor < kOldestCapability)

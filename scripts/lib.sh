@@ -3,6 +3,8 @@
 
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034
+version=$(sed -n "s/^default_version = '\(.*\)'/\1/p" "$root/gpustr.control")
 
 say() {
     printf '==> %s\n' "$*" >&2
@@ -74,7 +76,12 @@ install_privately() {
     cp -rs "$pkglibdir/." "$prefix$pkglibdir"
     find "$prefix" -name 'gpustr*' -type l -delete
     cp "$bindir"/{postgres,initdb,pg_ctl} "$prefix$bindir"
-    build install DESTDIR="$prefix"
+    if [[ -n ${package:-} ]]; then
+        dpkg-deb --extract "$package" "$prefix"
+    else
+        say "building gpustr for PostgreSQL $major"
+        build install DESTDIR="$prefix"
+    fi
 }
 
 control_cluster() {
@@ -87,11 +94,9 @@ remove_cluster() {
     rm -rf "$scratch"
 }
 
-# start_cluster [SETTING=VALUE ...]
+# start_cluster [SETTING=VALUE ...], with gpustr built from $root, or else from the .deb $package.
 # It listens only on a socket in its own folder, and is removed when the script ends.
 start_cluster() {
-    say "building gpustr for PostgreSQL $major"
-    build all
     unset "${!PG@}"
     export PG_CONFIG=$bindir/pg_config
     scratch=$(mktemp -d "${TMPDIR:-/tmp}/gpustr.XXXXXX")
