@@ -69,13 +69,20 @@ as_server_user() {
 
 # PostgreSQL finds its files from where its programs lie, so a copy of those, with links to the
 # rest, is an installation that gpustr can go into without touching the real one.
-install_privately() {
+copy_installation() {
     prefix=$scratch/install
     mkdir -p "$prefix$bindir" "$prefix$sharedir" "$prefix$pkglibdir"
     cp -rs "$sharedir/." "$prefix$sharedir"
     cp -rs "$pkglibdir/." "$prefix$pkglibdir"
     find "$prefix" -name 'gpustr*' -type l -delete
-    cp "$bindir"/{postgres,initdb,pg_ctl} "$prefix$bindir"
+    cp "$bindir"/{postgres,initdb,pg_ctl,pg_config} "$prefix$bindir"
+    [[ $("$prefix$bindir/pg_config" --pkglibdir) == "$prefix$pkglibdir" ]] ||
+        die "a copy of this PostgreSQL uses the original's files; IN_PLACE=1 installs gpustr there"
+}
+
+install_gpustr() {
+    prefix=
+    [[ -n ${IN_PLACE:-} ]] || copy_installation
     if [[ -n ${package:-} ]]; then
         dpkg-deb --extract "$package" "$prefix"
     else
@@ -101,7 +108,7 @@ start_cluster() {
     export PG_CONFIG=$bindir/pg_config
     scratch=$(mktemp -d "${TMPDIR:-/tmp}/gpustr.XXXXXX")
     trap remove_cluster EXIT
-    install_privately
+    install_gpustr
     ((EUID != 0)) || chown -hR nobody "$scratch"
 
     say "starting a throwaway cluster in $scratch"

@@ -83,7 +83,7 @@ gs_join_spec_load(const CustomScan *scan)
 static bool
 emits_pairs(const RuleJoin *join)
 {
-    return join->spec.type == JOIN_INNER || join->spec.type == JOIN_LEFT;
+    return gs_join_emits_pairs(join->spec.type);
 }
 
 /* Whether an outer row comes out by itself, once it is known whether it has a partner. */
@@ -216,8 +216,9 @@ read_text_side(RuleJoin *join)
 static void
 take_text_row(RuleJoin *join)
 {
-    bool is_decided = join->spec.rules_are_outer && !emits_pairs(join) &&
-                      get_rules(join)->partnered == list_length(join->rules->rows);
+    const Rules *outer_rules = join->spec.rules_are_outer ? get_rules(join) : NULL;
+    bool is_decided = outer_rules && list_length(outer_rules->rows) ==
+                                         (emits_pairs(join) ? 0 : outer_rules->partnered);
     TupleTableSlot *slot = is_decided ? NULL : read_text_side(join);
     bool is_null;
 

@@ -30,6 +30,12 @@ typedef struct GsJoinSpec
     List *outputs;
 } GsJoinSpec;
 
+static inline bool
+gs_join_emits_pairs(JoinType type)
+{
+    return type == JOIN_INNER || type == JOIN_LEFT;
+}
+
 extern const CustomScanMethods gs_join_methods;
 
 extern void gs_join_spec_store(CustomScan *scan, const GsJoinSpec *spec);

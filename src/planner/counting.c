@@ -59,7 +59,7 @@ can_weigh(Plan *plan, bool *merges)
     {
         GsJoinSpec spec = gs_join_spec_load((CustomScan *) plan);
 
-        return (!spec.rules_are_outer || spec.type == JOIN_INNER || spec.type == JOIN_LEFT) &&
+        return (!spec.rules_are_outer || gs_join_emits_pairs(spec.type)) &&
                !contain_volatile_functions(
                    (Node *) list_make3(spec.join_quals, spec.quals, spec.outputs)) &&
                !contain_subplans((Node *) list_make2(spec.quals, spec.outputs)) &&

@@ -67,14 +67,15 @@ demand_on_join_input(const Join *join, const Plan *child, GsDemand demand)
 }
 
 static GsDemand
-demand_on_child(const Plan *plan, const Plan *child, GsDemand demand)
+pass_demand_down(const Plan *plan, const Plan *child, GsDemand demand)
 {
     bool is_transparent =
         IsA(plan, Limit) || IsA(plan, Result) || IsA(plan, Append) || IsA(plan, SubqueryScan);
 
     demand.repositions &= is_transparent || IsA(plan, LockRows);
     demand.positioned &= is_transparent;
-    demand.ignores_order = IsA(plan, Sort) || IsA(plan, Hash) || IsA(plan, Gather) ||
+    demand.ignores_order = IsA(plan, Sort) || IsA(plan, Hash) ||
+                           (IsA(plan, Gather) && !((const Gather *) plan)->single_copy) ||
                            (IsA(plan, Agg) && ((const Agg *) plan)->aggstrategy == AGG_HASHED);
     if (gs_is_join(plan))
         return demand_on_join_input((const Join *) plan, child, demand);
@@ -95,6 +96,17 @@ demand_on_child(const Plan *plan, const Plan *child, GsDemand demand)
     else if (IsA(plan, WindowAgg) || IsA(plan, SetOp))
         demand.drains = false;
     return demand;
+}
+
+/* A node limits its child if it would not drain it even when drained itself. */
+static GsDemand
+demand_on_child(const Plan *plan, const Plan *child, GsDemand demand)
+{
+    GsDemand on_child = pass_demand_down(plan, child, demand);
+
+    demand.drains = !demand.is_limited;
+    on_child.is_limited = !pass_demand_down(plan, child, demand).drains;
+    return on_child;
 }
 
 static Plan *visit(GsPlanning *planning, Plan *plan, GsDemand demand);
@@ -163,7 +175,9 @@ visit(GsPlanning *planning, Plan *plan, GsDemand demand)
         planning->gathered_params =
             IsA(plan, Gather) ? ((Gather *) plan)->initParam : ((GatherMerge *) plan)->initParam;
     note_contents((Node *) gs_plan_expressions(plan), &contents);
-    if (contents.has_regex_call)
+
+    /* A call that an index holds has to stay as the index has it. */
+    if (contents.has_regex_call && !gs_planned_index(planning, plan))
         gs_rewrite_regex_calls(planning, plan);
     if (IsA(plan, Agg))
         gs_push_down_arguments(planning, (Agg *) plan,
@@ -219,7 +233,7 @@ gs_improve_statement(PlannedStmt *statement, List *indexes, GsDemand demand)
 
         if (!*subplan)
             continue;
-        demand = (GsDemand){.fraction = 1, .processes = 1};
+        demand = (GsDemand){.is_limited = true, .fraction = 1, .processes = 1};
         if (bms_is_member(id, planning.probes))
             demand.fraction = 1 / Max((*subplan)->plan_rows, 1);
         *subplan = visit(&planning, *subplan, demand);

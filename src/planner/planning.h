@@ -24,6 +24,7 @@ typedef struct GsPlanning
 typedef struct GsDemand
 {
     bool drains;      /* to the end, whatever happens */
+    bool is_limited;  /* the plan itself may stop early, and not only its caller */
     bool repositions; /* perhaps backwards, or again from a mark */
     bool positioned;  /* by a cursor that CURRENT OF may name */
     bool ignores_order;

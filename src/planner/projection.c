@@ -7,6 +7,7 @@
 #include "planner/notes.h"
 #include "planner/offload.h"
 #include "planner/projection.h"
+#include "planner/safety.h"
 #include "planner/tree.h"
 
 static bool
@@ -123,7 +124,12 @@ gs_project(GsPlanning *planning, Plan *plan, List *columns, bool last_is_needed)
     if (projector != plan)
         projector->plan_node_id = gs_new_node_id(planning);
     projector->targetlist = tlist;
-    if (last_is_needed && OidIsValid(gs_scanned_table(planning->statement, projector)))
+
+    /* The other columns of a row that goes are never computed, which must not show. */
+    if (last_is_needed && OidIsValid(gs_scanned_table(planning->statement, projector)) &&
+        gs_expression_hazard(planning,
+                             (Node *) list_truncate(list_copy(tlist), list_length(tlist) - 1)) ==
+            GS_HARMLESS)
     {
         NullTest *is_needed = makeNode(NullTest);
 

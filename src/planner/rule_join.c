@@ -40,7 +40,7 @@ typedef struct Conversion
 static bool
 is_supported(JoinType type)
 {
-    return type == JOIN_INNER || type == JOIN_LEFT || type == JOIN_SEMI || type == JOIN_ANTI;
+    return gs_join_emits_pairs(type) || type == JOIN_SEMI || type == JOIN_ANTI;
 }
 
 static bool
@@ -125,12 +125,14 @@ obstacle(const GsPlanning *planning, const Conversion *conversion, GsDemand dema
     const Join *join = &conversion->loop->join;
     const GsJoinSpec *spec = &conversion->spec;
     const Plan *text = *conversion->text;
-    bool is_reached = demand.drains && linitial(join->joinqual) == spec->condition;
+    bool reads_all_rules =
+        !demand.is_limited &&
+        (spec->rules_are_outer || (gs_join_emits_pairs(join->jointype) && !join->inner_unique));
     ListCell *cell;
 
     if (conversion->loop->nestParams || contain_subplans((Node *) join->joinqual))
         return "the join has a lateral reference or a subquery";
-    if (spec->rules_are_outer && (join->jointype == JOIN_INNER || join->jointype == JOIN_LEFT) &&
+    if (spec->rules_are_outer && gs_join_emits_pairs(join->jointype) &&
         !has_no_order(join->plan.lefttree) && !demand.ignores_order)
         return "the join may have to keep the order of its rules";
     foreach(cell, join->joinqual)
@@ -140,12 +142,13 @@ obstacle(const GsPlanning *planning, const Conversion *conversion, GsDemand dema
         if (gs_expression_hazard(planning, lfirst(cell)) != GS_HARMLESS)
             return "an earlier condition could raise an error or have side effects";
     }
-    if (!gs_is_tolerable(
-            gs_expression_hazard(
-                planning, (Node *) list_make2(conversion->term.argument, conversion->term.operand)),
-            is_reached) ||
-        gs_plan_hazard(planning, join->plan.righttree) == GS_HAS_EFFECTS ||
-        gs_plan_hazard(planning, *conversion->rules) == GS_HAS_EFFECTS)
+    if (gs_expression_hazard(planning, (Node *) conversion->term.argument) != GS_HARMLESS ||
+        gs_plan_hazard(planning, join->plan.righttree) == GS_HAS_EFFECTS)
+        return "computing its subject early could raise an error or have side effects";
+    if (!gs_is_tolerable(gs_plan_hazard(planning, *conversion->rules), reads_all_rules) ||
+        !gs_is_tolerable(gs_expression_hazard(planning, (Node *) conversion->term.operand),
+                         reads_all_rules && !spec->rules_are_outer &&
+                             linitial(join->joinqual) == spec->condition))
         return "reading the rules ahead could raise an error or have side effects";
     if (!gs_planned_index(planning, text) &&
         !pays(&conversion->term, text->plan_rows * demand.processes * demand.fraction,
@@ -186,9 +189,8 @@ fill_spec(Conversion *conversion, GsDemand demand)
     GsJoinSpec *spec = &conversion->spec;
 
     spec->type = join->jointype;
-    spec->is_exact =
-        demand.drains && list_length(join->joinqual) == 1 &&
-        (!spec->rules_are_outer || spec->type == JOIN_INNER || spec->type == JOIN_LEFT);
+    spec->is_exact = demand.drains && list_length(join->joinqual) == 1 &&
+                     (!spec->rules_are_outer || gs_join_emits_pairs(spec->type));
     if (!spec->is_exact)
     {
         spec->join_quals = (List *) take_columns((Node *) join->joinqual, conversion);
@@ -244,7 +246,8 @@ gs_replace_loop(GsPlanning *planning, NestLoop *loop, GsDemand demand, GsDemand 
     *on_outer = *on_inner =
         (GsDemand){.drains = true, .fraction = 1, .processes = demand.processes};
     demand.repositions = demand.positioned = demand.ignores_order = false;
-    demand.drains &= !spec->rules_are_outer || spec->type == JOIN_INNER || spec->type == JOIN_LEFT;
+    demand.is_limited |= spec->rules_are_outer && !gs_join_emits_pairs(spec->type);
+    demand.drains &= !demand.is_limited;
     *(spec->rules_are_outer ? on_inner : on_outer) = demand;
     return &scan->scan.plan;
 }

@@ -46,6 +46,7 @@ function_may_fail(Oid function, void *unused)
         case F_NUMERIC_OUT:
         case F_UUID_OUT:
         case F_NOW:
+        case F_UNNEST_ANYARRAY:
             return false;
         default:
             return !get_func_leakproof(function);
@@ -126,6 +127,7 @@ may_fail(Node *node, void *planning)
         case T_CoalesceExpr:
         case T_FieldSelect:
         case T_SQLValueFunction:
+        case T_RangeTblFunction:
             break;
         default:
             return true;
@@ -173,6 +175,7 @@ node_hazard(const Plan *plan)
         case T_BitmapAnd:
         case T_BitmapOr:
         case T_SubqueryScan:
+        case T_FunctionScan:
         case T_ValuesScan:
         case T_NamedTuplestoreScan:
         case T_NestLoop:

@@ -56,7 +56,7 @@ sweep_residents(void *unused)
     for (;;)
     {
         usleep(SWEEP_MICROSECONDS);
-        gs_residents_sweep();
+        gs_residents_sweep(NULL);
     }
     return NULL;
 }

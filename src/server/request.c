@@ -157,6 +157,8 @@ gs_answer_request(GsSession *session, const GsRequest *request, size_t size, GsR
 
     uint64_t limit = gs_memory_limit(request->memory_limit, session->inventory);
 
+    if (request->path[0])
+        gs_residents_sweep(request->path);
     gs_residents_trim(limit);
     if (request->kind == GS_REQUEST_ATTACH)
         return attach(session, request, limit);

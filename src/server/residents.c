@@ -1,9 +1,11 @@
 #include "server/residents.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "server/pool.h"
 
@@ -16,6 +18,7 @@
 typedef struct Index
 {
     char path[GS_PATH_SIZE];
+    int file; /* kept open, since another may come to have its path */
     time_t last_use;
     uint32_t nslots;
     GsResident **slots;
@@ -197,8 +200,11 @@ use_with_slot(const char *path, uint32_t slot)
     {
         Index *created = calloc(1, sizeof(Index));
 
-        if (!created)
+        if (!created || (created->file = open(path, O_PATH)) < 0)
+        {
+            free(created);
             return NULL;
+        }
         memcpy(created->path, path, strlen(path) + 1);
         *find(path) = created;
     }
@@ -289,43 +295,28 @@ gs_residents_report(const char *path)
 
 /* PostgreSQL empties a dropped relation's file at once, and removes it after a checkpoint. */
 static bool
-is_gone(const char *path)
+forget_if_gone(Index **link)
 {
+    Index *index = *link;
     struct stat file;
 
-    return stat(path, &file) != 0 || file.st_size == 0;
+    if (fstat(index->file, &file) == 0 && file.st_nlink > 0 && file.st_size > 0)
+        return false;
+    *link = index->next;
+    for (uint32_t slot = 0; slot < index->nslots; slot++)
+        vacate(index, slot);
+    close(index->file);
+    free(index->slots);
+    free(index);
+    return true;
 }
 
-/* Only this function removes an index, so its place in the list is all that can change. */
 void
-gs_residents_sweep(void)
+gs_residents_sweep(const char *path)
 {
-    size_t count = 0;
-
     lock();
-    for (const Index *index = store.indexes; index; index = index->next)
-        count++;
-
-    Index **indexes = malloc((count + 1) * sizeof(Index *));
-
-    count = 0;
-    for (Index *index = store.indexes; index && indexes; index = index->next)
-        indexes[count++] = index;
+    for (Index **link = &store.indexes; *link;)
+        if ((path && strcmp((*link)->path, path) != 0) || !forget_if_gone(link))
+            link = &(*link)->next;
     unlock();
-
-    for (size_t i = 0; i < count; i++)
-    {
-        Index *index = indexes[i];
-
-        if (!is_gone(index->path))
-            continue;
-        lock();
-        *find(index->path) = index->next;
-        for (uint32_t slot = 0; slot < index->nslots; slot++)
-            vacate(index, slot);
-        unlock();
-        free(index->slots);
-        free(index);
-    }
-    free(indexes);
 }

@@ -37,7 +37,7 @@ extern GsResidency gs_residents_report(const char *path);
 /* Lets segments go until they are within a limit that may have been lowered. */
 extern void gs_residents_trim(uint64_t limit);
 
-/* Lets go of the indexes whose files are gone, however they went. */
-extern void gs_residents_sweep(void);
+/* Lets go of this index, or for NULL of any, if its file is gone, however it went. */
+extern void gs_residents_sweep(const char *path);
 
 #endif

@@ -46,7 +46,7 @@ ask(GsSession *session, GsRequest request)
     GsReply reply = {.problem = ""};
 
     request.version = GS_PROTOCOL_VERSION;
-    strcpy(request.path, "index");
+    (void) snprintf(request.path, sizeof(request.path), "/proc/self/exe");
     spoil(&request, sizeof(request));
 
     /* The pool would really allocate whatever size it is allowed to. */
@@ -146,7 +146,6 @@ main(int argc, char **argv)
             send_job(&session, test))
             (void) send_search(&session, test);
         gs_end_session(&session, true);
-        gs_residents_sweep();
     }
     printf("%sok 1 - %lu requests were accepted and %lu refused\n1..1\n",
            accepted > 0 && refused > 0 ? "" : "not ", accepted, refused);

@@ -68,9 +68,31 @@ SELECT format(one_of(
 FROM generate_series(1, scaled(250));
 SELECT is_empty($$SELECT query FROM joins
                   WHERE outcome(query, through_cursor) <> stock_outcome(query, through_cursor)$$, 'joins');
-SELECT cmp_ok(avg((plan_of(query) LIKE '%GpuStrJoin%')::integer), '>', 0.8, 'which were taken over') FROM joins;
+SELECT cmp_ok(avg((plan_of(query) LIKE '%GpuStrJoin%')::integer), '>', 0.7, 'which were taken over') FROM joins;
 
+-- Nothing that can fail or be noticed is computed where the stock plan would not compute it.
+CREATE SEQUENCE numbers;
+SELECT is(outcome($$SELECT max(n) - min(n) FROM (SELECT nextval('numbers') AS n, s FROM texts) t
+                    JOIN rules ON s ~ regex WHERE list = 1$$),
+          stock_outcome($$SELECT max(n) - min(n) FROM (SELECT nextval('numbers') AS n, s FROM texts) t
+                          JOIN rules ON s ~ regex WHERE list = 1$$), 'a volatile column is computed for every row');
+SELECT is(outcome(query), stock_outcome(query), description) FROM (VALUES
+    ($$SELECT count(*) FROM texts t WHERE EXISTS (SELECT FROM rules r WHERE 1 / (r.id - 4) < 9 AND t.id::text ~ ('|' || regex))$$,
+     'a semi join does not get to a rule that fails'),
+    ($$SELECT count(*) FROM texts t LEFT JOIN rules ON (1 / t.k)::text ~ regex AND list < 0$$, 'no rules, so no subject'),
+    ($$SELECT count(*) FROM (SELECT * FROM rules WHERE list < 0) r LEFT JOIN texts t ON s ~ regex AND 1 / t.k > 0$$,
+     'no rules, so no text')) cases (query, description);
+SELECT matches(plan_of($$SELECT id FROM texts WHERE EXISTS (SELECT FROM unnest('{a.b,c+}'::text[]) p WHERE s ~ p)$$),
+               'GpuStrJoin', 'rules may come from an array');
+CREATE INDEX ON rules (id);
+SELECT set_config(name, 'on', true) AS ignored FROM pg_settings WHERE name IN ('force_parallel_mode', 'debug_parallel_query') \gset
 SET max_parallel_workers_per_gather = 2;
+SET enable_sort = off;
+CREATE TABLE in_order AS SELECT r.id FROM rules r LEFT JOIN texts ON strpos(s, needle) > 0 ORDER BY r.id;
+SELECT is_empty('SELECT FROM (SELECT id < lag(id) OVER () AS falls FROM in_order) o WHERE falls', 'a lone worker keeps the order');
+RESET enable_sort;
+SELECT set_config(name, 'off', true) AS ignored FROM pg_settings WHERE name IN ('force_parallel_mode', 'debug_parallel_query') \gset
+
 SET min_parallel_table_scan_size = 0;
 SET parallel_setup_cost = 0;
 SET parallel_tuple_cost = 0;

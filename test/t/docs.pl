@@ -19,7 +19,7 @@ for my $page ("$root/README.md", grep { !/sharding/ && examples($_) } glob "$roo
 {
     my $name = lc basename($page, '.md') =~ tr/-/_/r;
     my @expected = examples($page) =~ /; *-- => (.*)$/mg;
-    my $script = examples($page) =~ s/; *-- => .*$/ \\g (tuples_only null=NULL) |sed 's,^,=> ,'/mgr;
+    my $script = examples($page) =~ s/; *-- => .*$/ \\g |sed 's,^,=> ,'/mgr;
 
     $node->safe_psql('postgres', "CREATE DATABASE doc_$name" . ($name eq 'readme' ? '' : ' TEMPLATE doc_readme'));
 

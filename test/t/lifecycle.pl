@@ -38,9 +38,14 @@ system_or_bail('pg_dump', '--format=custom', '--file=elsewhere.dump', $node->con
 system_or_bail('pg_restore', '--exit-on-error', '--dbname=' . $node->connstr('restored'), 'elsewhere.dump');
 like($node->safe_psql('restored', "EXPLAIN $count; $count; TABLE found"), $works, 'dumped and restored');
 
-is($node->safe_psql('postgres', q{CREATE DATABASE twin TEMPLATE restored}) . on_twin("INSERT INTO logs VALUES ('a-b'); $count"),
-   $expected + 1, 'a copy of a database goes its own way');
-sub on_twin { return $node->safe_psql('twin', 'SET gpustr.engine = gpu; ' . shift) }
+# Copies of a database have the same segment ids, and these two even have the same files' names.
+for my $row ('a-b', 'c-d')
+{
+    $node->safe_psql('postgres', 'CREATE DATABASE twin TEMPLATE restored OID 50000');
+    is($node->safe_psql('twin', "SET gpustr.engine = gpu; INSERT INTO logs VALUES ('$row'); $count"),
+       $expected + ($row eq 'a-b'), "a copy of a database goes its own way with $row");
+    $node->safe_psql('postgres', 'DROP DATABASE twin');
+}
 
 like($node->safe_psql('restored', "PREPARE p AS SELECT count(regexp_count(s, 'a')) FROM logs WHERE s ~ 'a.b'; EXECUTE p;
                                    DROP EXTENSION gpustr CASCADE; EXECUTE p; EXPLAIN $count"),
