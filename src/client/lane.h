@@ -14,7 +14,7 @@
 /* A CPU batch stays in the core's cache.  A GPU batch is large enough to hide the round trip. */
 #define GS_CPU_BATCH_BYTES (128 << 10)
 #define GS_CPU_BATCH_ROWS 4096
-#define GS_GPU_BATCH_BYTES (4 << 20)
+#define GS_GPU_BATCH_BYTES (2 << 20)
 #define GS_GPU_BATCH_ROWS 65536
 
 typedef struct GsWork

@@ -10,6 +10,7 @@
 #define TAIL_PAGES_MAX 32
 
 #define TOMBSTONE_BYTES (2 << 20)
+#define LONG_ROW_BYTES (80 << 20)
 #define HITS_LEAST 65536
 #define HIT_BYTES_LEAST (4 << 20)
 #define HIT_BYTES_MOST (16 << 20)
@@ -65,10 +66,12 @@ gs_resident_open(const GsIndex *index, const GsSegment *segments, const GsProgra
     *search = (GsResidentSearch){index, program, visibility, gs_link_create(),
                                  gs_request_about(index->relation, GS_REQUEST_SEARCH)};
 
-    /* Room for the results, and more than enough for long rows. */
     for (uint32 slot = 0; slot < index->meta.nslots; slot++)
-        workspace += gs_results_size(program->row_bits, segments[slot].header.entries) +
-                     (uint64) segments[slot].header.pages * BLCKSZ / 4 + BLCKSZ;
+        workspace += gs_results_size(program->row_bits, segments[slot].header.entries) + BLCKSZ;
+
+    /* Long rows need scratch memory too.  With less, the segments only take more launches. */
+    workspace +=
+        Min((uint64) index->meta.nslots * gs_segment_room(&index->meta) / 4, LONG_ROW_BYTES);
     if (gs_link_open(search->link, lay_out(search, sieve), workspace, gs_engine == GS_ENGINE_GPU))
         return search;
     give_up(search);

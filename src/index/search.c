@@ -12,7 +12,7 @@
 
 /* Pages read at a time: few enough for a core's cache, or enough to hide the GPU's round trip. */
 #define CPU_PAGES 32
-#define GPU_PAGES 400
+#define GPU_PAGES (GS_GPU_BATCH_BYTES / BLCKSZ)
 
 /* Segments in a round.  A search that may stop early starts with few, and a shared one keeps to it.
  */

@@ -14,7 +14,7 @@
 
 /* A workspace is a power of two, and at most this share of the limit. */
 #define WORKSPACE_MIN (1ULL << 20)
-#define WORKSPACE_MAX (128ULL << 20)
+#define WORKSPACE_MAX (1ULL << 30)
 #define WORKSPACE_SHARE 16
 
 static struct

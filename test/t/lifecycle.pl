@@ -72,6 +72,7 @@ for my $sample ($ENV{SAVE_INDEX} // glob "$root/test/released/index-*.gz")
     my $file = $node->data_dir . '/' . $node->safe_psql('postgres', slurp_file("$root/test/released/index.sql"));
 
     $node->stop;
+    run_log([ 'pg_checksums', '--disable', $node->data_dir ]);
     gzip($file => $sample, Minimal => 1) if $ENV{SAVE_INDEX};
     gunzip($sample => $file) or die "could not unpack $sample";
     $node->start;

@@ -18,7 +18,7 @@ $coordinator->safe_psql('postgres', $on_coordinator . q{
     CREATE TABLE whole AS SELECT n % 2 AS shard, n AS id, md5(n::text) || CASE WHEN n % 7 = 0 THEN ' timeout' ELSE '' END AS line
     FROM generate_series(1, 20000) n;
     INSERT INTO logs TABLE whole;
-    ANALYZE});
+    ANALYZE logs});
 
 sub searched_rows
 {
@@ -37,7 +37,8 @@ for my $query (@queries)
        "$name has the right answer");
     is(scalar(() = $plan =~ /Async Foreign Scan/g), 2, 'the shards run at the same time') or diag $plan;
     is(scalar(() = $plan =~ /Remote SQL: .*timeout/g), 2, 'each is sent the pattern');
-    is(scalar(() = $plan =~ /Remote SQL: .*count\(\*\)/g), 2, 'and returns counts') if $query =~ /count/;
+    is(scalar(() = $plan =~ /Remote SQL: .*count\(\*\)/g), 2, 'and returns counts') or diag $plan
+      if $query =~ /count/;
 
     my @after = searched_rows();
     ok($after[0] > $before[0] && $after[1] > $before[1], 'gpustr did the work there');
