@@ -6,7 +6,7 @@ from postgres import Timing, measure, run
 
 ROWS = int(os.environ.get("ROWS") or 10_000_000)
 WITH_STOCK = os.environ.get("STOCK") != "0"
-RUNS = 7
+RUNS = 5
 STOCK = "SET gpustr.enabled = off;"
 STREAMED = "SET enable_indexscan = off; SET enable_bitmapscan = off;"
 HAS_GPU = run("SELECT bool_or(state = 'running') FROM gpustr_devices") == "t"

@@ -49,14 +49,17 @@ def load_duckdb(table: str) -> Callable[[str], Timing] | None:
         )
 
     def measure_duckdb(query: str) -> Timing:
-        times = []
-        for _ in range(2):
-            started = time.perf_counter()
-            rows = database.execute(query).fetchall()
-            times.append((time.perf_counter() - started) * 1000)
-        return Timing(min(times), tuple(sorted("|".join(map(str, row)) for row in rows)))
+        started = time.perf_counter()
+        rows = database.execute(query).fetchall()
+        milliseconds = (time.perf_counter() - started) * 1000
+        return Timing(milliseconds, tuple(sorted("|".join(map(str, row)) for row in rows)))
 
-    return measure_duckdb
+    def best_of_several(query: str) -> Timing:
+        first = measure_duckdb(query)
+        more = [measure_duckdb(query) for _ in range(2 if first.milliseconds < 700 else 0)]
+        return min([first, *more], key=lambda timing: timing.milliseconds)
+
+    return best_of_several
 
 
 def bench_text(table: str, cases: list[Case]) -> chart.Times:
@@ -136,12 +139,12 @@ def bench_overhead() -> None:
     subprocess.run(["pgbench", "--initialize", "--quiet"], check=True, stderr=subprocess.DEVNULL)
     run("CREATE TABLE small AS SELECT md5(n::text) AS line FROM generate_series(1, 100) n")
     run("VACUUM ANALYZE small")
-    print_header("Short queries: the median of 25 paired runs.", "Query", "Slower when preloaded")
+    print_header("Short queries: the median of 15 paired runs.", "Query", "Slower when preloaded")
     for name, arguments in [
         ("pgbench -S", ["--select-only"]),
         ("LIKE on 100 rows", ["--file", str(Path(__file__).parent / "small_like.sql")]),
     ]:
-        ratios = [rate(arguments, "") / rate(arguments, "gpustr") for _ in range(25)]
+        ratios = [rate(arguments, "") / rate(arguments, "gpustr") for _ in range(15)]
         print_row(name, f"{statistics.median(ratios) - 1:+.1%}")
 
 

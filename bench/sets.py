@@ -34,6 +34,7 @@ class SetCase:
     query: str
     from_pairs: str  # the answer for one copy of the agents, with the count last
     vectorscan: str  # "any", "first" or nothing
+    runs: int = 3
 
 
 def all_of(rules: str) -> str:
@@ -50,6 +51,7 @@ CASES = [
         "SELECT coalesce(rule, 0), count(*) * {copies} FROM user_agents"
         " LEFT JOIN (SELECT id, min(rule) AS rule FROM pairs GROUP BY id) p USING (id) GROUP BY 1",
         "first",
+        runs=1,
     ),
     SetCase(
         "any of 1,462 keywords",
@@ -123,8 +125,8 @@ def bench_sets() -> None:
     )
     for case in CASES:
         tables.load_data(case.rules, f"{case.rules}.copy")
-        streamed = [on_engine(case.query, engine, STREAMED, 2) for engine in ENGINES]
-        resident = [on_index(case.query, engine, 2) for engine in INDEX_ENGINES]
+        streamed = [on_engine(case.query, engine, STREAMED, case.runs) for engine in ENGINES]
+        resident = [on_index(case.query, engine, case.runs) for engine in INDEX_ENGINES]
         require_agreement(case.name, stock_answer(case, copies), *streamed, *resident)
         cells = [*(show(timing, floor) for timing in streamed), *map(time_of, resident)]
         print_row(case.name, on_vectorscan(case, copies), *cells)

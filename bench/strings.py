@@ -68,7 +68,7 @@ def bench_long_rows() -> None:
                     f"SELECT {expression} FROM {table}",
                     engine,
                     f"{STREAMED} SET gpustr.force = on;",
-                    2,
+                    1 if "rules" in name else 3,
                 )
                 for table in ("ten", "hundred")
             )

@@ -62,6 +62,19 @@ gs_is_tiny(const GsPlanning *planning, const Plan *plan)
            toast_bytes(gs_scanned_table(planning->statement, plan)) == 0;
 }
 
+bool
+gs_is_tiny_statement(const PlannedStmt *statement)
+{
+    ListCell *cell;
+
+    if (statement->planTree->total_cost >= TINY_PLAN_COST)
+        return false;
+    foreach(cell, statement->rtable)
+        if (toast_bytes(lfirst_node(RangeTblEntry, cell)->relid) > 0)
+            return false;
+    return true;
+}
+
 static double
 table_rows(Oid table)
 {

@@ -104,6 +104,10 @@ gs_add_grouping_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
 {
     Path *serial = input->cheapest_total_path;
 
+    /* Where the partitions or a foreign server can do the grouping, that must stay the better path.
+     */
+    if (extra->patype == PARTITIONWISE_AGGREGATE_FULL || input->fdwroutine)
+        return;
     if (!gs_group_clause(root) || root->parse->groupingSets || IS_OTHER_REL(input) ||
         !(extra->flags & GROUPING_CAN_USE_HASH) || (input->rows < ROWS_MIN && !gs_force))
         return;

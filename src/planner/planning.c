@@ -7,7 +7,9 @@
 
 #include "pattern/term.h"
 #include "planner/aggregate.h"
+#include "planner/cost.h"
 #include "planner/literal_calls.h"
+#include "planner/notes.h"
 #include "planner/offload.h"
 #include "planner/rewrite.h"
 #include "planner/rule_join.h"
@@ -224,6 +226,8 @@ gs_improve_statement(PlannedStmt *statement, List *indexes, GsDemand demand)
 {
     GsPlanning planning = {.statement = statement, .indexes = indexes};
 
+    if (!gs_force && !indexes && !gs_is_taking_notes() && gs_is_tiny_statement(statement))
+        return;
     statement->planTree = visit(&planning, statement->planTree, demand);
 
     /* A subplan comes after those inside it, so this meets each one's user first. */
