@@ -13,6 +13,7 @@ from report import (
     ROWS,
     RUNS,
     STOCK,
+    STREAMED,
     on_engine,
     on_index,
     print_header,
@@ -79,10 +80,10 @@ def bench_changed() -> None:
     run(f"UPDATE {table} SET line = line || '!' WHERE id % 100 = 0")
     print_header(
         "One row in a hundred updated, evenly spread, and not vacuumed. Milliseconds.",
-        *["Case", "Index", "Streamed"],
+        *["Case", "With the index", "Streamed"],
     )
     for case in MAIN_CASES:
-        timings = [on_index(case.on(table), BEST_ENGINE), on_engine(case.on(table), "auto")]
+        timings = [on_engine(case.on(table), "auto", settings) for settings in ("", STREAMED)]
         require_agreement(case.name, *timings)
         print_row(case.name, *map(time_of, timings))
 

@@ -14,3 +14,8 @@ FROM (VALUES
     ('ILIKE', 'ilike', '{%timeout%}', '{(?i)timeout}'),
     ('regex', 'regex', ARRAY['(timeout|refused|denied) [a-z]+ [a-e]{3}'], NULL)
 ) AS cases (name, kind, patterns, for_vectorscan);
+
+-- The last is only for the test of growth.  One of its rules needs its NFA for the whole row.
+SELECT concat_ws(E'\t', '41 rules', 0, encode(pg_temp.program(patterns, 'regex', false), 'hex'), 'unused')
+FROM array_append(ARRAY(SELECT 'absent' || n || '.{0,200}x' FROM generate_series(1, 40) n),
+                  'timeout.{200}refused.{200}denied') patterns;

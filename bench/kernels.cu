@@ -5,6 +5,7 @@
  *     kernel-bench CASES [SHAPE]
  */
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <future>
 
@@ -106,6 +107,14 @@ time_launch(const Memory &memory, Launch launch)
     return times[kRepeats / 2] / 1e3;
 }
 
+void
+upload(const Memory &memory, const GsColumn &column)
+{
+    check(cudaMemcpy(memory.text, column.text, column.size, cudaMemcpyHostToDevice));
+    check(cudaMemcpy(memory.marks, column.marks, gs_mark_count(column.size) * sizeof(uint32_t),
+                     cudaMemcpyHostToDevice));
+}
+
 std::vector<uint32_t>
 match_on_cpu(const GsProgram *program, const GsColumn *column)
 {
@@ -151,9 +160,7 @@ run_shape(const Memory &memory, const Shape &shape, const std::vector<Case> &cas
     futures.reserve(cases.size());
     for (const Case &test : cases)
         futures.push_back(std::async(std::launch::async, match_on_cpu, test.program, &column));
-    check(cudaMemcpy(memory.text, column.text, column.size, cudaMemcpyHostToDevice));
-    check(cudaMemcpy(memory.marks, column.marks, gs_mark_count(column.size) * sizeof(uint32_t),
-                     cudaMemcpyHostToDevice));
+    upload(memory, column);
     expected.reserve(cases.size());
     for (auto &future : futures)
         expected.push_back(future.get());
@@ -183,6 +190,60 @@ run_shape(const Memory &memory, const Shape &shape, const std::vector<Case> &cas
             printf(" not installed |");
     }
     printf("\n");
+}
+
+/* The best of a few, with the text pushed out of the caches first. */
+double
+time_on_cpu(const GsProgram *program, const GsColumn &column)
+{
+    static std::vector<char> filler(kFlushBytes);
+    std::vector<uint32_t> results(gs_results_size(program->row_bits, column.rows) /
+                                  sizeof(uint32_t));
+    std::chrono::duration<double> best = std::chrono::hours(1);
+
+    for (int i = 0; i < 3 && (i == 0 || best.count() < 1); i++)
+    {
+        std::fill(filler.begin(), filler.end(), i);
+
+        auto start = std::chrono::steady_clock::now();
+
+        gs_cpu_match(program, &column, results.data(), [] {});
+        best =
+            std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
+    }
+    return best.count();
+}
+
+/* The GPU leaves rules on such a row to the CPU. */
+void
+run_growth(const Memory &memory, const std::vector<Case> &cases, const Case &rules,
+           const std::vector<std::string> &keywords)
+{
+    const Shape rows[] = {{"", 10000000, [](uint64_t) { return uint64_t{10000000}; }},
+                          {"", 100000000, [](uint64_t) { return uint64_t{100000000}; }}};
+    std::vector<double> seconds[2];
+
+    for (int i = 0; i < 2; i++)
+    {
+        GsColumn column = make_text(rows[i], keywords);
+
+        upload(memory, column);
+        for (const Case &test : cases)
+        {
+            seconds[i].push_back(time_on_cpu(test.program, column));
+            seconds[i].push_back(
+                time_program(memory, test.program, column, match_on_cpu(test.program, &column)));
+        }
+        seconds[i].push_back(time_on_cpu(rules.program, column));
+    }
+    printf("\n| A row of 100 MB: milliseconds, and times those for 10 MB | CPU | GPU "
+           "|\n|---|--:|--:|\n");
+    for (size_t i = 0; i < 2 * cases.size(); i += 2)
+        printf("| %s | %.0f (%.1f×) | %.2f (%.1f×) |\n", cases[i / 2].name, 1e3 * seconds[1][i],
+               seconds[1][i] / seconds[0][i], 1e3 * seconds[1][i + 1],
+               seconds[1][i + 1] / seconds[0][i + 1]);
+    printf("| %s | %.0f (%.1f×) | |\n", rules.name, 1e3 * seconds[1].back(),
+           seconds[1].back() / seconds[0].back());
 }
 
 double
@@ -218,7 +279,7 @@ run_delimiters(const Memory &memory, double bandwidth)
         uint64_t row_bytes = rows == 1 ? 100000000 : 140000;
         GsColumn column = make_documents(rows, row_bytes);
 
-        check(cudaMemcpy(memory.text, column.text, column.size, cudaMemcpyHostToDevice));
+        upload(memory, column);
         printf("| %u × %.0f KB |", rows, static_cast<double>(row_bytes) / 1000);
         for (const GsDelimiter &delimiter : {literal, punctuation})
             printf(" %.0f%% |", 100 * static_cast<double>(column.size) /
@@ -267,6 +328,10 @@ main(int argc, char **argv)
     require_success(argc >= 2 ? nullptr : "usage: kernel-bench CASES [SHAPE]");
     require_success(gs_cuda_device()->open(&inventory));
     cases.resize(read_cases(argv[1], cases.data()));
+
+    const Case rules = cases.back();
+
+    cases.pop_back();
     for (const Case &test : cases)
         if (test.npatterns > 1)
             keywords.assign(test.patterns, test.patterns + test.npatterns);
@@ -293,6 +358,7 @@ main(int argc, char **argv)
             run_shape(memory, shape, cases, keywords, bandwidth);
     if (argc == 2)
     {
+        run_growth(memory, cases, rules, keywords);
         run_delimiters(memory, bandwidth);
         run_round(memory, bandwidth);
     }

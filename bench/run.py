@@ -139,12 +139,18 @@ def bench_overhead() -> None:
     subprocess.run(["pgbench", "--initialize", "--quiet"], check=True, stderr=subprocess.DEVNULL)
     run("CREATE TABLE small AS SELECT md5(n::text) AS line FROM generate_series(1, 100) n")
     run("VACUUM ANALYZE small")
-    print_header("Short queries: the median of 15 paired runs.", "Query", "Slower when preloaded")
+    print_header("Short queries: the median of 16 paired runs.", "Query", "Slower when preloaded")
     for name, arguments in [
         ("pgbench -S", ["--select-only"]),
         ("LIKE on 100 rows", ["--file", str(Path(__file__).parent / "small_like.sql")]),
     ]:
-        ratios = [rate(arguments, "") / rate(arguments, "gpustr") for _ in range(15)]
+        ratios = []
+        for pair in range(16):
+            rates = {
+                loaded: rate(arguments, loaded)
+                for loaded in sorted(["", "gpustr"], reverse=pair % 2 == 0)
+            }
+            ratios.append(rates[""] / rates["gpustr"])
         print_row(name, f"{statistics.median(ratios) - 1:+.1%}")
 
 
@@ -175,7 +181,6 @@ def main() -> None:
         "trigram": indexes.bench_trigram,
         "sets": sets.bench_sets,
         "split": strings.bench_split,
-        "long": strings.bench_long_rows,
     }
     on_request = {"billion": bench_billion, "large": indexes.bench_large}
     last = {"changed": indexes.bench_changed, "restart": indexes.bench_restart}

@@ -1,18 +1,15 @@
-"""Long values: splitting them, and how time grows with their length."""
+"""Splitting long values."""
 
 from postgres import measure, run
 from report import (
     ENGINES,
-    INDEX_ENGINES,
     RUNS,
     STOCK,
-    STREAMED,
     on_engine,
     print_header,
     print_row,
     require_agreement,
     show,
-    time_of,
 )
 
 RECORD = """'{"id": ' || hashint8(n * 100000::bigint + i) || ', "event": {"host": "web-' || i % 97
@@ -39,38 +36,3 @@ def bench_split() -> None:
         timings += [on_engine(pieces(function), engine) for engine in ENGINES]
         require_agreement(function, literal, *timings)
         print_row(function, *(show(timing, floor) for timing in timings))
-
-
-def bench_long_rows() -> None:
-    for table, size in ("ten", 10_000_000), ("hundred", 100_000_000):
-        run(
-            f"CREATE UNLOGGED TABLE {table} (s text);"
-            f"ALTER TABLE {table} ALTER s SET STORAGE EXTERNAL;"
-            f"INSERT INTO {table} VALUES"
-            f" (repeat('a request was refused ab}}}} ', {size} / 27) || 'denied7')"
-        )
-    rules = "ARRAY(SELECT 'refused.{0,200}denied' || n FROM generate_series(0, 40) n)"
-    print_header(
-        "One row of 10 MB, and one of 100 MB. Milliseconds for each, and their ratio.",
-        *["Expression", *INDEX_ENGINES],
-    )
-    for name, expression in [
-        ("contains", "gpu_contains(s, 'timeout')"),
-        ("`LIKE '%a%b%z'`", "s LIKE '%a%b%z'"),
-        ("regex", "s ~ '(timeout|refused) [a-z]+ [a-e]{3}'"),
-        ("41 rules", f"gpu_regex_first(s, {rules})"),
-        ("split", "cardinality(gpu_split(s, '}}'))"),
-    ]:
-        cells = []
-        for engine in INDEX_ENGINES:
-            short, long = (
-                on_engine(
-                    f"SELECT {expression} FROM {table}",
-                    engine,
-                    f"{STREAMED} SET gpustr.force = on;",
-                    1 if "rules" in name else 3,
-                )
-                for table in ("ten", "hundred")
-            )
-            cells.append(f"{time_of(short)}; {show(long, short)}")
-        print_row(name, *cells)
