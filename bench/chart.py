@@ -59,7 +59,7 @@ def draw(times: Times) -> None:
                 x = position(timing.milliseconds)
                 shapes += [
                     dot(x, y, colour),
-                    text(x, y + (20 if i == 1 else -10), time_of(timing), colour),
+                    text(x, y + (20 if i % 2 else -10), time_of(timing), colour),
                 ]
 
     path = Path(os.environ["BUILD_DIR"]) / "benchmark.svg"
