@@ -22,6 +22,7 @@ class Case:
     stock: str
     own: str | None = None  # the same with gpustr's functions
     duckdb: str | None = None  # where its dialect differs
+    runs_stock: bool = True  # false where that takes minutes; DuckDB then checks the answer
 
     @property
     def title(self) -> str | None:
@@ -88,5 +89,5 @@ TEXT_CASES = [
     ),
     Case("case", first_arm([f"strpos(lower(line), {quote(word)}) > 0" for word in KEYWORDS])),
     Case("one-arm", first_arm(STOCK_ARMS[:1]), duckdb=first_arm(DUCKDB_ARMS[:1])),
-    Case("mixed", first_arm(STOCK_ARMS), duckdb=first_arm(DUCKDB_ARMS)),
+    Case("mixed", first_arm(STOCK_ARMS), duckdb=first_arm(DUCKDB_ARMS), runs_stock=False),
 ]

@@ -74,7 +74,7 @@ def bench_text(table: str, cases: list[Case]) -> chart.Times:
     )
     for case in cases:
         stock_query = case.on(table)
-        stock = measure(stock_query, STOCK, 1) if WITH_STOCK else None
+        stock = measure(stock_query, STOCK, 1) if WITH_STOCK and case.runs_stock else None
         duck = duckdb((case.duckdb or case.stock).replace("{table}", table)) if duckdb else None
         for label, query in [(case.name, case.stock), (f"{case.name}, gpu_ function", case.own)]:
             if query:

@@ -7,8 +7,9 @@ import tempfile
 from dataclasses import dataclass
 
 import tables
-from postgres import CORES, Timing, measure, run, run_at_once
+from postgres import measure, run
 from report import (
+    BEST_ENGINE,
     ENGINES,
     INDEX_ENGINES,
     ROWS,
@@ -32,7 +33,7 @@ class SetCase:
     rules: str
     condition: str  # on a user agent a and a rule r
     query: str
-    from_pairs: str  # the answer for one copy of the agents, with the count last
+    from_pairs: str  # the answer, from a table of the pairs that match
     vectorscan: str  # "any", "first" or nothing
     runs: int = 3
 
@@ -48,7 +49,7 @@ CASES = [
         "a.line ~ r.line",
         f"SELECT gpu_regex_first(line, {all_of('regex_uap_browser')}), count(*)"
         " FROM agents GROUP BY 1",
-        "SELECT coalesce(rule, 0), count(*) * {copies} FROM user_agents"
+        "SELECT coalesce(rule, 0), count(*) FROM some_agents"
         " LEFT JOIN (SELECT id, min(rule) AS rule FROM pairs GROUP BY id) p USING (id) GROUP BY 1",
         "first",
         runs=1,
@@ -58,7 +59,7 @@ CASES = [
         "keywords_crawler",
         "strpos(a.line, r.line) > 0",
         f"SELECT count(*) FROM agents WHERE gpu_contains_any(line, {all_of('keywords_crawler')})",
-        "SELECT count(DISTINCT id) * {copies} FROM pairs",
+        "SELECT count(DISTINCT id) FROM pairs",
         "any",
     ),
     SetCase(
@@ -66,25 +67,25 @@ CASES = [
         "like_crawler",
         "a.line LIKE r.line",
         "SELECT count(*) FROM agents a JOIN like_crawler r ON a.line LIKE r.line",
-        "SELECT count(*) * {copies} FROM pairs",
+        "SELECT count(*) FROM pairs",
         "",
     ),
 ]
 
 
-def stock_answer(case: SetCase, copies: int) -> Timing:
-    """One rule at a time on one copy, which is how stock PostgreSQL gets through it soonest."""
-    run("CREATE TABLE pairs (id integer, rule integer)")
-    run_at_once(
-        [
-            f"{STOCK} INSERT INTO pairs SELECT unnest(ARRAY(SELECT id FROM user_agents a"
-            f" WHERE id % {CORES} = {share} AND {case.condition})), r.id FROM {case.rules} r"
-            for share in range(CORES)
-        ]
+def check_sample(case: SetCase) -> None:
+    """Stock PostgreSQL takes minutes for even one copy of the agents, so it checks some of them."""
+    run(
+        f"{STOCK} CREATE TABLE pairs AS SELECT r.id AS rule, unnest(ARRAY("
+        f"SELECT id FROM some_agents a WHERE {case.condition})) AS id FROM {case.rules} r"
     )
-    answer = measure(case.from_pairs.format(copies=copies), STOCK, 1)
+    ours = case.query.replace("FROM agents", "FROM some_agents")
+    require_agreement(
+        case.name,
+        measure(case.from_pairs, STOCK, 1),
+        on_engine(ours, BEST_ENGINE, "SET gpustr.force = on;", 1),
+    )
     run("DROP TABLE pairs")
-    return answer
 
 
 def lines_of(table: str) -> list[str]:
@@ -117,6 +118,7 @@ def bench_sets() -> None:
     copies = tables.repeat(
         "agents", "user_agents", ROWS / int(run("SELECT count(*) FROM user_agents"))
     )
+    run("CREATE TABLE some_agents AS SELECT * FROM user_agents WHERE id <= 400")
     floor = measure("SELECT count(*) FROM agents", STOCK, 2 * RUNS + 1)
     print_header(
         f"agents: {int(floor.answer[0]):,} rows. Milliseconds, and times the"
@@ -125,9 +127,10 @@ def bench_sets() -> None:
     )
     for case in CASES:
         tables.load_data(case.rules, f"{case.rules}.copy")
+        check_sample(case)
         streamed = [on_engine(case.query, engine, STREAMED, case.runs) for engine in ENGINES]
         resident = [on_index(case.query, engine, case.runs) for engine in INDEX_ENGINES]
-        require_agreement(case.name, stock_answer(case, copies), *streamed, *resident)
+        require_agreement(case.name, *streamed, *resident)
         cells = [*(show(timing, floor) for timing in streamed), *map(time_of, resident)]
         print_row(case.name, on_vectorscan(case, copies), *cells)
 

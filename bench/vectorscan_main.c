@@ -19,8 +19,9 @@ read_strings(const char *path, uint64_t copies)
     uint8_t *contents = allocate_pages(FILE_BYTES_MAX);
     uint64_t size = file ? fread(contents, 1, FILE_BYTES_MAX, file) : 0;
 
-    require_success(
-        size > 0 && size < FILE_BYTES_MAX && fclose(file) == 0 ? NULL : "could not read a file");
+    if (file)
+        (void) fclose(file);
+    require_success(size > 0 && size < FILE_BYTES_MAX ? NULL : "could not read a file");
 
     GsColumn column = {allocate_pages(size * copies),
                        allocate_pages(gs_mark_count(size * copies) * sizeof(uint32_t))};

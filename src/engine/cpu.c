@@ -13,6 +13,11 @@
 #define STREAM_BYTES 832
 #define BLOCK_BYTES ((uint64_t) STREAMS * STREAM_BYTES)
 
+/* A DFA this small gets a table by bytes, which halves the work of a step, if there is enough text.
+ */
+#define DIRECT_STATES_MAX 64
+#define DIRECT_BYTES_PER_STATE 2048
+
 /* One pass over a column, or over a lone value, which has no marks and is all row 0. */
 typedef struct Scan
 {
@@ -32,7 +37,15 @@ typedef struct Dfa
     const uint16_t *pages;
     const GsOutput *outputs;
     size_t nclasses;
+    const uint16_t *direct; /* [state][byte], and its states are multiplied by 256; or NULL */
 } Dfa;
+
+typedef enum Stepping
+{
+    DIRECT,
+    BY_CLASS,
+    DECODING
+} Stepping;
 
 /* The last report of a stream.  It spares finding the row again while matches are dense. */
 typedef struct Report
@@ -203,31 +216,47 @@ correct_stream(const Scan *scan, const Dfa *dfa, const uint8_t *stream, size_t s
 }
 
 static inline __attribute__((always_inline)) size_t
-run_block(const Scan *scan, const Dfa *dfa, const uint8_t *block, size_t state, bool decode)
+run_block(const Scan *scan, const Dfa *dfa, const uint8_t *block, size_t state, Stepping stepping)
 {
     const Dfa in_registers = *dfa;
-    size_t first_accepting = dfa->header->first_accepting;
-    size_t states[STREAMS] = {state};
+    const size_t scale = stepping == DIRECT ? 256 : 1;
+    size_t first_accepting = dfa->header->first_accepting * scale;
+    size_t states[STREAMS] = {state * scale};
     Report last[STREAMS] = {{0}};
 
 #pragma GCC unroll 8
     for (size_t i = 1; i < STREAMS; i++)
-        states[i] = guess_state(dfa, block + i * STREAM_BYTES);
-    for (const uint8_t *byte = block; byte < block + STREAM_BYTES; byte++)
+        states[i] = guess_state(dfa, block + i * STREAM_BYTES) * scale;
+    for (const uint8_t *first = block; first < block + STREAM_BYTES; first++)
     {
 #pragma GCC unroll 8
         for (size_t i = 0; i < STREAMS; i++)
         {
-            states[i] = step(&in_registers, states[i], byte + i * STREAM_BYTES, decode);
+            const uint8_t *byte = first + i * STREAM_BYTES;
+
+            states[i] = stepping == DIRECT
+                            ? in_registers.direct[states[i] + *byte]
+                            : step(&in_registers, states[i], byte, stepping == DECODING);
             if (__builtin_expect(states[i] >= first_accepting, 0))
-                report(scan, dfa, &last[i], byte + i * STREAM_BYTES, states[i]);
+                report(scan, dfa, &last[i], byte, states[i] / scale);
         }
     }
-    state = states[0];
+    state = states[0] / scale;
 #pragma GCC unroll 8
     for (size_t i = 1; i < STREAMS; i++)
-        state = correct_stream(scan, dfa, block + i * STREAM_BYTES, state, states[i]);
+        state = correct_stream(scan, dfa, block + i * STREAM_BYTES, state, states[i] / scale);
     return state;
+}
+
+/* The table is not used on a block that has a byte to decode. */
+static const uint16_t *
+fill_direct_table(const Dfa *dfa, uint16_t *table)
+{
+    for (size_t state = 0; state < dfa->header->nstates; state++)
+        for (size_t byte = 0; byte < 256; byte++)
+            if (dfa->header->byte_class[byte] != GS_CLASS_DECODE)
+                table[state * 256 + byte] = 256 * step(dfa, state, &(uint8_t){byte}, false);
+    return table;
 }
 
 static bool
@@ -235,6 +264,7 @@ is_ascii(const uint8_t *block)
 {
     uint8_t seen = 0;
 
+#pragma GCC unroll 4
     for (size_t i = 0; i < BLOCK_BYTES; i++)
         seen |= block[i];
     return seen < 0x80;
@@ -244,20 +274,26 @@ static void
 run_automaton(const Scan *scan, const GsAutomaton *automaton)
 {
     const GsPass *pass = &automaton->pass;
-    const Dfa dfa = {.header = automaton,
-                     .transitions = gs_pass_part(pass, automaton->transitions_offset),
-                     .pages = gs_pass_part(pass, automaton->pages_offset),
-                     .outputs = gs_pass_part(pass, automaton->outputs_offset),
-                     .nclasses = automaton->nclasses};
+    uint16_t table[DIRECT_STATES_MAX * 256];
+    Dfa dfa = {.header = automaton,
+               .transitions = gs_pass_part(pass, automaton->transitions_offset),
+               .pages = gs_pass_part(pass, automaton->pages_offset),
+               .outputs = gs_pass_part(pass, automaton->outputs_offset),
+               .nclasses = automaton->nclasses};
     const uint8_t *block = scan->text;
     size_t state = automaton->start;
 
+    if (automaton->nstates <= DIRECT_STATES_MAX &&
+        scan->end - block >= automaton->nstates * DIRECT_BYTES_PER_STATE)
+        dfa.direct = fill_direct_table(&dfa, table);
     for (; (uint64_t) (scan->end - block) >= BLOCK_BYTES; block += BLOCK_BYTES)
     {
-        if (automaton->npages == 0 || is_ascii(block))
-            state = run_block(scan, &dfa, block, state, false);
+        if (automaton->npages > 0 && !is_ascii(block))
+            state = run_block(scan, &dfa, block, state, DECODING);
+        else if (dfa.direct)
+            state = run_block(scan, &dfa, block, state, DIRECT);
         else
-            state = run_block(scan, &dfa, block, state, true);
+            state = run_block(scan, &dfa, block, state, BY_CLASS);
         poll_caller(scan);
     }
     state = run_serially(scan, &dfa, block, scan->end, state);

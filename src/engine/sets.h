@@ -227,9 +227,10 @@ gs_rule_nfa_passes(const GsPass *pass, const GsRule *rule, GsCursor row, GsMeter
     uint32_t nwords = (uint32_t) gs_divide_up(rule->nfa_states, 64);
     uint64_t sets[2][GS_NFA_STATES_MAX / 64];
 
-    for (uint32_t word = 0; word < nwords; word++)
-        sets[0][word] = sets[1][word] = 0;
     sets[0][0] = 2;
+    sets[1][0] = 0;
+    for (uint32_t word = 1; word < nwords; word++)
+        sets[0][word] = sets[1][word] = 0;
     for (uint32_t now = 0;; now ^= 1)
     {
         uint32_t char_class = gs_take_class(pass, &rule->alphabet, &row);

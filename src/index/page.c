@@ -1,9 +1,9 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
-#include "port/pg_crc32c.h"
 #include "storage/lmgr.h"
 
+#include "index/checksum.h"
 #include "index/page.h"
 
 #define REINDEX_HINT "REINDEX it."
@@ -39,13 +39,6 @@ gs_page_lock(const GsIndex *index, BlockNumber block, int mode)
 }
 
 static pg_crc32c
-extend_crc(pg_crc32c crc, const void *bytes, size_t size)
-{
-    COMP_CRC32C(crc, bytes, size);
-    return crc;
-}
-
-static pg_crc32c
 empty_crc(void)
 {
     pg_crc32c crc;
@@ -60,8 +53,8 @@ final_crc(Page page)
     const GsStamp *stamp = gs_page_stamp(page);
     const char *upper = page + ((PageHeader) page)->pd_upper;
 
-    return extend_crc(stamp->body_crc ^ ((PageHeader) page)->pd_lower, upper,
-                      (const char *) &stamp->body_crc - upper);
+    return gs_extend_crc(stamp->body_crc ^ ((PageHeader) page)->pd_lower, upper,
+                         (const char *) &stamp->body_crc - upper);
 }
 
 bool
@@ -74,8 +67,8 @@ gs_page_is_sound(Buffer buffer, GsPageKind kind, bool with_body)
     return header->pd_lower >= SizeOfPageHeaderData && header->pd_lower <= header->pd_upper &&
            header->pd_upper <= BLCKSZ - sizeof(GsStamp) && stamp->kind == kind &&
            stamp->block == BufferGetBlockNumber(buffer) && stamp->crc == final_crc(page) &&
-           (!with_body || stamp->body_crc ==
-                              extend_crc(empty_crc(), gs_page_body(page), gs_page_body_size(page)));
+           (!with_body || stamp->body_crc == gs_extend_crc(empty_crc(), gs_page_body(page),
+                                                           gs_page_body_size(page)));
 }
 
 bool
@@ -149,7 +142,7 @@ gs_page_append(Page page, const void *bytes, size_t size)
 
     memcpy(page + ((PageHeader) page)->pd_lower, bytes, size);
     ((PageHeader) page)->pd_lower += size;
-    stamp->body_crc = extend_crc(stamp->body_crc, bytes, size);
+    stamp->body_crc = gs_extend_crc(stamp->body_crc, bytes, size);
 }
 
 void

@@ -70,7 +70,7 @@ lock_data_page(const GsIndex *index, const GsSegment *segment, uint32 number)
     BlockNumber block = gs_data_block(&index->meta, segment->header.area, number);
     Buffer buffer = gs_page_lock(index, block, BUFFER_LOCK_SHARE);
 
-    /* The checksum is one long chain, which would otherwise wait for each line in turn. */
+    /* The checksum would otherwise wait for each line in turn. */
     for (int offset = 0; offset < BLCKSZ; offset += PG_CACHE_LINE_SIZE / 2)
         __builtin_prefetch(BufferGetPage(buffer) + offset);
     if (number < segment->header.pages && gs_page_is_sound(buffer, GS_PAGE_DATA, true) &&
@@ -85,14 +85,15 @@ lock_data_page(const GsIndex *index, const GsSegment *segment, uint32 number)
     return InvalidBuffer;
 }
 
-/* NULL if the text has fewer terminators. */
+/* Stops at the end if the text has fewer terminators, which the count of rows then shows. */
 static const char *
 skip_entries(const char *text, const char *end, uint32 count)
 {
-    for (; text && count > 0; count--)
+    for (; count > 0; count--)
     {
-        text = memchr(text, 0, end - text);
-        text = text ? text + 1 : NULL;
+        const char *terminator = memchr(text, 0, end - text);
+
+        text = terminator ? terminator + 1 : end;
     }
     return text;
 }
@@ -134,8 +135,7 @@ gs_read_entries(const GsIndex *index, const GsSegment *segment, GsPosition *posi
         is_last = rows + taken == wanted || (position->page >= enough_pages && taken > 0);
         if (is_last)
             end = skip_entries(start, end, taken);
-        if (skipped > gs_page_entries(page) || !start || !end ||
-            column->size + (end - start) > capacity)
+        if (skipped > gs_page_entries(page) || column->size + (end - start) > capacity)
             gs_index_damaged(index, block, "does not follow the page before it");
         memcpy(column->text + column->size, start, end - start);
         column->size += end - start;

@@ -199,12 +199,14 @@ use_with_slot(const char *path, uint32_t slot)
     if (!*find(path))
     {
         Index *created = calloc(1, sizeof(Index));
+        int file = created ? open(path, O_PATH) : -1;
 
-        if (!created || (created->file = open(path, O_PATH)) < 0)
+        if (file < 0)
         {
             free(created);
             return NULL;
         }
+        created->file = file;
         memcpy(created->path, path, strlen(path) + 1);
         *find(path) = created;
     }

@@ -13,8 +13,8 @@
 typedef struct Case
 {
     const char *name;
-    bool ranked; /* a row's result counts down from the first pattern; else it is 1 for any */
     const GsProgram *program;
+    bool ranked; /* a row's result counts down from the first pattern; else it is 1 for any */
     int npatterns;
     const char *patterns[PATTERNS_MAX];
 } Case;
