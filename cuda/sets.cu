@@ -42,8 +42,9 @@ __launch_bounds__(kBlockSize) walk_trie(const GsTrie *trie, const Batches batche
 __device__ const uint8_t *
 next_row(const uint8_t *byte, const uint8_t *end)
 {
-    while (byte < end && __ldg(byte++) != 0)
-        ;
+    for (; byte < end; byte++)
+        if (__ldg(byte) == 0)
+            return byte + 1;
     return byte;
 }
 

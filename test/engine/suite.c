@@ -78,7 +78,6 @@ hog_memory(const GsDevice *device)
         for (void *block = &block; block;)
             require_success(device->keep(rig.mirror, size, &block));
     printf("full\n");
-    (void) fflush(stdout);
     while (getchar() != EOF)
         ;
     return EXIT_SUCCESS;
@@ -96,6 +95,7 @@ main(int argc, char **argv)
     Case cases[CASES_MAX];
     int ncases = read_cases(argv[1], cases);
 
+    (void) setvbuf(stdout, NULL, _IOLBF, 0);
     if (problem)
     {
         printf("1..0 # SKIP %s\n", problem);
