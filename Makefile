@@ -41,6 +41,7 @@ override with_llvm = no
 include $(PGXS)
 
 # Out of tree, look there for sources only: its objects may be for another PostgreSQL.
+override srcdir = $(ROOT)
 override VPATH =
 vpath %.c $(ROOT)
 vpath %.cu $(ROOT)
