@@ -86,15 +86,16 @@ cudaError_t
 equip(GsMirror *mirror, void *buffer)
 {
     GS_TRY(cudaMalloc(&mirror->device, footprint(mirror->size, mirror->workspace)));
-    GS_TRY(cudaHostRegister(buffer, mirror->size, cudaHostRegisterDefault));
+    GS_TRY(cudaHostRegister(buffer, mirror->size, cudaHostRegisterMapped));
     mirror->host = static_cast<char *>(buffer);
+    GS_TRY(cudaHostGetDevicePointer(&mirror->mapped_host, buffer, 0));
     return cudaStreamCreateWithFlags(&mirror->stream, cudaStreamNonBlocking);
 }
 
 const char *
 attach(void *buffer, uint64_t size, uint64_t workspace, GsMirror **result)
 {
-    auto *mirror = new (std::nothrow) GsMirror{nullptr, nullptr, size, workspace, nullptr};
+    auto *mirror = new (std::nothrow) GsMirror{nullptr, nullptr, nullptr, size, workspace, nullptr};
 
     if (mirror == nullptr)
         return "out of memory";
@@ -122,6 +123,21 @@ upload(GsMirror *mirror, uint64_t offset, uint64_t size)
 }
 
 cudaError_t
+download_results(GsMirror *mirror, const GsJob *job, const GsProgram *program)
+{
+    const char *results = mirror->device + job->results_offset;
+
+    if (uint8_t *presence = gs_job_presence(job, program, mirror->mapped_host))
+        return launch_export(
+            reinterpret_cast<const uint32_t *>(results), program->row_bits, job->rows,
+            reinterpret_cast<uint32_t *>(mirror->mapped_host + job->results_offset), presence,
+            mirror->stream);
+    return cudaMemcpyAsync(mirror->host + job->results_offset, results,
+                           gs_job_results_size(job, program), cudaMemcpyDeviceToHost,
+                           mirror->stream);
+}
+
+cudaError_t
 run_job(GsMirror *mirror, const GsJob *job, const GsProgram *program)
 {
     char *results = mirror->device + job->results_offset;
@@ -140,9 +156,7 @@ run_job(GsMirror *mirror, const GsJob *job, const GsProgram *program)
     else
         GS_TRY(launch_round(job->rounding, mirror->device + job->data_offset, results, job->rows,
                             mirror->stream));
-    GS_TRY(cudaMemcpyAsync(mirror->host + job->results_offset, results,
-                           gs_job_results_size(job, program), cudaMemcpyDeviceToHost,
-                           mirror->stream));
+    GS_TRY(download_results(mirror, job, program));
     return cudaStreamSynchronize(mirror->stream);
 }
 

@@ -35,6 +35,7 @@ struct Batches
     Batch only;
     const Batch *list; /* on the device; null if there is only one */
     unsigned count;
+    uint32_t most_rows;
     uint64_t largest_size;
     uint64_t longest_row;
     uint32_t *flag; /* a word of scratch memory for them all */
@@ -78,6 +79,11 @@ cudaError_t launch_automaton(const GsAutomaton &automaton, const GsAutomaton *on
 
 cudaError_t launch_trie(const GsPass *on_device, const Batches &batches, cudaStream_t stream);
 cudaError_t launch_verifier(const GsPass *on_device, const Batches &batches, cudaStream_t stream);
+
+/* Writes the wide results that are not blank, and their gs_job_presence, into mapped host memory.
+ */
+cudaError_t launch_export(const uint32_t *results, uint32_t row_bits, uint32_t rows,
+                          uint32_t *host_results, uint8_t *host_presence, cudaStream_t stream);
 
 cudaError_t launch_delimiter(const GsDelimiter &delimiter, const uint8_t *text, uint64_t size,
                              void *places, cudaStream_t stream);

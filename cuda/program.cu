@@ -35,8 +35,13 @@ launch_program(const GsProgram *program, const void *device_program, const GsCol
 {
     const Batch only{
         column, results, program->row_bits, static_cast<char *>(scratch) + kFlagBytes, {}};
-    const Batches batches{
-        only, nullptr, 1, column.size, column.longest_row, static_cast<uint32_t *>(scratch)};
+    const Batches batches{only,
+                          nullptr,
+                          1,
+                          column.rows,
+                          column.size,
+                          column.longest_row,
+                          static_cast<uint32_t *>(scratch)};
 
     GS_TRY(cudaMemsetAsync(results, 0, gs_results_size(program->row_bits, column.rows), stream));
     return launch_passes(program, device_program, batches, stream);

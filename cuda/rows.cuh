@@ -37,6 +37,47 @@ bits_below(uint32_t mask, int position)
     return __popc(mask & ((1U << position) - 1));
 }
 
+/* Where a row starts.  Stays inside the text, whatever the marks say. */
+__device__ inline const uint8_t *
+row_start(const GsColumn &column, uint32_t row)
+{
+    if (row == 0)
+        return column.text;
+
+    uint64_t mark = gs_column_mark_before(&column, row);
+    uint32_t to_pass = row - __ldg(column.marks + mark);
+    uint64_t end = min((mark + 1) * GS_MARK_BYTES, column.size);
+
+    for (uint64_t position = mark * GS_MARK_BYTES; position < end; position += kGroupBytes)
+    {
+        uint32_t terminators =
+            zero_mask(__ldg(reinterpret_cast<const uint4 *>(column.text + position)));
+
+        if (to_pass <= __popc(terminators))
+            return column.text + min(position + __fns(terminators, 0, to_pass) + 1, column.size);
+        to_pass -= __popc(terminators);
+    }
+    return column.text + column.size;
+}
+
+/*
+ * Bit i says whether the warp's row i has a result that is not blank.  Every lane must call this,
+ * with the same arguments: "results" is that of the first of "rows", which are 32 at most.
+ */
+__device__ inline uint32_t
+present_rows(const uint32_t *results, uint32_t row_words, uint32_t rows)
+{
+    uint32_t present = 0;
+
+#pragma unroll 4
+    for (uint32_t word = threadIdx.x % kWarpSize; word < rows * row_words; word += kWarpSize)
+        if (results[word] != 0)
+            present |= 1U << (word / row_words);
+    for (int distance = kWarpSize / 2; distance > 0; distance /= 2)
+        present |= __shfl_xor_sync(~0U, present, distance);
+    return present;
+}
+
 /* Merges a thread's consecutive outputs to one word into a single atomic. */
 class ResultWriter
 {

@@ -28,7 +28,6 @@ struct alignas(GS_JOB_ALIGN) Overhead
 struct Group
 {
     Batches batches;
-    uint32_t most_entries;
     uint64_t results_size;
     uint64_t scratch_size;
 };
@@ -50,7 +49,7 @@ add_to_group(Group &group, const GsMirror &mirror, const GsTarget &target, uint3
 
     group.results_size += results_size(image, row_bits);
     group.scratch_size += scratch_size(image.text_size, image.longest_row);
-    group.most_entries = std::max(group.most_entries, target.entries);
+    group.batches.most_rows = std::max(group.batches.most_rows, image.rows);
     group.batches.count++;
     group.batches.largest_size = std::max(group.batches.largest_size, image.text_size);
     group.batches.longest_row = std::max(group.batches.longest_row, image.longest_row);
@@ -115,7 +114,7 @@ run_search(const GsMirror &mirror, const GsSearchJob &job, const GsProgram *prog
         if (i == 0 ||
             groups.back().results_size + groups.back().scratch_size + needed > mirror.workspace)
             groups.push_back(
-                Group{Batches{{}, overhead->batches + i, 0, 0, 0, &overhead->flag}, 0, 0, 0});
+                Group{Batches{{}, overhead->batches + i, 0, 0, 0, 0, &overhead->flag}, 0, 0});
         batches[i] = add_to_group(groups.back(), mirror, targets[i], program->row_bits);
     }
 
@@ -129,8 +128,8 @@ run_search(const GsMirror &mirror, const GsSearchJob &job, const GsProgram *prog
         GS_TRY(cudaMemsetAsync(&overhead->tallies, 0, sizeof(Tallies) + group.results_size,
                                mirror.stream));
         GS_TRY(launch_passes(program, mirror.device, group.batches, mirror.stream));
-        GS_TRY(launch_sift(job.sieve, visibility, group.batches, group.most_entries,
-                           &overhead->tallies, list, mirror.stream));
+        GS_TRY(launch_sift(job.sieve, visibility, group.batches, &overhead->tallies, list,
+                           mirror.stream));
     }
     return fetch_hits(mirror, job, overhead, nhits);
 }

@@ -7,7 +7,8 @@
 struct GsMirror
 {
     char *host;
-    char *device; /* "size" bytes at the host buffer's offsets, then scratch memory */
+    char *mapped_host; /* the same, as kernels see it */
+    char *device;      /* "size" bytes at the host buffer's offsets, then scratch memory */
     uint64_t size;
     uint64_t workspace;
     cudaStream_t stream;
@@ -40,7 +41,7 @@ struct HitList
 };
 
 cudaError_t launch_sift(const GsSieve &sieve, GsVisibility visibility, const Batches &batches,
-                        uint32_t most_entries, Tallies *tallies, HitList list, cudaStream_t stream);
+                        Tallies *tallies, HitList list, cudaStream_t stream);
 
 /* The scratch memory of a search is this much and then its workspace. */
 uint64_t search_overhead();

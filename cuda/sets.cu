@@ -1,4 +1,4 @@
-/* The kernels for engine/sets.h.  Each thread takes the same number of bytes. */
+/* The kernels for engine/sets.h. */
 #include "engine/sets.h"
 #include "rows.cuh"
 
@@ -9,6 +9,7 @@ namespace
 
 constexpr int kBlockSize = 128;
 
+/* Each thread takes the same number of bytes. */
 __global__ void
 __launch_bounds__(kBlockSize) walk_trie(const GsTrie *trie, const Batches batches)
 {
@@ -38,50 +39,31 @@ __launch_bounds__(kBlockSize) walk_trie(const GsTrie *trie, const Batches batche
     writer.finish();
 }
 
-/* The byte after the next terminator; "end" if that is not before it. */
-__device__ const uint8_t *
-next_row(const uint8_t *byte, const uint8_t *end)
-{
-    for (; byte < end; byte++)
-        if (__ldg(byte) == 0)
-            return byte + 1;
-    return byte;
-}
-
-/* A row belongs to the thread in whose chunk it starts, which alone touches its result. */
+/* One thread for each row, which alone touches its result.  Most rows have no candidate. */
 __global__ void
 __launch_bounds__(kBlockSize) verify_rows(const GsVerifier *verifier, const Batches batches)
 {
     const Batch &batch = batches.mine();
     const GsColumn column = batch.column;
 
-    for (uint64_t chunk = thread_index() * GS_MARK_BYTES; chunk < column.size;
-         chunk += thread_count() * GS_MARK_BYTES)
+    for (uint64_t row = thread_index(); row < column.rows; row += thread_count())
     {
-        const uint8_t *byte = column.text + chunk;
-        const uint8_t *end = column.text + min(chunk + GS_MARK_BYTES, column.size);
-        uint64_t row = __ldg(column.marks + chunk / GS_MARK_BYTES);
+        uint32_t *result = batch.results + row * (batch.row_bits / 32);
 
-        if (chunk > 0 && __ldg(byte - 1) != 0)
-        {
-            byte = next_row(byte, end);
-            row++;
-        }
-        for (; byte < end && row < column.rows; byte = next_row(byte, end), row++)
-            gs_verify_row(verifier, GsCursor{byte, column.text + column.size},
-                          batch.results + row * (batch.row_bits / 32), nullptr);
+        if (gs_has_candidates(verifier, result))
+            gs_verify_row(verifier, GsCursor{row_start(column, row), column.text + column.size},
+                          result, nullptr);
     }
 }
 
 template <typename Pass>
 cudaError_t
-launch_on_chunks(void (*kernel)(const Pass *, Batches), const GsPass *on_device,
-                 const Batches &batches, cudaStream_t stream)
+launch_pass(void (*kernel)(const Pass *, Batches), const GsPass *on_device, uint64_t threads,
+            const Batches &batches, cudaStream_t stream)
 {
     dim3 grid;
 
-    GS_TRY(resident_grid(kernel, gs_divide_up(batches.largest_size, GS_MARK_BYTES), batches.count,
-                         kBlockSize, 0, &grid));
+    GS_TRY(resident_grid(kernel, threads, batches.count, kBlockSize, 0, &grid));
     kernel<<<grid, kBlockSize, 0, stream>>>(reinterpret_cast<const Pass *>(on_device), batches);
     return cudaGetLastError();
 }
@@ -91,13 +73,14 @@ launch_on_chunks(void (*kernel)(const Pass *, Batches), const GsPass *on_device,
 cudaError_t
 launch_trie(const GsPass *on_device, const Batches &batches, cudaStream_t stream)
 {
-    return launch_on_chunks(walk_trie, on_device, batches, stream);
+    return launch_pass(walk_trie, on_device, gs_divide_up(batches.largest_size, GS_MARK_BYTES),
+                       batches, stream);
 }
 
 cudaError_t
 launch_verifier(const GsPass *on_device, const Batches &batches, cudaStream_t stream)
 {
-    return launch_on_chunks(verify_rows, on_device, batches, stream);
+    return launch_pass(verify_rows, on_device, batches.most_rows, batches, stream);
 }
 
 } // namespace gpustr

@@ -6,6 +6,7 @@
  */
 #include <cooperative_groups.h>
 
+#include "rows.cuh"
 #include "search.cuh"
 
 namespace gpustr
@@ -76,10 +77,25 @@ __launch_bounds__(kBlockSize)
         counts[slot] = 0;
 
     const GsEntries entries = batches.mine().entries;
+    const uint32_t lane = threadIdx.x % kWarpSize;
 
-    for (uint32_t entry = thread_index(); entry < entries.count; entry += thread_count())
+    for (uint32_t first = thread_index() - lane; first < entries.count; first += thread_count())
     {
-        GsFate fate = gs_entry_fate(&sieve, visibility, &entries, entry);
+        uint32_t entry = first + lane;
+        uint32_t rows = min(entries.count - first, kWarpSize);
+
+        /* The warp reads wide results together, so that a lane need not read a blank one alone. */
+        uint32_t row_words = sieve.row_bits / 32;
+        uint32_t present =
+            sieve.row_bits > GS_DENSE_BITS_MAX
+                ? present_rows(entries.results + uint64_t{first} * row_words, row_words, rows)
+                : ~0U;
+
+        if (lane >= rows)
+            break;
+
+        uint32_t nwords = (present >> lane & 1) != 0 ? sieve.nwords : 1;
+        GsFate fate = gs_entry_fate(&sieve, visibility, &entries, entry, nwords);
         uint32_t slot =
             fate == GS_COUNT ? find_slot(sieve, batches, entries, entry, tallies) : kNoSlot;
 
@@ -113,10 +129,10 @@ list_tallies(const GsSieve sieve, const Batches batches, const Tallies *tallies,
 } // namespace
 
 cudaError_t
-launch_sift(const GsSieve &sieve, GsVisibility visibility, const Batches &batches,
-            uint32_t most_entries, Tallies *tallies, HitList list, cudaStream_t stream)
+launch_sift(const GsSieve &sieve, GsVisibility visibility, const Batches &batches, Tallies *tallies,
+            HitList list, cudaStream_t stream)
 {
-    uint64_t blocks = gs_divide_up(most_entries, uint64_t{kBlockSize} * kEntriesPerThread);
+    uint64_t blocks = gs_divide_up(batches.most_rows, uint64_t{kBlockSize} * kEntriesPerThread);
     dim3 grid(static_cast<unsigned>(blocks), batches.count);
 
     sift_entries<<<grid, kBlockSize, 0, stream>>>(sieve, visibility, batches, tallies, list);

@@ -9,6 +9,10 @@
 #include "settings.h"
 
 #define RETRY_MS 100
+
+/* Handing over this many bytes takes about one unit of the CPU engine's effort. */
+#define BYTES_PER_EFFORT 8
+
 #define RESULT_BITS_MAX (32 << 20)
 
 GsLane *
@@ -27,6 +31,14 @@ gs_lane_rows_allowed(const GsWork *work, GsEngine engine)
     uint32 rows = engine == GS_GPU ? GS_GPU_BATCH_ROWS : GS_CPU_BATCH_ROWS;
 
     return work->program ? Max(Min(rows, RESULT_BITS_MAX / work->program->row_bits), 1) : rows;
+}
+
+/* The CPU rounds, cuts or finds one needle in less time than it takes to hand the values over. */
+bool
+gs_lane_favors_gpu(const GsLane *lane, const GsWork *work)
+{
+    return work->program && (!gs_cpu_can_skip(work->program) ||
+                             lane->cpu_effort * BYTES_PER_EFFORT > lane->cpu_bytes);
 }
 
 static GsEngine
@@ -64,8 +76,8 @@ point_column(GsLane *lane)
     lane->column.marks = place.marks;
 }
 
-static void
-drop_buffer(GsLane *lane)
+void
+gs_lane_release(GsLane *lane)
 {
     if (lane->buffer && engine_of(lane) == GS_CPU)
         pfree(lane->buffer);
@@ -95,7 +107,7 @@ replace_buffer(GsLane *lane, GsEngine engine)
 {
     uint64 size = lay_out(lane);
 
-    drop_buffer(lane);
+    gs_lane_release(lane);
     if (engine == GS_GPU && !gs_link_open(lane->link, size, 0, gs_engine == GS_ENGINE_GPU))
     {
         note_failure(lane);
@@ -128,7 +140,7 @@ GsEngine
 gs_lane_begin(GsLane *lane, const GsWork *work, GsEngine engine, uint64 capacity, uint32 max_rows)
 {
     if (lane->awaits_reply && !gs_link_wait(lane->link))
-        drop_buffer(lane);
+        gs_lane_release(lane);
     lane->awaits_reply = false;
 
     /* A lane that has grown stays so, since more long values are likely. */
@@ -200,13 +212,22 @@ gs_lane_finish(GsLane *lane)
     if (engine == GS_CPU)
     {
         describe_batch(lane);
-        gs_job_run_on_cpu(&lane->job, lane->work->program, lane->buffer, gs_check_interrupts);
+        lane->cpu_effort +=
+            gs_job_run_on_cpu(&lane->job, lane->work->program, lane->buffer, gs_check_interrupts);
+        lane->cpu_bytes += lane->column.size;
     }
     else if (lane->work->kind == GS_JOB_MATCH)
         gs_cpu_finish(lane->work->program, &lane->column,
-                      (uint32 *) (lane->buffer + lane->job.results_offset), gs_check_interrupts);
+                      (uint32 *) (lane->buffer + lane->job.results_offset), gs_lane_presence(lane),
+                      gs_check_interrupts);
     gs_count(engine, GS_BATCHES, 1);
     gs_count(engine, GS_ROWS, lane->column.rows);
     gs_count(engine, GS_BYTES, lane->column.size);
     return engine;
+}
+
+const uint32 *
+gs_lane_whole_results(GsLane *lane)
+{
+    return gs_job_fill_absent(&lane->job, lane->work->program, lane->buffer, 0);
 }

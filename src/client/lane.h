@@ -36,6 +36,8 @@ typedef struct GsLane
     char *buffer; /* the link's, or private */
     uint64 buffer_size;
     uint64 sent_version;
+    uint64 cpu_bytes; /* that the CPU engine has done here, and the effort that they took */
+    uint64 cpu_effort;
 
     const GsWork *work;
     uint64 capacity; /* bytes of values */
@@ -50,6 +52,9 @@ extern GsLane *gs_lane_create(void);
 /* The most rows that a batch should have. */
 extern uint32 gs_lane_rows_allowed(const GsWork *work, GsEngine engine);
 
+/* Whether the GPU would do this work sooner, going by what the CPU has done of it in this lane. */
+extern bool gs_lane_favors_gpu(const GsLane *lane, const GsWork *work);
+
 /* Returns the engine that the batch is likely to run on.  Drops any batch that was under way. */
 extern GsEngine gs_lane_begin(GsLane *lane, const GsWork *work, GsEngine engine, uint64 capacity,
                               uint32 max_rows);
@@ -61,6 +66,12 @@ extern void gs_lane_submit(GsLane *lane);
 
 /* Returns the engine that computed the results. */
 extern GsEngine gs_lane_finish(GsLane *lane);
+
+/* Gives up the buffer, and any batch in it, until the next batch begins. */
+extern void gs_lane_release(GsLane *lane);
+
+/* The results of a match, with any that are not present written out. */
+extern const uint32 *gs_lane_whole_results(GsLane *lane);
 
 static inline void
 gs_lane_append_text(GsLane *lane, const char *value, uint64 length)
@@ -82,6 +93,13 @@ static inline const void *
 gs_lane_results(const GsLane *lane)
 {
     return lane->buffer + lane->job.results_offset;
+}
+
+/* See gs_job_presence. */
+static inline const uint8 *
+gs_lane_presence(const GsLane *lane)
+{
+    return gs_job_presence(&lane->job, lane->work->program, lane->buffer);
 }
 
 #endif

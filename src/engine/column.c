@@ -51,16 +51,10 @@ gs_column_survey(GsColumn *column)
 uint64_t
 gs_column_row_start(const GsColumn *column, uint32_t row)
 {
-    uint64_t mark = 0;
-
-    /* The last stretch before which fewer rows have ended holds the terminator before this row. */
-    for (uint64_t count = gs_mark_count(column->size); count > 1; count -= count / 2)
-        if (column->marks[mark + count / 2] < row)
-            mark += count / 2;
-
+    uint64_t mark = gs_column_mark_before(column, row);
     uint64_t position = mark * GS_MARK_BYTES;
 
-    for (uint32_t ended = column->marks[mark]; ended < row; position++)
+    for (uint32_t ended = column->marks[mark]; ended < row && position < column->size; position++)
         ended += column->text[position] == 0;
     return position;
 }

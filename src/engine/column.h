@@ -60,6 +60,19 @@ gs_column_append(GsColumn *column, const void *value, uint64_t length)
         column->longest_row = length;
 }
 
+/* The last mark before which fewer rows have ended.  The row before this one ends in its stretch.
+ */
+GS_INLINE uint64_t
+gs_column_mark_before(const GsColumn *column, uint32_t row)
+{
+    uint64_t mark = 0;
+
+    for (uint64_t count = gs_mark_count(column->size); count > 1; count -= count / 2)
+        if (column->marks[mark + count / 2] < row)
+            mark += count / 2;
+    return mark;
+}
+
 /* Where a row starts. */
 GS_EXTERN uint64_t gs_column_row_start(const GsColumn *column, uint32_t row);
 

@@ -38,6 +38,46 @@ find_avx2(const uint8_t *text, size_t size, const uint8_t *needle, size_t length
     }
     return memmem(text + done, size - done, needle, length);
 }
+
+__attribute__((target("avx2"))) static inline __m256i
+look_up(const uint8_t *table, __m256i indexes)
+{
+    return _mm256_shuffle_epi8(
+        _mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *) table)), indexes);
+}
+
+__attribute__((target("avx2"))) static inline uint32_t
+leads_among_32(const GsLeads *leads, const uint8_t *text)
+{
+    __m256i buckets = _mm256_set1_epi8(-1);
+    __m256i all_bits = _mm256_setzero_si256();
+
+#pragma GCC unroll 4
+    for (size_t i = 0; i < GS_LEAD_BYTES; i++)
+    {
+        __m256i bytes = _mm256_loadu_si256((const __m256i *) (text + i));
+        __m256i high_halves = _mm256_srli_epi16(bytes, 4) & _mm256_set1_epi8(0x0F);
+
+        buckets &= look_up(leads->low[i], bytes) & look_up(leads->high[i], high_halves);
+        all_bits |= bytes;
+    }
+    return ~(uint32_t) _mm256_movemask_epi8(
+        _mm256_andnot_si256(all_bits, _mm256_cmpeq_epi8(buckets, _mm256_setzero_si256())));
+}
+
+__attribute__((target("avx2,popcnt"))) static size_t
+find_leads_avx2(GsLeads leads, const uint8_t *text, size_t size, uint64_t *bitmap)
+{
+    size_t count = 0;
+
+    for (const uint8_t *bytes = text; bytes < text + size; bytes += 64, bitmap++)
+    {
+        *bitmap = leads_among_32(&leads, bytes) | (uint64_t) leads_among_32(&leads, bytes + 32)
+                                                      << 32;
+        count += __builtin_popcountll(*bitmap);
+    }
+    return count;
+}
 #endif
 
 const uint8_t *
@@ -48,4 +88,15 @@ gs_find(const uint8_t *text, size_t size, const uint8_t *needle, size_t length)
         return find_avx2(text, size, needle, length);
 #endif
     return memmem(text, size, needle, length);
+}
+
+size_t
+gs_find_leads(const GsLeads *leads, const uint8_t *text, size_t size, uint64_t *bitmap)
+{
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("avx2"))
+        return find_leads_avx2(*leads, text, size, bitmap);
+#endif
+    memset(bitmap, 0xFF, size / 8);
+    return size;
 }

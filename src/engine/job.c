@@ -10,12 +10,39 @@ gs_job_column(const GsJob *job, void *buffer)
                       .rows = job->rows};
 }
 
+static bool
+is_wide(const GsJob *job, const GsProgram *program)
+{
+    return job->kind == GS_JOB_MATCH && program->row_bits > GS_DENSE_BITS_MAX;
+}
+
 uint64_t
 gs_job_results_size(const GsJob *job, const GsProgram *program)
 {
     if (job->kind == GS_JOB_MATCH)
-        return gs_results_size(program->row_bits, job->rows);
+        return gs_results_size(program->row_bits, job->rows) +
+               (is_wide(job, program) ? job->rows : 0);
     return job->kind == GS_JOB_DELIMIT ? gs_places_size(job->data_size) : job->data_size;
+}
+
+uint8_t *
+gs_job_presence(const GsJob *job, const GsProgram *program, void *buffer)
+{
+    if (!is_wide(job, program))
+        return NULL;
+    return (uint8_t *) buffer + job->results_offset + gs_results_size(program->row_bits, job->rows);
+}
+
+uint32_t *
+gs_job_fill_absent(const GsJob *job, const GsProgram *program, void *buffer, uint8_t byte)
+{
+    const uint8_t *is_present = gs_job_presence(job, program, buffer);
+    char *results = (char *) buffer + job->results_offset;
+
+    for (uint64_t row = 0; is_present && row < job->rows; row++)
+        if (!is_present[row])
+            memset(results + row * (program->row_bits / 8), byte, program->row_bits / 8);
+    return (uint32_t *) results;
 }
 
 bool
@@ -55,20 +82,33 @@ gs_job_is_valid(const GsJob *job, const GsProgram *program, uint64_t buffer_size
     return gs_claim(&used, job->results_offset, gs_job_results_size(job, program), buffer_size);
 }
 
-void
+static uint64_t
+match_on_cpu(const GsJob *job, const GsProgram *program, void *buffer, GsPoll poll)
+{
+    GsColumn column = gs_job_column(job, buffer);
+    uint32_t *result = (uint32_t *) ((char *) buffer + job->results_offset);
+    uint8_t *is_present = gs_job_presence(job, program, buffer);
+    uint32_t nwords = program->row_bits / 32;
+    uint64_t effort = gs_cpu_match(program, &column, result, poll);
+
+    /* A result is blank if it starts with a zero, and each word equals the next. */
+    for (uint32_t row = 0; is_present && row < job->rows; row++, result += nwords)
+        is_present[row] =
+            *result != 0 || memcmp(result, result + 1, (nwords - 1) * sizeof(uint32_t)) != 0;
+    return effort;
+}
+
+uint64_t
 gs_job_run_on_cpu(const GsJob *job, const GsProgram *program, void *buffer, GsPoll poll)
 {
+    void *data = (char *) buffer + job->data_offset;
     void *results = (char *) buffer + job->results_offset;
 
     if (job->kind == GS_JOB_MATCH)
-    {
-        GsColumn column = gs_job_column(job, buffer);
-
-        gs_cpu_match(program, &column, results, poll);
-    }
-    else if (job->kind == GS_JOB_DELIMIT)
-        gs_cpu_delimit(&job->delimiter, (uint8_t *) buffer + job->data_offset, job->data_size,
-                       results, poll);
+        return match_on_cpu(job, program, buffer, poll);
+    if (job->kind == GS_JOB_DELIMIT)
+        gs_cpu_delimit(&job->delimiter, data, job->data_size, results, poll);
     else
-        gs_cpu_round(&job->rounding, (char *) buffer + job->data_offset, results, job->rows);
+        gs_cpu_round(&job->rounding, data, results, job->rows);
+    return 0;
 }

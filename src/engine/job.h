@@ -10,6 +10,9 @@
 
 #define GS_JOB_ALIGN 256
 
+/* Wider results are mostly blank, that is all zeros, and those are not worth moving or reading. */
+#define GS_DENSE_BITS_MAX 64
+
 typedef enum GsJobKind
 {
     GS_JOB_MATCH = 1, /* the data is a column's text, and the program is at offset 0 */
@@ -35,13 +38,24 @@ GS_EXTERN GsColumn gs_job_column(const GsJob *job, void *buffer);
 /* Here and below, "program" is NULL unless the job is GS_JOB_MATCH. */
 GS_EXTERN uint64_t gs_job_results_size(const GsJob *job, const GsProgram *program);
 
+/*
+ * Wide results are followed by a byte for each row.  Where that is 0 the row's result is blank, and
+ * may not have been written.  NULL for other results.
+ */
+GS_EXTERN uint8_t *gs_job_presence(const GsJob *job, const GsProgram *program, void *buffer);
+
+/* Sets each byte of the results that are not present, and returns them all. */
+GS_EXTERN uint32_t *gs_job_fill_absent(const GsJob *job, const GsProgram *program, void *buffer,
+                                       uint8_t byte);
+
 /* Takes the next part of a buffer.  False unless it is aligned, fits, and starts after *used. */
 GS_EXTERN bool gs_claim(uint64_t *used, uint64_t offset, uint64_t size, uint64_t buffer_size);
 
 /* Whether an untrusted job stays inside a buffer of this size, and clear of its program. */
 GS_EXTERN bool gs_job_is_valid(const GsJob *job, const GsProgram *program, uint64_t buffer_size);
 
-GS_EXTERN void gs_job_run_on_cpu(const GsJob *job, const GsProgram *program, void *buffer,
-                                 GsPoll poll);
+/* Returns the effort, as gs_cpu_match does. */
+GS_EXTERN uint64_t gs_job_run_on_cpu(const GsJob *job, const GsProgram *program, void *buffer,
+                                     GsPoll poll);
 
 #endif

@@ -272,6 +272,16 @@ gs_try_rule(const GsPass *pass, const GsRule *rule, GsCursor row, uint32_t *resu
         *word = if_matched;
 }
 
+GS_INLINE bool
+gs_has_candidates(const GsVerifier *verifier, const uint32_t *result)
+{
+    uint32_t candidates = 0;
+
+    for (uint32_t word = 0; word < verifier->bucket_words; word++)
+        candidates |= result[verifier->first_bucket_word + word] | verifier->always[word];
+    return candidates != 0;
+}
+
 /* Clears the buckets' bits as it goes, so it can be called again for a row left unfinished. */
 GS_INLINE void
 gs_verify_row(const GsVerifier *verifier, GsCursor row, uint32_t *result, GsPoll poll)

@@ -25,7 +25,7 @@ sift(GsSieve sieve, GsVisibility visibility, GsEntries entries, char *hits)
 
     for (uint32_t entry = 0; entry < entries.count; entry++)
     {
-        GsFate fate = gs_entry_fate(&sieve, visibility, &entries, entry);
+        GsFate fate = gs_entry_fate(&sieve, visibility, &entries, entry, sieve.nwords);
 
         if (fate == GS_DROP)
             continue;

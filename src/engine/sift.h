@@ -111,21 +111,22 @@ gs_entry_in_doubt(const GsSieve *sieve, const GsEntries *entries, uint32_t entry
 }
 
 GS_INLINE bool
-gs_sieve_drops(const GsSieve *sieve, const GsEntries *entries, uint32_t entry)
+gs_sieve_drops(const GsSieve *sieve, const GsEntries *entries, uint32_t entry, uint32_t nwords)
 {
     uint32_t value = gs_entry_word(sieve, entries, entry, 0);
 
     if (value >= GS_SIEVE_VALUES || (sieve->drops[value / 32] >> (value % 32) & 1) == 0)
         return false;
-    for (uint32_t word = 1; word < sieve->nwords; word++)
+    for (uint32_t word = 1; word < nwords; word++)
         if (gs_entry_word(sieve, entries, entry, word) != 0)
             return false;
     return true;
 }
 
+/* "nwords" is the sieve's, or less if the later words are known to be zero. */
 GS_INLINE GsFate
 gs_entry_fate(const GsSieve *sieve, GsVisibility visibility, const GsEntries *entries,
-              uint32_t entry)
+              uint32_t entry, uint32_t nwords)
 {
     uint32_t flags = entries->tids[entry].offset & GS_ENTRY_FLAGS;
 
@@ -133,7 +134,7 @@ gs_entry_fate(const GsSieve *sieve, GsVisibility visibility, const GsEntries *en
         return GS_DROP;
     if ((flags & GS_ENTRY_OVERSIZE) != 0 || gs_entry_in_doubt(sieve, entries, entry))
         return GS_LIST;
-    if (flags != 0 ? sieve->drops_null != 0 : gs_sieve_drops(sieve, entries, entry))
+    if (flags != 0 ? sieve->drops_null != 0 : gs_sieve_drops(sieve, entries, entry, nwords))
         return GS_DROP;
 
     uint32_t block = gs_tid_block(entries->tids[entry]);

@@ -18,10 +18,25 @@ part_fits(const GsPass *pass, uint32_t offset, uint64_t size)
 static bool
 all_below(const uint16_t *values, uint64_t count, uint32_t limit)
 {
-    for (uint64_t i = 0; i < count; i++)
-        if (values[i] >= limit)
-            return false;
-    return true;
+    typedef uint16_t Values __attribute__((vector_size(16)));
+    const uint64_t width = sizeof(Values) / sizeof(uint16_t);
+    Values too_high = {0};
+    uint64_t i = 0;
+
+    if (limit > UINT16_MAX)
+        return true;
+
+    /* A table of megabytes is checked for each query that uses it. */
+    for (; i + width <= count; i += width)
+    {
+        Values some;
+
+        memcpy(&some, values + i, sizeof(some));
+        too_high |= (Values) (some >= (uint16_t) limit);
+    }
+    for (uint64_t rest = 0; rest < count % width; rest++)
+        too_high[0] |= values[i + rest] >= limit;
+    return memcmp(&too_high, &(Values){0}, sizeof(Values)) == 0;
 }
 
 static bool

@@ -38,8 +38,21 @@ gs_batcher_init(GsBatcher *batcher, List *inputs, ExprContext *context, int flag
 }
 
 void
+gs_batcher_release(GsBatcher *batcher)
+{
+    for (int i = 0; i < batcher->ninputs; i++)
+        for (int side = 0; side < GS_SIDES; side++)
+            gs_lane_release(batcher->inputs[i]->lanes[side]);
+    for (int side = 0; side < GS_SIDES; side++)
+        MemoryContextReset(batcher->batches[side].context);
+    MemoryContextReset(batcher->bound_context);
+    batcher->is_bound = false;
+}
+
+void
 gs_batcher_rescan(GsBatcher *batcher)
 {
+    batcher->was_rescanned |= batcher->is_exhausted;
     batcher->is_bound &= (batcher->flags & GS_BINDS_ONCE) != 0;
     batcher->in_flight = NULL;
     batcher->is_exhausted = false;
@@ -62,7 +75,6 @@ gs_batcher_bind(GsBatcher *batcher)
     MemoryContextSwitchTo(caller);
 }
 
-/* The CPU rounds, or finds one needle, in less time than it takes to hand the values over. */
 static GsEngine
 choose_engine(const GsBatcher *batcher, const GsInput *input)
 {
@@ -70,8 +82,8 @@ choose_engine(const GsBatcher *batcher, const GsInput *input)
         return gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU;
 
     bool is_bulk = batcher->bytes_done >= BULK_BYTES || (batcher->flags & GS_EXPECTS_BULK);
-    bool is_heavy =
-        input->matcher && input->matcher->has_automaton && input->matcher->reach == GS_WHOLE_VALUE;
+    bool is_heavy = gs_lane_favors_gpu(input->lanes[0], &input->work) &&
+                    input->matcher->reach == GS_WHOLE_VALUE;
 
     return is_bulk && is_heavy && batcher->ramp_rows >= GS_CPU_BATCH_ROWS ? GS_GPU : GS_CPU;
 }
@@ -160,6 +172,8 @@ gs_batcher_next(GsBatcher *batcher)
 {
     GsBatch *batch = batcher->in_flight ? batcher->in_flight : fill_and_submit(batcher, 0);
 
+    if (!batch && !batcher->was_rescanned)
+        gs_batcher_release(batcher);
     if (!batch || batcher->source->has_answers)
         return batch;
 
@@ -172,10 +186,7 @@ gs_batcher_next(GsBatcher *batcher)
         GsLane *lane = input->lanes[batch->side];
         GsEngine engine = gs_lane_finish(lane);
 
-        input->results[batch->side].words = gs_lane_results(lane);
-        input->results[batch->side].row_bits =
-            input->work.program ? input->work.program->row_bits : 0;
-        input->results[batch->side].lane = lane;
+        gs_input_take_results(input, batch->side);
         batch->engine = Max(batch->engine, engine);
         batcher->bytes_done += lane->column.size;
     }

@@ -75,6 +75,7 @@ struct GsBatcher
     GsBatch batches[GS_SIDES];
     GsBatch *in_flight;
     bool is_exhausted;
+    bool was_rescanned; /* after its last row, which is likely to happen again */
     uint32 ramp_rows;
     uint64 bytes_done;
     uint64 tallies[GS_TALLIES];
@@ -85,6 +86,9 @@ extern void gs_batcher_bind(GsBatcher *batcher);
 
 /* The next batch, with its results; NULL at the end.  The one before is no longer live. */
 extern GsBatch *gs_batcher_next(GsBatcher *batcher);
+
+/* Frees what binding and batches took, so that the nodes of many partitions do not add up. */
+extern void gs_batcher_release(GsBatcher *batcher);
 
 extern void gs_batcher_rescan(GsBatcher *batcher);
 

@@ -5,7 +5,6 @@
 #include "executor/input.h"
 #include "executor/join.h"
 #include "pattern/number.h"
-#include "executor/spec.h"
 
 static GsInput *
 find_input(List *inputs, const GsTerm *term)
@@ -36,6 +35,7 @@ gs_inputs_create(const GsSpec *spec, PlanState *parent)
         if (!gs_term_recognize(list_nth(terms, i), &state.term) ||
             (spec->key && !gs_term_adopt_subject(&state.term, spec->key)))
             elog(ERROR, "unrecognized term in a GpuStr plan");
+        state.join = state.term.takes_rules ? gs_waiting_join(parent->state) : NULL;
         state.operand = ExecInitExpr(state.term.operand, parent);
         state.option = ExecInitExpr(state.term.option, parent);
 
@@ -119,13 +119,14 @@ bind_predicates(GsInput *input, ExprContext *context)
         NullableDatum patterns = evaluate_copy(state->operand, context);
 
         state->question = state->term.takes_rules
-                              ? gs_join_question(state->term.predicate.folding)
+                              ? gs_join_question(state->join, state->term.predicate.folding)
                               : gs_question(&state->term.predicate, patterns,
                                             evaluate_copy(state->option, context));
         groups[i] = state->question.group;
         groups[i].chain = state->chain;
     }
     input->matcher = gs_matcher_compile(groups, input->nterms);
+    input->blank_result = palloc0(sizeof(uint32) * gs_matcher_words(input->matcher));
     input->work.kind = GS_JOB_MATCH;
     input->work.program = gs_matcher_program(input->matcher);
 }
@@ -185,6 +186,20 @@ gs_input_add_number(GsInput *input, int side, Datum value, bool is_null)
             STORE(float8, DatumGetFloat8);
 #undef STORE
     }
+}
+
+void
+gs_input_take_results(GsInput *input, int side)
+{
+    const GsLane *lane = input->lanes[side];
+    const uint8 *is_present = gs_lane_presence(lane);
+    uint8 *states = input->results[side].states;
+
+    input->results[side] =
+        (GsResults){gs_lane_results(lane), input->work.program ? input->work.program->row_bits : 0,
+                    states, lane};
+    for (uint32 row = 0; is_present && row < lane->column.rows; row++)
+        states[row] = states[row] == 0 && !is_present[row] ? GS_ROW_BLANK : states[row];
 }
 
 static int64
@@ -258,7 +273,9 @@ gs_input_answer(const GsInput *input, const GsResults *results, uint32 row, Datu
                                    input, results->lane, row, &values[column]));
     }
 
-    GsRowResult result = {results->words, (uint64) row * results->row_bits};
+    GsRowResult result = results->states[row] == 0
+                             ? (GsRowResult){results->words, (uint64) row * results->row_bits}
+                             : (GsRowResult){input->blank_result};
 
     for (int i = 0; i < input->nterms; i++)
     {

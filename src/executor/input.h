@@ -20,6 +20,7 @@ typedef struct GsTermState
     GsTerm term;
     int number; /* among the node's terms */
     int chain;
+    struct GsRuleJoin *join; /* that gives it its patterns, if one does */
     ExprState *operand;
     ExprState *option;
     GsQuestion question;
@@ -28,7 +29,8 @@ typedef struct GsTermState
 typedef enum GsRowState
 {
     GS_ROW_NULL = 1,
-    GS_ROW_UNREAD /* no engine saw the value, so all its answers are in doubt */
+    GS_ROW_UNREAD, /* no engine saw the value, so all its answers are in doubt */
+    GS_ROW_BLANK   /* its result is all zeros */
 } GsRowState;
 
 /* What is known of one batch's rows. */
@@ -36,7 +38,7 @@ typedef struct GsResults
 {
     const uint32 *words;
     uint32 row_bits;
-    uint8 *states;      /* a GsRowState or 0 */
+    uint8 *states;      /* a GsRowState, which makes the row's words meaningless, or 0 */
     const GsLane *lane; /* that has the values, unless they came from an index */
 } GsResults;
 
@@ -49,6 +51,7 @@ typedef struct GsInput
 
     /* Set by gs_input_bind. */
     GsMatcher *matcher; /* NULL for a rounding or a cut */
+    const uint32 *blank_result;
     GsWork work;
     bool is_always_null; /* another argument is NULL */
     bool is_ansi;
@@ -68,6 +71,9 @@ extern bool gs_input_bind(GsInput *input, ExprContext *context);
 
 extern void gs_input_add_unusual(GsInput *input, int side, Datum value, bool is_null);
 extern void gs_input_add_number(GsInput *input, int side, Datum value, bool is_null);
+
+/* Sets a side's results from its lane, which has finished. */
+extern void gs_input_take_results(GsInput *input, int side);
 
 /* Stores the terms' values and doubts in the answers' columns.  Returns whether any is in doubt. */
 extern bool gs_input_answer(const GsInput *input, const GsResults *results, uint32 row,

@@ -32,7 +32,7 @@ typedef struct Rules
     GsMatcher *matcher; /* compiled when first needed */
 } Rules;
 
-typedef struct RuleJoin
+typedef struct GsRuleJoin
 {
     CustomScanState base;
     GsJoinSpec spec;
@@ -58,7 +58,7 @@ typedef struct RuleJoin
     int tried_rule;
 } RuleJoin;
 
-/* The innermost join that is waiting for a row of its text side. */
+/* The innermost join that is waiting for its text side to be initialised, or for a row of it. */
 static RuleJoin *waiting;
 
 void
@@ -168,19 +168,19 @@ get_rules(RuleJoin *join)
     return join->rules;
 }
 
-static Rules *
-rules_of_waiting_join(void)
+RuleJoin *
+gs_waiting_join(const EState *query)
 {
-    if (!waiting)
+    if (!waiting || (query && waiting->base.ss.ps.state != query))
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("gpustr_matching_rules can be called only by a GpuStrJoin"));
-    return get_rules(waiting);
+    return waiting;
 }
 
 GsQuestion
-gs_join_question(GsFolding folding)
+gs_join_question(RuleJoin *join, GsFolding folding)
 {
-    GsQuestion question = rules_of_waiting_join()->question;
+    GsQuestion question = get_rules(join)->question;
 
     question.predicate.folding = question.group.folding = folding;
     return question;
@@ -189,9 +189,10 @@ gs_join_question(GsFolding folding)
 NullableDatum
 gs_join_match(const text *subject)
 {
-    const Rules *rules = rules_of_waiting_join();
+    RuleJoin *join = gs_waiting_join(NULL);
+    const Rules *rules = get_rules(join);
 
-    return gs_answer_by_matcher(&rules->question, get_matcher(waiting), subject);
+    return gs_answer_by_matcher(&rules->question, get_matcher(join), subject);
 }
 
 static TupleTableSlot *
@@ -329,6 +330,25 @@ create_side(PlanState *child, TupleTableSlot **current)
                   ExecInitNullTupleSlot(child->state, ExecGetResultType(child), &TTSOpsVirtual)};
 }
 
+static PlanState *
+init_side(RuleJoin *join, Plan *plan, bool is_text, int eflags)
+{
+    RuleJoin *outer_join = waiting;
+    PlanState *volatile child = NULL;
+
+    waiting = is_text ? join : NULL;
+    PG_TRY();
+    {
+        child = ExecInitNode(plan, join->base.ss.ps.state, eflags);
+    }
+    PG_FINALLY();
+    {
+        waiting = outer_join;
+    }
+    PG_END_TRY();
+    return child;
+}
+
 static void
 begin(CustomScanState *node, EState *estate, int eflags)
 {
@@ -336,8 +356,8 @@ begin(CustomScanState *node, EState *estate, int eflags)
     PlanState *state = &node->ss.ps;
     const GsJoinSpec *spec = &join->spec;
 
-    outerPlanState(state) = ExecInitNode(outerPlan(state->plan), estate, eflags);
-    innerPlanState(state) = ExecInitNode(innerPlan(state->plan), estate, eflags);
+    outerPlanState(state) = init_side(join, outerPlan(state->plan), !spec->rules_are_outer, eflags);
+    innerPlanState(state) = init_side(join, innerPlan(state->plan), spec->rules_are_outer, eflags);
     state->outeropsset = state->inneropsset = true;
     state->outeropsfixed = state->inneropsfixed = false;
 

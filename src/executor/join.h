@@ -41,8 +41,11 @@ extern const CustomScanMethods gs_join_methods;
 extern void gs_join_spec_store(CustomScan *scan, const GsJoinSpec *spec);
 extern GsJoinSpec gs_join_spec_load(const CustomScan *scan);
 
-/* These are for the text side of a join that is running, and read its rules if it has not yet. */
-extern GsQuestion gs_join_question(GsFolding folding);
+/* The join whose text side is being initialised or read.  One that is kept must be of "query". */
+extern struct GsRuleJoin *gs_waiting_join(const EState *query);
+
+/* These read the join's rules if it has not yet.  The second is for the waiting join. */
+extern GsQuestion gs_join_question(struct GsRuleJoin *join, GsFolding folding);
 extern NullableDatum gs_join_match(const text *subject);
 
 #endif

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "access/parallel.h"
+#include "common/hashfn.h"
 
 #include "executor/state.h"
 
@@ -17,16 +18,37 @@ typedef struct GsSharedNode
 
 #define FIRST_MATCHER_OFFSET MAXALIGN(sizeof(GsSharedNode))
 
+/*
+ * Of the last node whose matchers will be exported.  The nodes of many partitions have the same
+ * ones, and a worker needs them only once.  If this misleads, a worker compiles them itself.
+ */
+static uint32 last_signature;
+
+static bool
+binds_anything_new(GsBatcher *batcher)
+{
+    uint32 signature = 0;
+
+    gs_batcher_bind(batcher);
+    for (int i = 0; i < batcher->ninputs; i++)
+        if (batcher->inputs[i]->matcher)
+            signature = hash_combine(signature, gs_matcher_hash(batcher->inputs[i]->matcher));
+
+    bool is_new = signature != last_signature;
+
+    last_signature = signature;
+    if (!is_new)
+        gs_batcher_release(batcher);
+    return is_new;
+}
+
 /* Copies them unless "shared" is NULL, and returns the offset after them. */
 static Size
-export_matchers(GsNodeState *state, GsSharedNode *shared)
+export_matchers(const GsNodeState *state, GsSharedNode *shared)
 {
     Size offset = FIRST_MATCHER_OFFSET;
 
-    if (!(state->spec.flags & GS_BINDS_EARLY))
-        return offset;
-    gs_batcher_bind(&state->batcher);
-    for (int i = 0; i < state->batcher.ninputs; i++)
+    for (int i = 0; state->exports_matchers && i < state->batcher.ninputs; i++)
     {
         const GsMatcher *matcher = state->batcher.inputs[i]->matcher;
 
@@ -40,10 +62,12 @@ export_matchers(GsNodeState *state, GsSharedNode *shared)
 Size
 gs_node_estimate_shared(CustomScanState *node, ParallelContext *parallel)
 {
-    GsSource *source = ((GsNodeState *) node)->batcher.source;
+    GsNodeState *state = (GsNodeState *) node;
+    GsSource *source = state->batcher.source;
 
-    return export_matchers((GsNodeState *) node, NULL) +
-           (source->share ? source->shared_size(source) : 0);
+    state->exports_matchers =
+        (state->spec.flags & GS_BINDS_EARLY) && binds_anything_new(&state->batcher);
+    return export_matchers(state, NULL) + (source->share ? source->shared_size(source) : 0);
 }
 
 static void
@@ -63,6 +87,7 @@ gs_node_initialize_shared(CustomScanState *node, ParallelContext *parallel, void
 {
     GsSharedNode *shared = memory;
 
+    last_signature = 0;
     for (int i = 0; i < GS_TALLIES; i++)
         pg_atomic_init_u64(&shared->tallies[i], 0);
     shared->source_offset = export_matchers((GsNodeState *) node, shared);

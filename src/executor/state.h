@@ -42,6 +42,7 @@ typedef struct GsNodeState
     uint64 rechecks; /* of this batch, and not yet counted */
 
     struct GsSharedNode *shared;
+    bool exports_matchers;
 } GsNodeState;
 
 /* parallel.c */

@@ -15,6 +15,13 @@ typedef struct Results
     uint32 nwords;
 } Results;
 
+/* Narrow results are all there, and testing the row's state would cost more than it saved. */
+static inline bool
+has_words(const Results *input, uint32 row)
+{
+    return input->row_bits <= GS_DENSE_BITS_MAX || input->states[row] == 0;
+}
+
 /* A wide result is nearly all zeros, which cost only a test. */
 static inline uint64
 hash_row(const Results *results, int count, uint32 row)
@@ -24,10 +31,11 @@ hash_row(const Results *results, int count, uint32 row)
     for (const Results *input = results; input < results + count; input++)
     {
         const uint32 *words = input->words + (size_t) row * (input->row_bits / 32);
-        uint64 first = gs_result_word(input->words, input->row_bits, row, 0);
+        uint32 nwords = has_words(input, row) ? input->nwords : 0;
+        uint64 first = nwords > 0 ? gs_result_word(input->words, input->row_bits, row, 0) : 0;
 
         hash = (hash + (first << 2 | input->states[row])) * GOLDEN_RATIO;
-        for (uint32 i = 1; i < input->nwords; i++)
+        for (uint32 i = 1; i < nwords; i++)
             if (unlikely(words[i] != 0))
                 hash = (hash + ((uint64) i << 32 | words[i])) * GOLDEN_RATIO;
     }
@@ -42,10 +50,11 @@ are_twins(const Results *results, int count, uint32 a, uint32 b)
         size_t stride = input->row_bits / 32;
 
         if (input->states[a] != input->states[b] ||
-            (input->nwords == 1 ? gs_result_word(input->words, input->row_bits, a, 0) !=
-                                      gs_result_word(input->words, input->row_bits, b, 0)
-                                : memcmp(input->words + a * stride, input->words + b * stride,
-                                         input->nwords * sizeof(uint32)) != 0))
+            (has_words(input, a) &&
+             (input->nwords == 1 ? gs_result_word(input->words, input->row_bits, a, 0) !=
+                                       gs_result_word(input->words, input->row_bits, b, 0)
+                                 : memcmp(input->words + a * stride, input->words + b * stride,
+                                          input->nwords * sizeof(uint32)) != 0)))
             return false;
     }
     return true;

@@ -80,6 +80,7 @@ gs_search_begin(const GsSearchPlan *plan, GsSearchTallies *tallies)
         (GsWork){GS_JOB_MATCH, .program = gs_matcher_program(plan->matcher), .version = 1};
     search->round_size = plan->is_drained && !plan->next_slot ? GS_TARGETS_MAX : FIRST_ROUND;
     search->may_load = true;
+    search->lane = gs_lane_create();
     pg_atomic_init_u32(&search->own_next_slot, 0);
     if (wants_gpu(search))
         search->gpu = gs_resident_open(index, search->segments, search->work.program,
@@ -106,9 +107,8 @@ read_segment(GsSearch *search, uint32 slot, GsPosition position, GsEngine engine
     uint32 pages = engine == GS_GPU ? GPU_PAGES : CPU_PAGES;
     bool any_dead;
 
-    if (!search->lane)
+    if (!search->tids)
     {
-        search->lane = gs_lane_create();
         search->tids = palloc(sizeof(GsTid) * max_rows);
         search->tombstones = palloc(gs_tombstone_pages(&index->meta) * GS_PAGE_ROOM);
     }
@@ -127,7 +127,7 @@ read_segment(GsSearch *search, uint32 slot, GsPosition position, GsEngine engine
             return false;
         gs_lane_submit(lane);
         search->tallies->rounds[gs_lane_finish(lane)]++;
-        entries.results = gs_lane_results(lane);
+        entries.results = gs_lane_whole_results(lane);
         entries.count = lane->column.rows;
         search->hits.count += gs_cpu_sift(&search->hits.sieve, visibility, &entries,
                                           gs_hits_reserve(&search->hits, entries.count));
@@ -138,8 +138,8 @@ read_segment(GsSearch *search, uint32 slot, GsPosition position, GsEngine engine
 static void
 read_whole_segment(GsSearch *search, uint32 slot)
 {
-    bool streams =
-        gs_engine == GS_ENGINE_GPU || (search->gpu && search->plan.matcher->has_automaton);
+    bool streams = gs_engine == GS_ENGINE_GPU ||
+                   (search->gpu && gs_lane_favors_gpu(search->lane, &search->work));
 
     gs_index_read_in_bulk(&search->index);
     while (!read_segment(search, slot, (GsPosition){0}, streams ? GS_GPU : GS_CPU))

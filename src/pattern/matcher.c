@@ -1,5 +1,6 @@
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
@@ -277,10 +278,8 @@ build(const GsGroup *groups, int ngroups, const StringInfoData *key)
     gs_encode_begin(&program, row_bits(&builder));
     gs_fusion_encode(&builder.fusion, bit_output(Max(builder.matcher->irregular_bit, 0)), &program);
 
-    const GsProgram *header = (const GsProgram *) program.data;
     GsMatcher *matcher = builder.matcher;
 
-    matcher->has_automaton = header->npasses > 0 && gs_first_pass(header)->kind != GS_PASS_LITERAL;
     matcher->program_offset = TYPEALIGN(GS_PROGRAM_ALIGN, header_size);
     matcher->rechecks_offset = matcher->program_offset + program.len;
     matcher->key_offset = matcher->rechecks_offset + builder.rechecks.len;
@@ -297,6 +296,13 @@ static GsMatcher *
 copy_matcher(const GsMatcher *matcher, MemoryContext context)
 {
     return memcpy(MemoryContextAlloc(context, matcher->size), matcher, matcher->size);
+}
+
+uint32
+gs_matcher_hash(const GsMatcher *matcher)
+{
+    return hash_bytes((const unsigned char *) matcher + matcher->key_offset,
+                      (int) (matcher->size - matcher->key_offset));
 }
 
 void

@@ -69,7 +69,6 @@ typedef struct GsMatcher
     int nbits;
     bool has_stock;
     bool may_doubt;
-    bool has_automaton;
     int irregular_bit;  /* the row cannot be folded by table, so all is in doubt */
     int unfinished_bit; /* the same for a resident row that took too long to verify */
     GsPlacement placements[FLEXIBLE_ARRAY_MEMBER];
@@ -84,6 +83,8 @@ gs_set_limit(GsSyntax syntax)
 
 /* Returns a copy in the current memory context. */
 extern GsMatcher *gs_matcher_compile(const GsGroup *groups, int ngroups);
+
+extern uint32 gs_matcher_hash(const GsMatcher *matcher);
 
 /* Takes in another process's matcher, so that compiling the same groups here costs nothing. */
 extern void gs_matcher_adopt(const GsMatcher *matcher);

@@ -209,6 +209,24 @@ give_first(const GsQuestion *question, int position)
                : list_positions(question, &value, position != 0);
 }
 
+/* The first pattern from this one on that may match.  A row's bits rule out most of a large set. */
+static int
+next_possible(const Evidence *evidence, int index)
+{
+    int count = evidence->question->count;
+    uint64 first = evidence->row.first_bit + evidence->first_bit;
+
+    if (evidence->subject || index >= count)
+        return index;
+
+    uint64 word = (first + index) / 32;
+    uint32 bits = evidence->row.words[word] & ~0U << (first + index) % 32;
+
+    while (bits == 0 && ++word * 32 < first + count)
+        bits = evidence->row.words[word];
+    return bits == 0 ? count : (int) (word * 32 + gs_lowest_bit(bits) - first);
+}
+
 static NullableDatum
 list_which(Evidence *evidence)
 {
@@ -216,16 +234,10 @@ list_which(Evidence *evidence)
     StringInfoData positions;
 
     initStringInfo(&positions);
-    for (int i = 0; i < question->count; i++)
-    {
-        uint64 bit = evidence->row.first_bit + evidence->first_bit + i;
-
-        if (!evidence->subject && evidence->row.words[bit / 32] >> (bit % 32) == 0)
-            i += 31 - (int) (bit % 32);
-        else if (question->patterns[i] && matches(evidence, i))
+    for (int i = 0; (i = next_possible(evidence, i)) < question->count; i++)
+        if (question->patterns[i] && matches(evidence, i))
             appendBinaryStringInfo(&positions, (char *) &(Datum){Int32GetDatum(i + 1)},
                                    sizeof(Datum));
-    }
     return list_positions(question, (Datum *) positions.data, positions.len / (int) sizeof(Datum));
 }
 

@@ -299,12 +299,13 @@ consider_subject(Chooser *chooser, List *candidates)
 
 /* Binding early matters only below a Gather, which computes its InitPlans before anything else. */
 static int
-binding_flags(const GsPlanning *planning, const GsTerm *term)
+binding_flags(const Chooser *chooser, const GsTerm *term)
 {
+    const GsPlanning *planning = chooser->planning;
     const Param *param = (Param *) term->operand;
 
     if (term->takes_rules)
-        return 0;
+        return chooser->demand.has_rules_ready ? GS_BINDS_EARLY : 0;
     if (IsA(param, Param) && param->paramkind == PARAM_EXEC &&
         bms_is_member(param->paramid, planning->gathered_params) &&
         (!term->option || IsA(term->option, Const)))
@@ -332,7 +333,7 @@ finish_choice(Chooser *chooser)
         QualCost cost;
 
         choice->flags &=
-            binding_flags(chooser->planning, &candidate->term) | ~(GS_BINDS_EARLY | GS_BINDS_ONCE);
+            binding_flags(chooser, &candidate->term) | ~(GS_BINDS_EARLY | GS_BINDS_ONCE);
         cost_qual_eval_node(&cost, candidate->expression, NULL);
         choice->cost_saved += cost.per_tuple * chooser->rows * chooser->demand.fraction;
     }

@@ -28,7 +28,8 @@ typedef struct GsDemand
     bool repositions; /* perhaps backwards, or again from a mark */
     bool positioned;  /* by a cursor that CURRENT OF may name */
     bool ignores_order;
-    double fraction; /* the share expected to be read */
+    bool has_rules_ready; /* by a rule join, which may read its rules before there is any text */
+    double fraction;      /* the share expected to be read */
     double processes;
 } GsDemand;
 

@@ -248,6 +248,10 @@ gs_replace_loop(GsPlanning *planning, NestLoop *loop, GsDemand demand, GsDemand 
     demand.repositions = demand.positioned = demand.ignores_order = false;
     demand.is_limited |= spec->rules_are_outer && !gs_join_emits_pairs(spec->type);
     demand.drains &= !demand.is_limited;
+    demand.has_rules_ready =
+        bms_is_empty(plan->extParam) &&
+        gs_plan_hazard(planning, *conversion.rules) == GS_HARMLESS &&
+        gs_expression_hazard(planning, (Node *) conversion.term.operand) == GS_HARMLESS;
     *(spec->rules_are_outer ? on_inner : on_outer) = demand;
     return &scan->scan.plan;
 }

@@ -47,6 +47,9 @@ static const char *
 run(GsMirror *mirror, const GsJob *job, const GsProgram *program)
 {
     gs_job_run_on_cpu(job, program, mirror->buffer, NULL);
+
+    /* A card leaves there whatever the last batch did. */
+    gs_job_fill_absent(job, program, mirror->buffer, UINT8_MAX);
     return NULL;
 }
 

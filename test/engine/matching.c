@@ -155,7 +155,7 @@ slide(Rig *rig, const Case *test, uint64_t *hits)
 static bool
 end_batches(Rig *rig, const Case *test, uint64_t *hits)
 {
-    for (uint64_t gap = 0; gap < 2100; gap += gap < 530 ? 1 : 509)
+    for (uint64_t gap = 0; gap < 2100; gap += gap >= 530 ? 509 : is_quick ? 51 : 1)
         for (int spoil = 0; spoil < 2; spoil++)
         {
             gs_column_reset(&rig->column);

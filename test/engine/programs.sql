@@ -15,6 +15,7 @@ FROM (VALUES
     ('empty', 'like', false, '{""}', NULL),
     ('prefix', 'like', false, '{abc%}', NULL),
     ('suffix', 'like', false, '{%ab€}', NULL),
+    ('not at the start', 'like', false, '{%_ab%}', NULL),
     ('ids as LIKE', 'like', false, '{%1_0%}', NULL),
     ('ids as regex', 'regex', false, ARRAY['(.|\n)*1(.|\n)0(.|\n)*'], '{%1_0%}'),
     ('long memory', 'like', false, '{%ab%cd%ef%}', NULL),

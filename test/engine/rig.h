@@ -15,6 +15,9 @@ typedef struct Rig
     GsColumn column;
 } Rig;
 
+/* Set by --quick. */
+extern bool is_quick;
+
 extern Rig rig_create(const GsDevice *device, uint64_t text_bytes, uint64_t result_bytes);
 extern void rig_destroy(Rig *rig);
 

@@ -3,8 +3,8 @@
  *
  *     engine-suite CASES cpu|gpu [--quick|--hog]
  *
- * --quick leaves out the billion ids, for running under compute-sanitizer.  --hog runs no
- * test, but takes all of the card's memory until its input ends.
+ * --quick leaves out the billion ids and most small batches, for running under compute-sanitizer.
+ * --hog runs no test, but takes all of the card's memory until its input ends.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +14,8 @@
 
 #define PROGRAM_BYTES (1 << 20)
 #define WORKSPACE_BYTES (512 << 10)
+
+bool is_quick;
 
 static int tests;
 static int failures;
@@ -65,8 +67,32 @@ rig_match(Rig *rig, const GsProgram *program)
     memset(results, 0x55, gs_job_results_size(&rig->job, program));
     require_success(rig->device->load(rig->mirror, program));
     require_success(rig->device->run(rig->mirror, &rig->job, program));
-    gs_cpu_finish(program, &rig->column, results, carry_on);
-    return results;
+    gs_cpu_finish(program, &rig->column, results, gs_job_presence(&rig->job, program, rig->buffer),
+                  carry_on);
+    return gs_job_fill_absent(&rig->job, program, rig->buffer, 0);
+}
+
+/* The test's text is mostly filler, which the CPU engine would otherwise never step through. */
+static void
+test_without_leads(const GsDevice *device, Case test)
+{
+    GsProgram *copy = memcpy(allocate_pages(test.program->size), test.program, test.program->size);
+    const GsPass *pass = gs_first_pass(copy);
+    bool had_leads = false;
+    char name[100];
+
+    for (uint32_t i = 0; i < copy->npasses; i++, pass = gs_next_pass(pass))
+        if (pass->kind == GS_PASS_AUTOMATON)
+        {
+            had_leads |= ((GsAutomaton *) pass)->has_leads != 0;
+            ((GsAutomaton *) pass)->has_leads = 0;
+        }
+    (void) snprintf(name, sizeof(name), "%s, with no skipping", test.name);
+    test.name = name;
+    test.program = copy;
+    if (had_leads)
+        test_matching(device, &test);
+    free_pages(copy, copy->size);
 }
 
 static int
@@ -103,14 +129,17 @@ main(int argc, char **argv)
     }
     if (argc > 3 && strcmp(argv[3], "--hog") == 0)
         return hog_memory(device);
+    is_quick = argc > 3;
     for (int i = 0; i < ncases; i++)
     {
         test_matching(device, &cases[i]);
         test_searching(device, &cases[i]);
+        if (!on_gpu)
+            test_without_leads(device, cases[i]);
     }
     test_delimiting(device);
     test_rounding(device);
-    if (on_gpu && argc == 3)
+    if (on_gpu && !is_quick)
         test_ids(device, cases, ncases, 1000000000, 68412970);
     else
         test_ids(device, cases, ncases, 1000000, 39600);

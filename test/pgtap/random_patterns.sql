@@ -8,6 +8,11 @@ SELECT id, CASE WHEN id % 40 <> 0 THEN letters(0, CASE WHEN id % 25 = 0 THEN 150
                 || CASE id % 30 WHEN 1 THEN '%' WHEN 2 THEN '\' ELSE '' END END AS s
 FROM generate_series(1, 250) id;
 
+-- Letters far apart, since the CPU engine skips only through text where few matches could begin.
+INSERT INTO subjects
+SELECT id, string_agg(letters(0, 5) || repeat(one_of('z', '.'), floor(random() * 120)::integer * (n % 4)), '')
+FROM generate_series(251, 300) id, generate_series(1, 4) n GROUP BY id;
+
 -- Each gives our call and the stock expression, as format strings for the subject.
 CREATE FUNCTION predicate(OUT ours text, OUT stock text) LANGUAGE plpgsql AS $$
 DECLARE
@@ -58,7 +63,7 @@ SELECT engine_rows() AS rows_before \gset
 SELECT is_empty(format('SELECT ours FROM results WHERE collname = %L AND outcome(ours) <> expected',
                        collname), 'batches in collation ' || collname)
 FROM (SELECT DISTINCT collname FROM results ORDER BY 1) collations;
-SELECT cmp_ok(engine_rows() - :rows_before, '>=', 250 * count(*), 'the engine saw every row')
+SELECT cmp_ok(engine_rows() - :rows_before, '>=', 300 * count(*), 'the engine saw every row')
 FROM results WHERE expected NOT LIKE 'ERROR%';
 SELECT is_empty('SELECT ours FROM results WHERE plain <> expected', 'plain calls');
 SELECT cmp_ok(avg((expected LIKE 'ERROR%')::integer), '<', 0.25, 'most of the patterns were valid')

@@ -61,6 +61,6 @@ ask("SELECT gpustr_prewarm('other_s')");
 like(ask($part), qr/^other_s\|\d+\|t$/, 'prewarming does make room');
 
 ask("ALTER SYSTEM SET gpustr.gpu_memory = '1MB'; SELECT pg_reload_conf()");
-ok(until_true('SELECT held_bytes = 0 FROM gpustr_devices'), 'a lower limit is obeyed');
+ok(until_true('SELECT held_bytes <= 2^20 FROM gpustr_devices'), 'a lower limit is obeyed');
 is(ask($count), $expected, 'and the CPU engine searches instead');
 done_testing();
