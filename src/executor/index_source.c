@@ -15,7 +15,7 @@
 #include "executor/heap_row.h"
 #include "executor/source.h"
 #include "index/entry.h"
-#include "index/search.h"
+#include "index/hits.h"
 
 /* Few enough that a row's page is still in the processor's cache when it is fetched. */
 #define BATCH_ROWS 256
@@ -34,6 +34,7 @@ typedef struct IndexSource
     MemoryContext search_context;
     GsSearch *search;
     GsSearchTallies tallies;
+    const GsHits *hits;
     uint32 nhits;
     uint32 next_hit;
 } IndexSource;
@@ -88,8 +89,10 @@ find_hits(IndexSource *source, GsBatcher *batcher)
     while (source->next_hit == source->nhits)
     {
         source->next_hit = source->nhits = 0;
-        if (!gs_search_next(source->search, &source->nhits))
+        source->hits = gs_search_next(source->search);
+        if (!source->hits)
             return false;
+        source->nhits = source->hits->count;
         for (int engine = 0; engine < GS_ENGINES; engine++)
             batcher->tallies[GS_TALLY_BATCHES + engine] = source->tallies.rounds[engine];
         batcher->tallies[GS_TALLY_RESIDENT_SEGMENTS] = source->tallies.resident_segments;
@@ -104,6 +107,25 @@ unlock_page(Buffer *page)
     if (BufferIsValid(*page))
         UnlockReleaseBuffer(*page);
     *page = InvalidBuffer;
+}
+
+/* Each row's header is in another line of memory, and they are quicker to wait for all at once. */
+static void
+prefetch_rows(const IndexSource *source, Buffer buffer)
+{
+    Page page = BufferGetPage(buffer);
+    BlockNumber block = BufferGetBlockNumber(buffer);
+
+    for (uint32 i = source->next_hit; i < source->nhits; i++)
+    {
+        ItemPointerData row = gs_row_of_tid(gs_hits_get(source->hits, i)->tid);
+
+        if (ItemPointerGetBlockNumber(&row) != block ||
+            ItemPointerGetOffsetNumber(&row) > PageGetMaxOffsetNumber(page))
+            break;
+        __builtin_prefetch(page +
+                           ItemIdGetOffset(PageGetItemId(page, ItemPointerGetOffsetNumber(&row))));
+    }
 }
 
 /* Moves the TID along its HOT chain to the version that we see.  Keeps *page locked for the next.
@@ -121,6 +143,7 @@ find_visible(IndexSource *source, Buffer *page, ItemPointer tid)
         *page = ReadBuffer(table, ItemPointerGetBlockNumber(tid));
         heap_page_prune_opt(table, *page);
         LockBuffer(*page, BUFFER_LOCK_SHARE);
+        prefetch_rows(source, *page);
     }
     pgstat_count_index_tuples(source->index, 1);
     if (!heap_hot_search_buffer(tid, table, *page, source->row.node->ps.state->es_snapshot, &tuple,
@@ -139,7 +162,7 @@ take_hits(IndexSource *source, GsBatcher *batcher, GsBatch *batch, uint32 *words
 
     while (source->next_hit < source->nhits && batch->rows < batch->max_rows)
     {
-        GsHit *hit = gs_search_hit(source->search, source->next_hit++);
+        GsHit *hit = gs_hits_get(source->hits, source->next_hit++);
         ItemPointer tid = (ItemPointer) batch->kept + batch->rows;
 
         *tid = gs_row_of_tid(hit->tid);

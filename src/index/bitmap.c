@@ -8,7 +8,7 @@
 
 #include "index/am.h"
 #include "index/entry.h"
-#include "index/search.h"
+#include "index/hits.h"
 #include "pattern/term.h"
 
 typedef struct Keys
@@ -91,14 +91,14 @@ gs_get_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
     GsSearch *search = gs_search_begin(&plan, &tallies);
     int64 total = 0;
 
-    for (uint32 nhits; gs_search_next(search, &nhits); total += nhits)
-        for (uint32 i = 0; i < nhits; i++)
+    for (const GsHits *hits; (hits = gs_search_next(search)); total += (int64) hits->count)
+        for (uint32 i = 0; i < hits->count; i++)
         {
-            GsHit *hit = gs_search_hit(search, i);
+            GsHit *hit = gs_hits_get(hits, i);
             ItemPointerData row = gs_row_of_tid(hit->tid);
 
             CHECK_FOR_INTERRUPTS();
-            tbm_add_tuples(bitmap, &row, 1, gs_search_doubts(search, hit));
+            tbm_add_tuples(bitmap, &row, 1, gs_hits_doubt(hits, hit));
         }
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(context);

@@ -6,12 +6,6 @@
 
 #define INITIAL_CAPACITY 256
 
-typedef struct GsHitKey
-{
-    uint64 row; /* 0 for a counted hit */
-    GsHit *hit;
-} GsHitKey;
-
 /* A radix sort on the bytes that differ, of which there are seldom more than three. */
 static void
 sort_by_row(GsHits *hits)
@@ -115,10 +109,4 @@ gs_hits_finish(GsHits *hits)
     }
     hits->count = kept;
     sort_by_row(hits);
-}
-
-GsHit *
-gs_hits_get(const GsHits *hits, uint32 number)
-{
-    return hits->sorted[number].hit;
 }

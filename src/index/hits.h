@@ -4,6 +4,12 @@
 
 #include "index/search.h"
 
+typedef struct GsHitKey
+{
+    uint64 row; /* 0 for a counted hit */
+    GsHit *hit;
+} GsHitKey;
+
 typedef struct GsHits
 {
     const GsSearchPlan *plan;
@@ -11,8 +17,8 @@ typedef struct GsHits
     uint64 count;
     uint64 capacity;
     char *hits;
-    struct GsHitKey *order; /* room for twice the capacity */
-    struct GsHitKey *sorted;
+    GsHitKey *order; /* room for twice the capacity */
+    GsHitKey *sorted;
 } GsHits;
 
 extern GsHits gs_hits_create(const GsSearchPlan *plan);
@@ -23,7 +29,14 @@ extern void *gs_hits_reserve(GsHits *hits, uint64 count);
 /* Removes those that the sieve was too coarse to drop, and sorts the rest. */
 extern void gs_hits_finish(GsHits *hits);
 
-extern GsHit *gs_hits_get(const GsHits *hits, uint32 number);
+/* Counted hits come first, and the others in heap order. */
+static inline GsHit *
+gs_hits_get(const GsHits *hits, uint32 number)
+{
+    return hits->sorted[number].hit;
+}
+
+/* Whether PostgreSQL's own operator has to decide for this hit. */
 extern bool gs_hits_doubt(const GsHits *hits, GsHit *hit);
 
 #endif

@@ -15,6 +15,17 @@
 #define HIT_BYTES_LEAST (4 << 20)
 #define HIT_BYTES_MOST (16 << 20)
 
+struct GsResidentSearch
+{
+    const GsIndex *index;
+    const GsProgram *program;
+    GsVisibility visibility;
+    GsLink *link;
+    GsRequest request;
+    uint64 input_room;
+    bool has_sent_program;
+};
+
 GsRequest
 gs_request_about(Relation index, GsRequestKind kind)
 {
@@ -56,22 +67,30 @@ give_up(GsResidentSearch *search)
     gs_link_close(search->link);
 }
 
+/* With less than this, the segments only take more launches. */
+static uint64
+workspace_wanted(const GsIndex *index, const GsSegment *segments, uint32 at_once, uint32 row_bits)
+{
+    uint32 count = Min(at_once, index->meta.nslots);
+    uint32 most_entries = 0;
+
+    for (uint32 slot = 0; slot < index->meta.nslots; slot++)
+        most_entries = Max(most_entries, segments[slot].header.entries);
+
+    /* Long rows need scratch memory too. */
+    return count * (gs_results_size(row_bits, most_entries) + BLCKSZ) +
+           Min((uint64) count * gs_segment_room(&index->meta) / 4, LONG_ROW_BYTES);
+}
+
 GsResidentSearch *
-gs_resident_open(const GsIndex *index, const GsSegment *segments, const GsProgram *program,
-                 const GsSieve *sieve, GsVisibility visibility)
+gs_resident_open(const GsIndex *index, const GsSegment *segments, uint32 at_once,
+                 const GsProgram *program, const GsSieve *sieve, GsVisibility visibility)
 {
     GsResidentSearch *search = palloc(sizeof(GsResidentSearch));
-    uint64 workspace = 0;
+    uint64 workspace = workspace_wanted(index, segments, at_once, program->row_bits);
 
     *search = (GsResidentSearch){index, program, visibility, gs_link_create(),
                                  gs_request_about(index->relation, GS_REQUEST_SEARCH)};
-
-    for (uint32 slot = 0; slot < index->meta.nslots; slot++)
-        workspace += gs_results_size(program->row_bits, segments[slot].header.entries) + BLCKSZ;
-
-    /* Long rows need scratch memory too.  With less, the segments only take more launches. */
-    workspace +=
-        Min((uint64) index->meta.nslots * gs_segment_room(&index->meta) / 4, LONG_ROW_BYTES);
     if (gs_link_open(search->link, lay_out(search, sieve), workspace, gs_engine == GS_ENGINE_GPU))
         return search;
     give_up(search);
@@ -121,29 +140,22 @@ gs_resident_add(GsResidentSearch *search, const GsSegment *segment)
 }
 
 GsOutcome
-gs_resident_run(GsResidentSearch *search)
+gs_resident_run(GsResidentSearch *search, GsRound *round)
 {
+    const GsSearchJob *job = &search->request.search.job;
+    GsLink *link = search->link;
+
     search->request.program_size = search->has_sent_program ? 0 : search->program->size;
     search->has_sent_program = true;
-    memcpy(search->link->buffer, search->program, search->request.program_size);
-    if (!gs_link_ask(search->link, &search->request))
+    memcpy(link->buffer, search->program, search->request.program_size);
+    if (!gs_link_ask(link, &search->request))
     {
         give_up(search);
         return GS_FAILED;
     }
-    return search->link->reply.nhits <= search->request.search.job.hits_max ? GS_DONE : GS_NO_ROOM;
-}
-
-const GsSegmentQuery *
-gs_resident_queries(const GsResidentSearch *search)
-{
-    return queries_of(search);
-}
-
-const void *
-gs_resident_hits(const GsResidentSearch *search)
-{
-    return search->link->buffer + search->request.search.job.hits_offset;
+    *round = (GsRound){queries_of(search), search->request.search.nqueries,
+                       link->buffer + job->hits_offset, link->reply.nhits, job->hits_max};
+    return round->nhits <= round->hits_max ? GS_DONE : GS_NO_ROOM;
 }
 
 GsReply

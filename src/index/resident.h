@@ -14,36 +14,36 @@ typedef enum GsOutcome
 } GsOutcome;
 
 /* A connection for one index and one program. */
-typedef struct GsResidentSearch
+typedef struct GsResidentSearch GsResidentSearch;
+
+/* What one run gave.  It points into the connection's buffer, and lasts until the next begins. */
+typedef struct GsRound
 {
-    const GsIndex *index;
-    const GsProgram *program;
-    GsVisibility visibility;
-    GsLink *link;
-    GsRequest request;
-    uint64 input_room;
-    bool has_sent_program;
-} GsResidentSearch;
+    const GsSegmentQuery *queries;
+    uint32 count;
+    const void *hits;
+    uint64 nhits;
+    uint64 hits_max;
+} GsRound;
 
 /* "index" may be NULL. */
 extern GsRequest gs_request_about(Relation index, GsRequestKind kind);
 extern GsSegmentName gs_segment_name(const GsSegment *segment);
 
-/* NULL if the GPU cannot be had.  Here and below, a failure goes through gs_link_give_up. */
+/*
+ * "at_once" is the most segments that a run will have.  NULL if the GPU cannot be had.  Here and
+ * below, a failure goes through gs_link_give_up.
+ */
 extern GsResidentSearch *gs_resident_open(const GsIndex *index, const GsSegment *segments,
-                                          const GsProgram *program, const GsSieve *sieve,
-                                          GsVisibility visibility);
+                                          uint32 at_once, const GsProgram *program,
+                                          const GsSieve *sieve, GsVisibility visibility);
 
 /* Queries are collected and then run.  Adding reads the tombstones. */
 extern void gs_resident_begin(GsResidentSearch *search);
 extern GsOutcome gs_resident_add(GsResidentSearch *search, const GsSegment *segment);
 
 /* GS_NO_ROOM means that the hits did not fit.  The queries are answered even so. */
-extern GsOutcome gs_resident_run(GsResidentSearch *search);
-
-/* These last until the next call above. */
-extern const GsSegmentQuery *gs_resident_queries(const GsResidentSearch *search);
-extern const void *gs_resident_hits(const GsResidentSearch *search);
+extern GsOutcome gs_resident_run(GsResidentSearch *search, GsRound *round);
 
 /* What the server holds, in all and of this index, which may be NULL.  Does not start it. */
 extern GsReply gs_resident_report(Relation index);

@@ -83,8 +83,9 @@ gs_search_begin(const GsSearchPlan *plan, GsSearchTallies *tallies)
     search->lane = gs_lane_create();
     pg_atomic_init_u32(&search->own_next_slot, 0);
     if (wants_gpu(search))
-        search->gpu = gs_resident_open(index, search->segments, search->work.program,
-                                       &search->hits.sieve, search->visibility);
+        search->gpu = gs_resident_open(
+            index, search->segments, plan->next_slot ? FIRST_ROUND : GS_TARGETS_MAX,
+            search->work.program, &search->hits.sieve, search->visibility);
     pgstat_count_index_scan(plan->index);
     return search;
 }
@@ -150,14 +151,15 @@ read_whole_segment(GsSearch *search, uint32 slot)
     search->tallies->read_segments += search->segments[slot].header.entries > 0;
 }
 
-/* Queries as many claimed slots as fit, and sets their count. */
+/* Queries as many claimed slots as fit. */
 static GsOutcome
-query_claimed(GsSearch *search, uint32 *count)
+query_claimed(GsSearch *search, GsRound *round)
 {
     gs_resident_begin(search->gpu);
-    for (*count = 0; *count < Min(search->round_size, search->end_claimed - search->first_claimed);)
+    for (uint32 count = 0;
+         count < Min(search->round_size, search->end_claimed - search->first_claimed);)
     {
-        uint32 slot = search->first_claimed + *count;
+        uint32 slot = search->first_claimed + count;
         GsSegment segment = search->segments[slot];
 
         if (search->is_replacement[slot])
@@ -170,20 +172,21 @@ query_claimed(GsSearch *search, uint32 *count)
         if (outcome == GS_REPLACED)
             take_replacement(search, slot);
         else
-            ++*count;
+            count++;
     }
-    return gs_resident_run(search->gpu);
+    return gs_resident_run(search->gpu, round);
 }
 
 /* Returns whether it tried to load any. */
 static bool
-load_missing(GsSearch *search, const GsSegmentQuery *queries, uint32 count)
+load_missing(GsSearch *search, const GsRound *round)
 {
     List *slots = NIL;
 
-    for (uint32 i = 0; i < count && search->may_load; i++)
-        if (queries[i].entries > 0 && queries[i].rows == 0)
-            slots = lappend_int(slots, (int) queries[i].name.slot);
+    for (const GsSegmentQuery *query = round->queries; query < round->queries + round->count;
+         query++)
+        if (search->may_load && query->entries > 0 && query->rows == 0)
+            slots = lappend_int(slots, (int) query->name.slot);
     if (slots)
         search->may_load = gs_load_segments(search->plan.index, slots, false) == GS_DONE;
     return slots != NIL;
@@ -191,9 +194,10 @@ load_missing(GsSearch *search, const GsSegmentQuery *queries, uint32 count)
 
 /* False if a segment was replaced, which spoils the hits of the whole round. */
 static bool
-read_tails(GsSearch *search, const GsSegmentQuery *queries, uint32 count)
+read_tails(GsSearch *search, const GsRound *round)
 {
-    for (const GsSegmentQuery *query = queries; query < queries + count; query++)
+    for (const GsSegmentQuery *query = round->queries; query < round->queries + round->count;
+         query++)
         if (query->is_searched && query->rows < query->entries &&
             !read_segment(search, query->name.slot, (GsPosition){query->pages - 1, query->rows},
                           gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU))
@@ -205,12 +209,13 @@ read_tails(GsSearch *search, const GsSegmentQuery *queries, uint32 count)
 }
 
 static void
-close_round(GsSearch *search, const GsSegmentQuery *queries, uint32 count)
+close_round(GsSearch *search, const GsRound *round)
 {
     uint64 entries = 0;
     uint64 pages = 0;
 
-    for (const GsSegmentQuery *query = queries; query < queries + count; query++)
+    for (const GsSegmentQuery *query = round->queries; query < round->queries + round->count;
+         query++)
     {
         if (query->is_searched)
         {
@@ -221,7 +226,7 @@ close_round(GsSearch *search, const GsSegmentQuery *queries, uint32 count)
         else if (search->segments[query->name.slot].header.entries > 0)
             search->to_read = lappend_int(search->to_read, (int) query->name.slot);
     }
-    search->first_claimed += count;
+    search->first_claimed += round->count;
     if (!search->plan.next_slot && !search->round_has_overflowed)
         search->round_size = Min(search->round_size * RAMP_FACTOR, GS_TARGETS_MAX);
     search->tallies->rounds[GS_GPU] += entries > 0;
@@ -232,14 +237,11 @@ close_round(GsSearch *search, const GsSegmentQuery *queries, uint32 count)
 
 /* Too many hits: aims at half the room next time, or reads a lone segment here. */
 static void
-shrink_round(GsSearch *search, uint32 count)
+shrink_round(GsSearch *search, const GsRound *round)
 {
-    const GsResidentSearch *gpu = search->gpu;
-
-    search->round_size =
-        Max(count * gpu->request.search.job.hits_max / gpu->link->reply.nhits / 2, 1);
+    search->round_size = Max(round->count * round->hits_max / round->nhits / 2, 1);
     search->round_has_overflowed = true;
-    if (count == 1)
+    if (round->count == 1)
         search->to_read = lappend_int(search->to_read, (int) search->first_claimed++);
 }
 
@@ -247,24 +249,21 @@ shrink_round(GsSearch *search, uint32 count)
 static void
 search_on_gpu(GsSearch *search)
 {
-    const GsSegmentQuery *queries = gs_resident_queries(search->gpu);
-    uint32 count;
-    GsOutcome outcome = query_claimed(search, &count);
+    GsRound round;
+    GsOutcome outcome = query_claimed(search, &round);
 
-    if (outcome != GS_FAILED && load_missing(search, queries, count))
-        outcome = query_claimed(search, &count);
+    if (outcome != GS_FAILED && load_missing(search, &round))
+        outcome = query_claimed(search, &round);
     if (outcome == GS_FAILED)
         search->gpu = NULL;
     else if (outcome == GS_NO_ROOM)
-        shrink_round(search, count);
-    else if (read_tails(search, queries, count))
+        shrink_round(search, &round);
+    else if (read_tails(search, &round))
     {
-        uint64 nhits = search->gpu->link->reply.nhits;
-
-        memcpy(gs_hits_reserve(&search->hits, nhits), gs_resident_hits(search->gpu),
-               nhits * gs_hit_size(&search->hits.sieve));
-        search->hits.count += nhits;
-        close_round(search, queries, count);
+        memcpy(gs_hits_reserve(&search->hits, round.nhits), round.hits,
+               round.nhits * gs_hit_size(&search->hits.sieve));
+        search->hits.count += round.nhits;
+        close_round(search, &round);
     }
     else
         search->hits.count = 0;
@@ -290,11 +289,11 @@ claim_slots(GsSearch *search)
     return search->first_claimed < search->end_claimed;
 }
 
-bool
-gs_search_next(GsSearch *search, uint32 *nhits)
+const GsHits *
+gs_search_next(GsSearch *search)
 {
     if (!search->to_read && !claim_slots(search))
-        return false;
+        return NULL;
 
     MemoryContext caller = MemoryContextSwitchTo(search->context);
 
@@ -310,19 +309,6 @@ gs_search_next(GsSearch *search, uint32 *nhits)
     else
         read_whole_segment(search, search->first_claimed++);
     gs_hits_finish(&search->hits);
-    *nhits = search->hits.count;
     MemoryContextSwitchTo(caller);
-    return true;
-}
-
-GsHit *
-gs_search_hit(const GsSearch *search, uint32 number)
-{
-    return gs_hits_get(&search->hits, number);
-}
-
-bool
-gs_search_doubts(const GsSearch *search, GsHit *hit)
-{
-    return gs_hits_doubt(&search->hits, hit);
+    return &search->hits;
 }

@@ -47,13 +47,7 @@ typedef struct GsSearch GsSearch;
 /* It lives in the current memory context, and ends with it.  It adds to the tallies as it goes. */
 extern GsSearch *gs_search_begin(const GsSearchPlan *plan, GsSearchTallies *tallies);
 
-/* Searches on, and sets how many hits that gave.  False at the end. */
-extern bool gs_search_next(GsSearch *search, uint32 *nhits);
-
-/* Counted hits come first, and the others in heap order. */
-extern GsHit *gs_search_hit(const GsSearch *search, uint32 number);
-
-/* Whether PostgreSQL's own operator has to decide for this hit. */
-extern bool gs_search_doubts(const GsSearch *search, GsHit *hit);
+/* Searches on, and returns the hits that that gave, which may be none.  NULL at the end. */
+extern const struct GsHits *gs_search_next(GsSearch *search);
 
 #endif

@@ -9,6 +9,9 @@
 /* What each byte of a needle takes in a trie.  A machine is made only if it is small. */
 #define BYTES_PER_NEEDLE_BYTE 12
 
+StaticAssertDecl(GS_FUSION_SIZE_MAX / BYTES_PER_NEEDLE_BYTE <= GS_TRIE_CHARACTERS_MAX,
+                 "any needles fit one trie");
+
 /* The patterns that see the text through the same foldings. */
 typedef struct View
 {

@@ -6,6 +6,9 @@
 
 #include "pattern/rule.h"
 
+/* A larger fusion cannot be encoded. */
+#define GS_FUSION_SIZE_MAX (96 << 20)
+
 /* All zeros is an empty fusion. */
 typedef struct GsFusion
 {

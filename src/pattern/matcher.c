@@ -10,16 +10,12 @@
 #include "pattern/encode.h"
 #include "pattern/fuse.h"
 #include "pattern/matcher.h"
-#include "pattern/trie.h"
 
-/* Past these, the patterns of one value are left to PostgreSQL. */
-#define PROGRAM_BYTES_MAX (96 << 20)
+/* Past this, the patterns of one value are left to PostgreSQL. */
 #define COMPILE_BYTES_MAX (256 << 20)
 
 /* More patterns than this are not merged into automata, but filtered and then verified. */
 #define MERGED_PATTERNS_MAX 32
-
-StaticAssertDecl(PROGRAM_BYTES_MAX / 12 <= GS_TRIE_CHARACTERS_MAX, "any needles fit one trie");
 
 typedef struct Builder
 {
@@ -269,7 +265,7 @@ build(const GsGroup *groups, int ngroups, const StringInfoData *key)
     for (int i = 0; i < ngroups; i++)
         builder.patterns[i] = compile_group(&groups[i], in_large_set);
     place_groups(&builder);
-    if (builder.fusion.size > PROGRAM_BYTES_MAX)
+    if (builder.fusion.size > GS_FUSION_SIZE_MAX)
     {
         memset(builder.patterns, 0, sizeof(GsPattern **) * ngroups);
         place_groups(&builder);

@@ -86,7 +86,7 @@ gs_push_down_arguments(GsPlanning *planning, Agg *agg, GsDemand demand)
     Plan *child = agg->plan.lefttree;
 
     /* One that may stop early reads a row more than it evaluates. */
-    if (agg->groupingSets || agg->chain || !demand.drains ||
+    if (agg->groupingSets || agg->chain || demand.extent != GS_TO_THE_END ||
         !(feeds_terms(&agg->plan) || feeds_terms(child)))
         return;
 

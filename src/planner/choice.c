@@ -108,7 +108,7 @@ split_quals(Chooser *chooser, List *quals, List *tlist)
             wanted++;
     while (count < wanted &&
            gs_is_tolerable(gs_expression_hazard(chooser->planning, list_nth(quals, count)),
-                           chooser->demand.drains))
+                           chooser->demand.extent == GS_TO_THE_END))
         count++;
     chooser->choice.leading = list_truncate(list_copy(quals), count);
     chooser->choice.quals = list_copy_tail(quals, count);
@@ -153,7 +153,8 @@ node_obstacle(Chooser *chooser, List *quals, List *tlist)
          IsA(plan, SubqueryScan)))
         return "the cursor's position may be used by CURRENT OF";
     if (!split_quals(chooser, quals, tlist) ||
-        !gs_is_tolerable(hazard_without_expressions(chooser), chooser->demand.drains))
+        !gs_is_tolerable(hazard_without_expressions(chooser),
+                         chooser->demand.extent == GS_TO_THE_END))
         return "reading rows ahead could raise an error or have side effects";
     return NULL;
 }
@@ -214,7 +215,7 @@ term_obstacle(const Chooser *chooser, const GsCandidate *candidate, bool subject
         return "computing the pattern early could raise an error or have side effects";
     if (!subject_is_batched &&
         !gs_is_tolerable(gs_expression_hazard(chooser->planning, (Node *) term->subject),
-                         is_reached && chooser->demand.drains))
+                         is_reached && chooser->demand.extent == GS_TO_THE_END))
         return "computing its subject early could raise an error or have side effects";
     return NULL;
 }
@@ -325,7 +326,8 @@ finish_choice(Chooser *chooser)
     if (!choice->candidates)
         return NULL;
     choice->candidates = gs_distinct_candidates(choice->candidates);
-    choice->flags |= GS_BINDS_EARLY | GS_BINDS_ONCE | (chooser->demand.drains ? GS_DRAINED : 0) |
+    choice->flags |= GS_BINDS_EARLY | GS_BINDS_ONCE |
+                     (chooser->demand.extent == GS_TO_THE_END ? GS_DRAINED : 0) |
                      (chooser->demand.positioned ? GS_POSITIONED : 0);
     foreach(cell, choice->candidates)
     {

@@ -60,8 +60,8 @@ improve(PlannedStmt *statement, GsDemand demand)
 static GsDemand
 demand_of_caller(bool repositions, bool positioned)
 {
-    return (GsDemand){
-        .repositions = repositions, .positioned = positioned, .fraction = 1, .processes = 1};
+    return (GsDemand){GS_CALLER_MAY_STOP, .repositions = repositions, .positioned = positioned,
+                      .fraction = 1, .processes = 1};
 }
 
 static PlannedStmt *

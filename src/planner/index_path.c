@@ -32,7 +32,8 @@
 
 /*
  * A pattern's selectivity is little better than a guess.  Counting with too many workers costs a
- * few milliseconds, and with too few far more, so it is planned for at least this share.
+ * few milliseconds, and with too few far more, so the work that they would share is costed for
+ * at least this share of the rows.
  */
 #define COUNTED_SELECTIVITY_MIN 0.03
 
@@ -168,14 +169,16 @@ estimate(PlannerInfo *root, Relation table, IndexOptInfo *index, const Expr *key
     double unsure = only_counts ? share_not_visible(table, rel) : 1;
     double selectivity = clauselist_selectivity(root, add_predicate_to_index_quals(index, sieve),
                                                 (int) rel->relid, JOIN_INNER, NULL);
+    double among = rel->pages * unsure;
+    double pages = pages_holding(rel->tuples * unsure * selectivity, among);
     double fetched =
         rel->tuples * unsure * Max(selectivity, only_counts ? COUNTED_SELECTIVITY_MIN : 0);
-    double pages = pages_holding(fetched, rel->pages * unsure);
-    Cost visits = pages * PAGE_VISIT_TUPLES * cpu_tuple_cost;
+    Cost visit = PAGE_VISIT_TUPLES * cpu_tuple_cost;
 
     cost_qual_eval(&others_cost, others, root);
-    *result = (Estimate){gs_search_cost(index), Max(cost_of_reading(rel, pages) - visits, 0),
-                         visits + fetched * (cpu_tuple_cost + others_cost.per_tuple),
+    *result = (Estimate){gs_search_cost(index), Max(cost_of_reading(rel, pages) - pages * visit, 0),
+                         pages_holding(fetched, among) * visit +
+                             fetched * (cpu_tuple_cost + others_cost.per_tuple),
                          only_counts ? Min(rel->rows, COUNTED_ROWS) : rel->rows};
     return true;
 }

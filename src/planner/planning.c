@@ -55,21 +55,21 @@ demand_on_join_input(const Join *join, const Plan *child, GsDemand demand)
     bool is_inner = child == join->plan.righttree;
 
     /* A join stops reading one side when the other is empty or has run out. */
-    if (!IsA(join, NestLoop))
-        demand.drains &= IsA(join, HashJoin) && join->jointype == JOIN_LEFT;
+    if (!IsA(join, NestLoop) && !(IsA(join, HashJoin) && join->jointype == JOIN_LEFT))
+        demand.extent = GS_PLAN_MAY_STOP;
     if (is_inner && IsA(join, MergeJoin))
         demand.repositions = !((const MergeJoin *) join)->skip_mark_restore;
     if (is_inner && IsA(join, NestLoop) &&
         (join->inner_unique || join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI))
     {
-        demand.drains = false;
+        demand.extent = GS_PLAN_MAY_STOP;
         demand.fraction = 1 / Max(child->plan_rows, 1);
     }
     return demand;
 }
 
 static GsDemand
-pass_demand_down(const Plan *plan, const Plan *child, GsDemand demand)
+demand_on_child(const Plan *plan, const Plan *child, GsDemand demand)
 {
     bool is_transparent =
         IsA(plan, Limit) || IsA(plan, Result) || IsA(plan, Append) || IsA(plan, SubqueryScan);
@@ -83,12 +83,12 @@ pass_demand_down(const Plan *plan, const Plan *child, GsDemand demand)
         return demand_on_join_input((const Join *) plan, child, demand);
     if (gs_is_blocking(plan) || IsA(plan, ModifyTable))
     {
-        demand.drains = true;
+        demand.extent = GS_TO_THE_END;
         demand.fraction = 1;
     }
     else if (IsA(plan, Limit) && ((const Limit *) plan)->limitCount)
     {
-        demand.drains = false;
+        demand.extent = GS_PLAN_MAY_STOP;
         demand.fraction *= share_of_run(plan);
     }
     else if (IsA(plan, Gather))
@@ -96,19 +96,8 @@ pass_demand_down(const Plan *plan, const Plan *child, GsDemand demand)
     else if (IsA(plan, GatherMerge))
         demand.processes = ((const GatherMerge *) plan)->num_workers + 1;
     else if (IsA(plan, WindowAgg) || IsA(plan, SetOp))
-        demand.drains = false;
+        demand.extent = GS_PLAN_MAY_STOP;
     return demand;
-}
-
-/* A node limits its child if it would not drain it even when drained itself. */
-static GsDemand
-demand_on_child(const Plan *plan, const Plan *child, GsDemand demand)
-{
-    GsDemand on_child = pass_demand_down(plan, child, demand);
-
-    demand.drains = !demand.is_limited;
-    on_child.is_limited = !pass_demand_down(plan, child, demand).drains;
-    return on_child;
 }
 
 static Plan *visit(GsPlanning *planning, Plan *plan, GsDemand demand);
@@ -237,7 +226,7 @@ gs_improve_statement(PlannedStmt *statement, List *indexes, GsDemand demand)
 
         if (!*subplan)
             continue;
-        demand = (GsDemand){.is_limited = true, .fraction = 1, .processes = 1};
+        demand = (GsDemand){.extent = GS_PLAN_MAY_STOP, .fraction = 1, .processes = 1};
         if (bms_is_member(id, planning.probes))
             demand.fraction = 1 / Max((*subplan)->plan_rows, 1);
         *subplan = visit(&planning, *subplan, demand);

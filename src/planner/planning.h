@@ -20,11 +20,18 @@ typedef struct GsPlanning
     Cost cost_saved;
 } GsPlanning;
 
+/* In rising order of certainty. */
+typedef enum GsExtent
+{
+    GS_PLAN_MAY_STOP,
+    GS_CALLER_MAY_STOP, /* but the plan itself would read on */
+    GS_TO_THE_END
+} GsExtent;
+
 /* How a node's rows will be read. */
 typedef struct GsDemand
 {
-    bool drains;      /* to the end, whatever happens */
-    bool is_limited;  /* the plan itself may stop early, and not only its caller */
+    GsExtent extent;
     bool repositions; /* perhaps backwards, or again from a mark */
     bool positioned;  /* by a cursor that CURRENT OF may name */
     bool ignores_order;

@@ -126,7 +126,7 @@ obstacle(const GsPlanning *planning, const Conversion *conversion, GsDemand dema
     const GsJoinSpec *spec = &conversion->spec;
     const Plan *text = *conversion->text;
     bool reads_all_rules =
-        !demand.is_limited &&
+        demand.extent != GS_PLAN_MAY_STOP &&
         (spec->rules_are_outer || (gs_join_emits_pairs(join->jointype) && !join->inner_unique));
     ListCell *cell;
 
@@ -189,7 +189,7 @@ fill_spec(Conversion *conversion, GsDemand demand)
     GsJoinSpec *spec = &conversion->spec;
 
     spec->type = join->jointype;
-    spec->is_exact = demand.drains && list_length(join->joinqual) == 1 &&
+    spec->is_exact = demand.extent == GS_TO_THE_END && list_length(join->joinqual) == 1 &&
                      (!spec->rules_are_outer || gs_join_emits_pairs(spec->type));
     if (!spec->is_exact)
     {
@@ -244,14 +244,13 @@ gs_replace_loop(GsPlanning *planning, NestLoop *loop, GsDemand demand, GsDemand 
         plan->total_cost - plan->lefttree->total_cost - plan->righttree->total_cost;
 
     *on_outer = *on_inner =
-        (GsDemand){.drains = true, .fraction = 1, .processes = demand.processes};
+        (GsDemand){.extent = GS_TO_THE_END, .fraction = 1, .processes = demand.processes};
     demand.repositions = demand.positioned = demand.ignores_order = false;
-    demand.is_limited |= spec->rules_are_outer && !gs_join_emits_pairs(spec->type);
-    demand.drains &= !demand.is_limited;
-    demand.has_rules_ready =
-        bms_is_empty(plan->extParam) &&
-        gs_plan_hazard(planning, *conversion.rules) == GS_HARMLESS &&
-        gs_expression_hazard(planning, (Node *) conversion.term.operand) == GS_HARMLESS;
+    if (spec->rules_are_outer && !gs_join_emits_pairs(spec->type))
+        demand.extent = GS_PLAN_MAY_STOP;
+    demand.has_rules_ready = IsA(gs_strip_relabeling(conversion.term.operand), Var) &&
+                             bms_is_empty((*conversion.rules)->extParam) &&
+                             gs_plan_hazard(planning, *conversion.rules) == GS_HARMLESS;
     *(spec->rules_are_outer ? on_inner : on_outer) = demand;
     return &scan->scan.plan;
 }

@@ -22,7 +22,7 @@ static struct
     const GsDevice *device;
 
     pthread_mutex_t lock; /* guards the rest; never held across a call to the device */
-    GsBuffer *idle;
+    GsBuffer *idle;       /* the latest first */
     uint64_t idle_bytes;
     uint64_t device_bytes;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -33,17 +33,10 @@ gs_pool_init(const GsDevice *device)
     pool.device = device;
 }
 
-/* An idle buffer of these sizes, or any for a size of 0. */
+/* The caller holds the lock.  NULL at the end of the list. */
 static GsBuffer *
-take_idle(uint64_t size, uint64_t workspace)
+unlink_idle(GsBuffer **link)
 {
-    pthread_mutex_lock(&pool.lock);
-
-    GsBuffer **link = &pool.idle;
-
-    while (*link && size != 0 && ((*link)->size != size || (*link)->workspace != workspace))
-        link = &(*link)->next_idle;
-
     GsBuffer *buffer = *link;
 
     if (buffer)
@@ -51,6 +44,36 @@ take_idle(uint64_t size, uint64_t workspace)
         *link = buffer->next_idle;
         pool.idle_bytes -= buffer->size;
     }
+    return buffer;
+}
+
+static GsBuffer *
+take_idle(uint64_t size, uint64_t workspace)
+{
+    GsBuffer **link = &pool.idle;
+
+    pthread_mutex_lock(&pool.lock);
+    while (*link && ((*link)->size != size || (*link)->workspace != workspace))
+        link = &(*link)->next_idle;
+
+    GsBuffer *buffer = unlink_idle(link);
+
+    pthread_mutex_unlock(&pool.lock);
+    return buffer;
+}
+
+/* NULL unless more than this many bytes are idle. */
+static GsBuffer *
+take_oldest(uint64_t allowed_bytes)
+{
+    GsBuffer **link = &pool.idle;
+
+    pthread_mutex_lock(&pool.lock);
+    while (*link && (*link)->next_idle)
+        link = &(*link)->next_idle;
+
+    GsBuffer *buffer = pool.idle_bytes > allowed_bytes ? unlink_idle(link) : NULL;
+
     pthread_mutex_unlock(&pool.lock);
     return buffer;
 }
@@ -102,7 +125,7 @@ gs_pool_reserve(uint64_t bytes, uint64_t limit)
 {
     while (!try_reserve(bytes, limit))
     {
-        GsBuffer *spare = take_idle(0, 0);
+        GsBuffer *spare = take_oldest(0);
 
         if (!spare)
             return false;
@@ -169,21 +192,20 @@ gs_pool_take(uint64_t size, uint64_t workspace, uint64_t limit, GsBuffer **resul
     return problem;
 }
 
+/* The buffers that have lain idle longest make room, since queries tend to come again. */
 void
 gs_pool_give_back(GsBuffer *buffer, bool reusable)
 {
-    pthread_mutex_lock(&pool.lock);
-
-    bool keep = reusable && buffer->size <= REUSABLE_SIZE_MAX &&
-                pool.idle_bytes + buffer->size <= IDLE_BYTES_MAX;
-
-    if (keep)
+    if (!reusable || buffer->size > REUSABLE_SIZE_MAX)
     {
-        buffer->next_idle = pool.idle;
-        pool.idle = buffer;
-        pool.idle_bytes += buffer->size;
+        destroy(buffer);
+        return;
     }
+    pthread_mutex_lock(&pool.lock);
+    buffer->next_idle = pool.idle;
+    pool.idle = buffer;
+    pool.idle_bytes += buffer->size;
     pthread_mutex_unlock(&pool.lock);
-    if (!keep)
+    while ((buffer = take_oldest(IDLE_BYTES_MAX)))
         destroy(buffer);
 }
