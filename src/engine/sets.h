@@ -10,7 +10,7 @@
 #include "engine/cpu.h"
 
 #define GS_BUCKETS_MAX 512
-#define GS_NFA_STATES_MAX 4096
+#define GS_NFA_WORDS_MAX 64
 #define GS_TRIE_SLOTS_MAX (1U << 24)
 #define GS_TRIE_DEPTH_MAX 1024
 
@@ -53,23 +53,44 @@ typedef struct GsTrie
 /* A slot is its key, and below that 1 + the first of the node's outputs. */
 #define GS_TRIE_OUTPUT_BITS 24
 
-typedef struct GsRuleArc
+/*
+ * An NFA is stepped 64 states at a time.  State 0 matches, and state 1 is the start.  An arc from
+ * one state to the next in its word is a link, and all of a word's links are taken with one shift,
+ * so a gap like .{0,200} costs four steps.  A state's other arcs are its branch.
+ */
+typedef struct GsNfaArc
 {
-    uint16_t char_class;
-    uint16_t to;
-} GsRuleArc;
+    uint64_t to; /* states of one word */
+    uint32_t word;
+    uint32_t char_class;
+} GsNfaArc;
 
-/* A row matches if it passes the DFA and then the NFA.  Either may have no states. */
+/* The arcs are in order of class. */
+typedef struct GsNfaBranch
+{
+    uint64_t peers; /* the states of its word that have the same branch */
+    uint32_t first_arc;
+    uint32_t end_arc;
+} GsNfaBranch;
+
+typedef struct GsNfaWord
+{
+    uint64_t branching;
+    GsNfaBranch branches[64];
+} GsNfaWord;
+
+/* A row matches if it passes the DFA and then the NFA.  Either may be empty. */
 typedef struct GsRule
 {
     GsOutput output;
     uint32_t dfa_states;
     uint32_t dfa_start;
-    uint32_t dfa_offset;  /* uint16_t[dfa_states][nclasses] */
-    uint32_t nfa_states;  /* state 0 matches, and state 1 is the start */
-    uint32_t nfa_offset;  /* uint32_t[nfa_states + 1]: where each state's arcs begin */
-    uint32_t arcs_offset; /* GsRuleArc[], each state's in order of class */
-    uint32_t unused[2];
+    uint32_t dfa_offset; /* uint16_t[dfa_states][nclasses] */
+    uint32_t nfa_words;
+    uint32_t words_offset; /* GsNfaWord[nfa_words] */
+    uint32_t links_offset; /* uint64_t[nclasses][nfa_words]: the states with a link on that class */
+    uint32_t narcs;
+    uint32_t arcs_offset;
     GsAlphabet alphabet;
 } GsRule;
 
@@ -203,51 +224,84 @@ gs_rule_dfa_passes(const GsPass *pass, const GsRule *rule, GsCursor row, GsMeter
     return state == GS_RULE_MATCHES;
 }
 
-/* Adds the states that these arcs lead to on a class.  Returns how many. */
-GS_INLINE uint32_t
-gs_follow_arcs(const GsRuleArc *arc, const GsRuleArc *end, uint32_t char_class, uint64_t *set)
+/* A set of states.  Only the words that are in "used" have been written. */
+typedef struct GsNfaSet
 {
-    uint32_t followed = 0;
+    uint64_t used;
+    uint64_t *words;
+} GsNfaSet;
+
+GS_INLINE void
+gs_nfa_set_add(GsNfaSet *set, uint32_t word, uint64_t states)
+{
+    set->words[word] = (set->used >> word & 1) != 0 ? set->words[word] | states : states;
+    set->used |= 1ULL << word;
+}
+
+/* Adds the states that these arcs lead to on a class.  Returns how many arcs that took. */
+GS_INLINE int32_t
+gs_follow_arcs(const GsNfaArc *arc, const GsNfaArc *end, uint32_t char_class, GsNfaSet *set)
+{
+    int32_t followed = 0;
 
     for (; char_class != 0 && arc < end && end[-1].char_class == GS_RULE_ANY_CLASS;
          end--, followed++)
-        set[end[-1].to / 64] |= 1ULL << (end[-1].to % 64);
+        gs_nfa_set_add(set, end[-1].word, end[-1].to);
     for (uint32_t count = (uint32_t) (end - arc); count > 1; count -= count / 2)
         arc += arc[count / 2 - 1].char_class < char_class ? count / 2 : 0;
     for (; arc < end && arc->char_class == char_class; arc++, followed++)
-        set[arc->to / 64] |= 1ULL << (arc->to % 64);
+        gs_nfa_set_add(set, arc->word, arc->to);
     return followed;
+}
+
+/* Empties "now" into "next", and returns the steps that it took. */
+GS_INLINE int32_t
+gs_nfa_step(const GsPass *pass, const GsRule *rule, uint32_t char_class, GsNfaSet *now,
+            GsNfaSet *next)
+{
+    const GsNfaWord *words = (const GsNfaWord *) gs_pass_part(pass, rule->words_offset);
+    const GsNfaArc *arcs = (const GsNfaArc *) gs_pass_part(pass, rule->arcs_offset);
+    const uint64_t *links = (const uint64_t *) gs_pass_part(pass, rule->links_offset) +
+                            (uint64_t) char_class * rule->nfa_words;
+    int32_t steps = 0;
+
+    for (; now->used != 0; now->used &= now->used - 1, steps++)
+    {
+        uint32_t word = gs_lowest_bit(now->used);
+        uint64_t linked = (now->words[word] & links[word]) << 1;
+
+        if (linked != 0)
+            gs_nfa_set_add(next, word, linked);
+        for (uint64_t states = now->words[word] & words[word].branching; states != 0;)
+        {
+            GsNfaBranch branch = words[word].branches[gs_lowest_bit(states)];
+
+            steps += 1 + gs_follow_arcs(arcs + branch.first_arc, arcs + branch.end_arc, char_class,
+                                        next);
+            states &= (states - 1) & ~branch.peers;
+        }
+    }
+    return steps;
 }
 
 GS_INLINE bool
 gs_rule_nfa_passes(const GsPass *pass, const GsRule *rule, GsCursor row, GsMeter *meter)
 {
-    const uint32_t *first_arc = (const uint32_t *) gs_pass_part(pass, rule->nfa_offset);
-    const GsRuleArc *arcs = (const GsRuleArc *) gs_pass_part(pass, rule->arcs_offset);
-    uint32_t nwords = (uint32_t) gs_divide_up(rule->nfa_states, 64);
-    uint64_t sets[2][GS_NFA_STATES_MAX / 64];
+    uint64_t storage[2][GS_NFA_WORDS_MAX];
+    GsNfaSet now = {0, storage[0]};
 
-    sets[0][0] = 2;
-    sets[1][0] = 0;
-    for (uint32_t word = 1; word < nwords; word++)
-        sets[0][word] = sets[1][word] = 0;
-    for (uint32_t now = 0;; now ^= 1)
+    gs_nfa_set_add(&now, 0, 2);
+    for (uint32_t side = 1;; side ^= 1)
     {
         uint32_t char_class = gs_take_class(pass, &rule->alphabet, &row);
-        uint32_t steps = 0;
+        GsNfaSet next = {0, storage[side]};
+        int32_t steps = gs_nfa_step(pass, rule, char_class, &now, &next);
 
-        for (uint32_t word = 0; word < nwords; word++)
-            for (uint64_t *bits = &sets[now][word]; *bits != 0; *bits &= *bits - 1)
-            {
-                uint32_t state = word * 64 + gs_lowest_bit(*bits);
-
-                steps += gs_follow_arcs(arcs + first_arc[state], arcs + first_arc[state + 1],
-                                        char_class, sets[now ^ 1]);
-            }
-        if ((sets[now ^ 1][0] & 1) != 0)
+        if ((next.used & 1) != 0 && (next.words[0] & 1) != 0)
             return true;
-        if (char_class == 0 || steps == 0 || !gs_spend(meter, (int32_t) (4 * steps + nwords)))
+        if (char_class == 0 || next.used == 0 || !gs_spend(meter, 4 * steps))
             return false;
+        now = next;
     }
 }
 
@@ -268,7 +322,7 @@ gs_try_rule(const GsPass *pass, const GsRule *rule, GsCursor row, uint32_t *resu
 
     if (if_matched != *word &&
         (rule->dfa_states == 0 || gs_rule_dfa_passes(pass, rule, row, meter)) &&
-        (rule->nfa_states == 0 || gs_rule_nfa_passes(pass, rule, row, meter)))
+        (rule->nfa_words == 0 || gs_rule_nfa_passes(pass, rule, row, meter)))
         *word = if_matched;
 }
 

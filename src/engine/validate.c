@@ -159,23 +159,25 @@ rule_dfa_is_valid(const GsPass *pass, const GsRule *rule)
 static bool
 rule_nfa_is_valid(const GsPass *pass, const GsRule *rule)
 {
-    if (rule->nfa_states < 2 || rule->nfa_states > GS_NFA_STATES_MAX ||
-        !part_fits(pass, rule->nfa_offset, (rule->nfa_states + 1) * sizeof(uint32_t)))
+    if (rule->nfa_words > GS_NFA_WORDS_MAX ||
+        !part_fits(pass, rule->words_offset, rule->nfa_words * sizeof(GsNfaWord)) ||
+        !part_fits(pass, rule->links_offset,
+                   sizeof(uint64_t) * rule->alphabet.nclasses * rule->nfa_words) ||
+        !part_fits(pass, rule->arcs_offset, rule->narcs * sizeof(GsNfaArc)))
         return false;
 
-    const uint32_t *first_arc = gs_pass_part(pass, rule->nfa_offset);
-    uint32_t narcs = first_arc[rule->nfa_states];
+    const GsNfaWord *words = gs_pass_part(pass, rule->words_offset);
+    const GsNfaArc *arcs = gs_pass_part(pass, rule->arcs_offset);
 
-    for (uint32_t state = 0; state < rule->nfa_states; state++)
-        if (first_arc[state] > first_arc[state + 1])
+    for (uint32_t i = 0; i < 64 * rule->nfa_words; i++)
+    {
+        GsNfaBranch branch = words[i / 64].branches[i % 64];
+
+        if (branch.first_arc > branch.end_arc || branch.end_arc > rule->narcs)
             return false;
-    if (!part_fits(pass, rule->arcs_offset, narcs * sizeof(GsRuleArc)))
-        return false;
-
-    const GsRuleArc *arcs = gs_pass_part(pass, rule->arcs_offset);
-
-    for (uint32_t i = 0; i < narcs; i++)
-        if (arcs[i].to >= rule->nfa_states)
+    }
+    for (uint32_t i = 0; i < rule->narcs; i++)
+        if (arcs[i].word >= rule->nfa_words)
             return false;
     return true;
 }
@@ -197,7 +199,7 @@ verifier_is_valid(const GsVerifier *verifier, uint32_t row_bits)
         if (!output_is_valid(&rule->output, row_bits) ||
             !alphabet_is_valid(pass, &rule->alphabet) ||
             (rule->dfa_states > 0 && !rule_dfa_is_valid(pass, rule)) ||
-            (rule->nfa_states > 0 && !rule_nfa_is_valid(pass, rule)))
+            (rule->nfa_words > 0 && !rule_nfa_is_valid(pass, rule)))
             return false;
     return true;
 }

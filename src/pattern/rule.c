@@ -6,6 +6,7 @@
 
 #include "pattern/encode.h"
 #include "pattern/intern.h"
+#include "pattern/nfa_tables.h"
 #include "pattern/required.h"
 #include "pattern/rule.h"
 
@@ -39,29 +40,17 @@ encode_dfa(GsRule *rule, StringInfo tables, const GsMachine *machine, const int 
         append_table(tables, cells, sizeof(uint16) * machine->nstates * rule->alphabet.nclasses);
 }
 
-static int
-compare_arcs(const void *a, const void *b)
-{
-    return ((const GsRuleArc *) a)->char_class - ((const GsRuleArc *) b)->char_class;
-}
-
 static void
 encode_nfa(GsRule *rule, StringInfo tables, GsNfa *nfa, const int *class_numbers)
 {
-    const int *first_arc = gs_nfa_index(nfa);
-    GsRuleArc *arcs = palloc(sizeof(GsRuleArc) * nfa->narcs);
+    GsNfaTables made = gs_nfa_tables(nfa, class_numbers);
 
-    for (int i = 0; i < nfa->narcs; i++)
-        arcs[i] =
-            (GsRuleArc){nfa->arcs[i].class == GS_ANY_CLASS ? GS_RULE_ANY_CLASS
-                                                           : class_numbers[nfa->arcs[i].class],
-                        nfa->arcs[i].to};
-    for (int state = 0; state < nfa->nstates; state++)
-        qsort(arcs + first_arc[state], first_arc[state + 1] - first_arc[state], sizeof(GsRuleArc),
-              compare_arcs);
-    rule->nfa_states = nfa->nstates;
-    rule->nfa_offset = append_table(tables, first_arc, sizeof(uint32) * (nfa->nstates + 1));
-    rule->arcs_offset = append_table(tables, arcs, sizeof(GsRuleArc) * nfa->narcs);
+    rule->nfa_words = made.nwords;
+    rule->narcs = made.narcs;
+    rule->words_offset = append_table(tables, made.words, sizeof(GsNfaWord) * made.nwords);
+    rule->links_offset =
+        append_table(tables, made.links, sizeof(uint64) * nfa->map->nclasses * made.nwords);
+    rule->arcs_offset = append_table(tables, made.arcs, sizeof(GsNfaArc) * made.narcs);
 }
 
 static void *
@@ -84,7 +73,7 @@ make_rule(GsPattern *pattern, GsFolding folding, MemoryContext context)
     initStringInfo(&tables);
     if (pattern->machine)
         encode_dfa(&code.rule, &tables, pattern->machine, class_numbers);
-    if (pattern->needs_nfa && pattern->nfa->nstates <= GS_NFA_STATES_MAX)
+    if (pattern->needs_nfa && pattern->nfa->nstates <= GS_NFA_TABLES_STATES_MAX)
         encode_nfa(&code.rule, &tables, pattern->nfa, class_numbers);
     else if (pattern->needs_nfa)
         pattern->limitation = GS_TOO_LARGE;
@@ -157,7 +146,8 @@ gs_encode_verifier(StringInfo program, GsVerifier header, List *rules)
 
         CHECK_FOR_INTERRUPTS();
         rule.dfa_offset += tables;
-        rule.nfa_offset += tables;
+        rule.words_offset += tables;
+        rule.links_offset += tables;
         rule.arcs_offset += tables;
         rule.alphabet.ranges_offset = share_ranges(program, base, hashes, &offsets, code);
         ((GsRule *) (program->data + base + header.rules_offset))[foreach_current_index(cell)] =

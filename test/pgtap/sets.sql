@@ -42,6 +42,22 @@ SELECT agrees(format('SELECT CASE %s END, count(*) FROM texts GROUP BY 1',
               'a CASE of many arms')
 FROM rules WHERE list = 1;
 
+-- Counted repeats have no small DFA, and their NFAs take many words.
+CREATE TABLE gaps AS
+SELECT id, one_of('', '', '^', '\y') || string_agg(format('%s%s{%s,%s}%s', letter(),
+           one_of('.', '.', '\w', '[^b]', '(?:a|[^a]b?)'), fewest, fewest + floor(random() * 70), one_of('', '?')), '')
+       || letters(1, 2) || one_of('', '', '$') AS regex
+FROM generate_series(1, scaled(60)) id,
+     LATERAL (SELECT floor(random() ^ 3 * 70) AS fewest FROM generate_series(0, id % 2)) repeats GROUP BY id;
+CREATE TABLE lines AS SELECT id, letters(0, 200) AS s FROM generate_series(1, 150) id;
+SET gpustr.enabled = off;
+CREATE TABLE in_gaps AS SELECT unnest(ARRAY(SELECT id FROM lines WHERE s ~ regex)) AS line, id FROM gaps;
+RESET gpustr.enabled;
+SELECT is(outcome('SELECT id, unnest(rules) FROM (SELECT id, gpu_regex_which(s, ARRAY(SELECT regex FROM gaps ORDER BY id))
+                                                  AS rules FROM lines OFFSET 0) l'),
+          outcome('TABLE in_gaps'), 'rules with long gaps');
+SELECT cmp_ok(count(DISTINCT id), '>', 15::bigint, 'many of which match') FROM in_gaps;
+
 -- List 0 has a bad regex and a bad LIKE pattern, which only some queries get to.
 INSERT INTO rules VALUES (0, 1, 0, 'a', '%a%', 'a'), (0, 2, 0, '', '%', ''), (0, 3, 1, '(', '%\', NULL);
 CREATE TABLE joins AS

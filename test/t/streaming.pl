@@ -1,0 +1,36 @@
+# Which engine a streamed scan ends up on, and what it holds meanwhile.
+use strict;
+use warnings;
+use Gpustr;
+use PostgreSQL::Test::Utils;
+use Test::More;
+
+my $node = new_node('main', 'max_parallel_workers_per_gather = 0');
+$node->safe_psql('postgres', q{
+    CREATE TABLE logs (id integer, s text) PARTITION BY HASH (id);
+    SELECT format('CREATE TABLE logs_%s PARTITION OF logs FOR VALUES WITH (MODULUS 20, REMAINDER %1$s)', n)
+    FROM generate_series(0, 19) n \gexec
+    INSERT INTO logs SELECT n, repeat(md5(n::text), 4) FROM generate_series(1, 150000) n;
+    CREATE TABLE whole AS TABLE logs;
+    ANALYZE});
+server_pid($node);
+
+sub engine_for
+{
+    return ($node->safe_psql('postgres', "EXPLAIN ANALYZE SELECT count(*) FROM whole WHERE $_[0]") =~ /Engine: (\w+)/)[0];
+}
+
+is(engine_for("s LIKE '%abc%'"), 'cpu', 'one needle stays on the CPU');
+is(engine_for("s ~ '[0-9]{3}[a-f]+7'"), 'gpu', 'a pattern that could begin nearly anywhere goes to the GPU');
+SKIP:
+{
+    skip 'the CPU engine skips text only with AVX2', 1 if slurp_file('/proc/cpuinfo') !~ /\bavx2\b/;
+    is(engine_for("s ~* 'dead.*beef'"), 'cpu', 'one that seldom could does not');
+}
+
+my $rows = gpu_rows($node);
+is(on_engine($node, 'gpu', q{SELECT regexp_count(pg_read_file('/proc/self/maps'), 'memfd:gpustr')
+                             FROM (SELECT count(*) AS n FROM logs WHERE s ~ 'a.b') done WHERE n > 0}),
+   0, 'a partition that has been read keeps no buffer');
+is(gpu_rows($node) - $rows, 150000, 'though each had one');
+done_testing();
