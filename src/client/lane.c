@@ -11,7 +11,7 @@
 #define RETRY_MS 100
 
 /* Handing over this many bytes takes about one unit of the CPU engine's effort. */
-#define BYTES_PER_EFFORT 8
+#define BYTES_PER_EFFORT 16
 
 #define RESULT_BITS_MAX (32 << 20)
 
@@ -119,6 +119,14 @@ replace_buffer(GsLane *lane, GsEngine engine)
     point_column(lane);
 }
 
+static void
+flush_spool(GsLane *lane)
+{
+    if (lane->is_spooling)
+        gs_spool_flush(&lane->spool, lane->column.text + lane->column.size);
+    lane->is_spooling = false;
+}
+
 /* Moves the batch to a new buffer by way of a private copy, so that one link is open at most. */
 static void
 move_batch(GsLane *lane, GsEngine engine)
@@ -128,6 +136,7 @@ move_batch(GsLane *lane, GsEngine engine)
         lane->work->kind != GS_JOB_ROUND ? gs_mark_count(text_size) * sizeof(uint32) : 0;
     char *saved = MemoryContextAllocHuge(lane->context, text_size + marks_size);
 
+    flush_spool(lane);
     memcpy(saved, lane->column.text, text_size);
     memcpy(saved + text_size, lane->column.marks, marks_size);
     replace_buffer(lane, engine);
@@ -153,6 +162,10 @@ gs_lane_begin(GsLane *lane, const GsWork *work, GsEngine engine, uint64 capacity
         replace_buffer(lane, engine);
     point_column(lane);
     gs_column_reset(&lane->column);
+    lane->spool.used = 0;
+
+    /* A cut reads its text again. */
+    lane->is_spooling = engine_of(lane) == GS_GPU && work->kind == GS_JOB_MATCH;
     return engine_of(lane);
 }
 
@@ -187,6 +200,7 @@ gs_lane_submit(GsLane *lane)
 
     if (engine_of(lane) == GS_CPU)
         return;
+    flush_spool(lane);
     if (program && lane->sent_version != lane->work->version)
     {
         memcpy(lane->buffer, program, program->size);

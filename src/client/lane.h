@@ -10,6 +10,7 @@
 
 #include "client/link.h"
 #include "client/shared.h"
+#include "client/spool.h"
 
 /* A CPU batch stays in the core's cache.  A GPU batch is large enough to hide the round trip. */
 #define GS_CPU_BATCH_BYTES (128 << 10)
@@ -44,6 +45,8 @@ typedef struct GsLane
     uint32 max_rows;
     GsJob job;
     GsColumn column; /* for numbers, only text, size and rows are used */
+    bool is_spooling;
+    GsSpool spool;
 } GsLane;
 
 /* The lane gives back its link when the current memory context goes. */
@@ -78,7 +81,13 @@ gs_lane_append_text(GsLane *lane, const char *value, uint64 length)
 {
     if (unlikely(lane->column.size + length >= lane->capacity))
         gs_lane_grow(lane, length + 1);
-    gs_column_append(&lane->column, value, length);
+    if (!lane->is_spooling)
+    {
+        gs_column_append(&lane->column, value, length);
+        return;
+    }
+    gs_spool_append(&lane->spool, lane->column.text + lane->column.size, value, length);
+    gs_column_extend(&lane->column, length);
 }
 
 /* Returns where to store the number.  The capacity covers max_rows of them. */

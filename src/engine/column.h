@@ -42,22 +42,29 @@ gs_column_reset(GsColumn *column)
     column->marks[0] = 0;
 }
 
-/* The caller has made room for length + 1 bytes and their marks. */
+/* Counts a row whose text and terminator the caller writes, and has made room for with their marks.
+ */
 static inline void
-gs_column_append(GsColumn *column, const void *value, uint64_t length)
+gs_column_extend(GsColumn *column, uint64_t length)
 {
     uint64_t start = column->size;
     uint64_t end = start + length + 1;
     uint64_t last_mark = gs_divide_up(end, GS_MARK_BYTES);
 
-    memcpy(column->text + start, value, length);
-    column->text[end - 1] = 0;
     for (uint64_t mark = gs_divide_up(start, GS_MARK_BYTES) + 1; mark < last_mark; mark++)
         column->marks[mark] = column->rows;
     column->marks[last_mark] = ++column->rows;
     column->size = end;
     if (length > column->longest_row)
         column->longest_row = length;
+}
+
+static inline void
+gs_column_append(GsColumn *column, const void *value, uint64_t length)
+{
+    memcpy(column->text + column->size, value, length);
+    column->text[column->size + length] = 0;
+    gs_column_extend(column, length);
 }
 
 /* The last mark before which fewer rows have ended.  The row before this one ends in its stretch.
