@@ -9,10 +9,6 @@
 #include "settings.h"
 
 #define RETRY_MS 100
-
-/* Handing over this many bytes takes about one unit of the CPU engine's effort. */
-#define BYTES_PER_EFFORT 16
-
 #define RESULT_BITS_MAX (32 << 20)
 
 GsLane *
@@ -31,14 +27,6 @@ gs_lane_rows_allowed(const GsWork *work, GsEngine engine)
     uint32 rows = engine == GS_GPU ? GS_GPU_BATCH_ROWS : GS_CPU_BATCH_ROWS;
 
     return work->program ? Max(Min(rows, RESULT_BITS_MAX / work->program->row_bits), 1) : rows;
-}
-
-/* The CPU rounds, cuts or finds one needle in less time than it takes to hand the values over. */
-bool
-gs_lane_favors_gpu(const GsLane *lane, const GsWork *work)
-{
-    return work->program && (!gs_cpu_can_skip(work->program) ||
-                             lane->cpu_effort * BYTES_PER_EFFORT > lane->cpu_bytes);
 }
 
 static GsEngine
@@ -226,9 +214,7 @@ gs_lane_finish(GsLane *lane)
     if (engine == GS_CPU)
     {
         describe_batch(lane);
-        lane->cpu_effort +=
-            gs_job_run_on_cpu(&lane->job, lane->work->program, lane->buffer, gs_check_interrupts);
-        lane->cpu_bytes += lane->column.size;
+        gs_job_run_on_cpu(&lane->job, lane->work->program, lane->buffer, gs_check_interrupts);
     }
     else if (lane->work->kind == GS_JOB_MATCH)
         gs_cpu_finish(lane->work->program, &lane->column,

@@ -15,7 +15,7 @@
 /* A CPU batch stays in the core's cache.  A GPU batch is large enough to hide the round trip. */
 #define GS_CPU_BATCH_BYTES (128 << 10)
 #define GS_CPU_BATCH_ROWS 4096
-#define GS_GPU_BATCH_BYTES (2 << 20)
+#define GS_GPU_BATCH_BYTES (4 << 20)
 #define GS_GPU_BATCH_ROWS 65536
 
 typedef struct GsWork
@@ -37,8 +37,6 @@ typedef struct GsLane
     char *buffer; /* the link's, or private */
     uint64 buffer_size;
     uint64 sent_version;
-    uint64 cpu_bytes; /* that the CPU engine has done here, and the effort that they took */
-    uint64 cpu_effort;
 
     const GsWork *work;
     uint64 capacity; /* bytes of values */
@@ -54,9 +52,6 @@ extern GsLane *gs_lane_create(void);
 
 /* The most rows that a batch should have. */
 extern uint32 gs_lane_rows_allowed(const GsWork *work, GsEngine engine);
-
-/* Whether the GPU would do this work sooner, going by what the CPU has done of it in this lane. */
-extern bool gs_lane_favors_gpu(const GsLane *lane, const GsWork *work);
 
 /* Returns the engine that the batch is likely to run on.  Drops any batch that was under way. */
 extern GsEngine gs_lane_begin(GsLane *lane, const GsWork *work, GsEngine engine, uint64 capacity,

@@ -1,4 +1,7 @@
-/* The CPU engine's automaton pass. */
+/*
+ * The CPU engine's automaton pass.  It takes the text a block at a time, and skips from lead to
+ * lead where those are few.  Otherwise it steps through all of the block.
+ */
 #include "engine/find.h"
 #include "engine/scan.h"
 
@@ -238,7 +241,7 @@ step_through_block(const GsScan *scan, Dfa *dfa, const uint8_t *block, size_t st
                        : run_block(scan, dfa, block, state, BY_CLASS);
 }
 
-uint64_t
+void
 gs_scan_automaton(const GsScan *scan, const GsAutomaton *automaton)
 {
     const GsPass *pass = &automaton->pass;
@@ -250,7 +253,6 @@ gs_scan_automaton(const GsScan *scan, const GsAutomaton *automaton)
                .nclasses = automaton->nclasses};
     const uint8_t *block = scan->text;
     size_t state = automaton->start;
-    uint64_t effort = 0;
     uint64_t stepped_blocks = 0; /* still to come before skipping is tried again */
 
     while (scan->end - block >= 64 + GS_LEAD_BYTES)
@@ -266,7 +268,6 @@ gs_scan_automaton(const GsScan *scan, const GsAutomaton *automaton)
         if (spent == 0)
             state = step_through_block(scan, &dfa, block, state, table);
         stepped_blocks = spent > size ? PAUSE_BLOCKS : stepped_blocks - (stepped_blocks > 0);
-        effort += spent != 0 ? spent : size;
         block += size;
         gs_scan_poll(scan);
     }
@@ -277,5 +278,4 @@ gs_scan_automaton(const GsScan *scan, const GsAutomaton *automaton)
         if (state >= automaton->first_accepting)
             apply_state(scan, &dfa, 0, state);
     }
-    return effort + (uint64_t) (scan->end - block);
 }

@@ -89,10 +89,9 @@ finish_rows(const GsVerifier *verifier, const GsColumn *column, uint32_t *result
     }
 }
 
-static uint64_t
+static void
 run_program(const GsScan *scan, const GsProgram *program)
 {
-    uint64_t effort = 0;
     const GsPass *pass = gs_first_pass(program);
 
     memset(scan->results, 0, gs_results_size(program->row_bits, scan->rows));
@@ -101,23 +100,22 @@ run_program(const GsScan *scan, const GsProgram *program)
         if (pass->kind == GS_PASS_LITERAL)
             run_literal(scan, (const GsLiteral *) pass);
         else if (pass->kind == GS_PASS_AUTOMATON)
-            effort += gs_scan_automaton(scan, (const GsAutomaton *) pass);
+            gs_scan_automaton(scan, (const GsAutomaton *) pass);
         else if (pass->kind == GS_PASS_TRIE)
             run_trie(scan, (const GsTrie *) pass);
         else
             run_verifier(scan, (const GsVerifier *) pass);
     }
-    return effort;
 }
 
-uint64_t
+void
 gs_cpu_match(const GsProgram *program, const GsColumn *column, uint32_t *results, GsPoll poll)
 {
     GsScan scan = {column->text, column->text + column->size, column->marks,
                    column->rows, program->row_bits,           results,
                    poll};
 
-    return run_program(&scan, program);
+    run_program(&scan, program);
 }
 
 void
@@ -130,18 +128,6 @@ gs_cpu_finish(const GsProgram *program, const GsColumn *column, uint32_t *result
         if (pass->kind == GS_PASS_VERIFIER)
             finish_rows((const GsVerifier *) pass, column, results, program->row_bits / 32,
                         is_present, poll);
-}
-
-bool
-gs_cpu_can_skip(const GsProgram *program)
-{
-    const GsPass *pass = gs_first_pass(program);
-
-    for (uint32_t i = 0; i < program->npasses; i++, pass = gs_next_pass(pass))
-        if (pass->kind != GS_PASS_LITERAL &&
-            !(pass->kind == GS_PASS_AUTOMATON && ((const GsAutomaton *) pass)->has_leads))
-            return false;
-    return true;
 }
 
 void

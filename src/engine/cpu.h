@@ -11,19 +11,13 @@ typedef void (*GsPoll)(void);
 /*
  * Fills gs_results_size(program->row_bits, column->rows) bytes.  Without a "poll" it leaves a row
  * that takes too many steps to verify unfinished, as a GPU does.
- *
- * Returns the effort that its automata took: 1 for each byte that is stepped through, and less for
- * text that is skipped.
  */
-GS_EXTERN uint64_t gs_cpu_match(const GsProgram *program, const GsColumn *column, uint32_t *results,
-                                GsPoll poll);
+GS_EXTERN void gs_cpu_match(const GsProgram *program, const GsColumn *column, uint32_t *results,
+                            GsPoll poll);
 
 /* Verifies the rows that were left unfinished.  "is_present" is from gs_job_presence. */
 GS_EXTERN void gs_cpu_finish(const GsProgram *program, const GsColumn *column, uint32_t *results,
                              const uint8_t *is_present, GsPoll poll);
-
-/* Whether every pass can skip text, so that the program's effort may be small. */
-GS_EXTERN bool gs_cpu_can_skip(const GsProgram *program);
 
 /* gs_cpu_match for one value, which needs no terminator and no padding. */
 GS_EXTERN void gs_cpu_match_value(const GsProgram *program, const uint8_t *value, uint64_t length,

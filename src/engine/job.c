@@ -82,33 +82,32 @@ gs_job_is_valid(const GsJob *job, const GsProgram *program, uint64_t buffer_size
     return gs_claim(&used, job->results_offset, gs_job_results_size(job, program), buffer_size);
 }
 
-static uint64_t
+static void
 match_on_cpu(const GsJob *job, const GsProgram *program, void *buffer, GsPoll poll)
 {
     GsColumn column = gs_job_column(job, buffer);
     uint32_t *result = (uint32_t *) ((char *) buffer + job->results_offset);
     uint8_t *is_present = gs_job_presence(job, program, buffer);
     uint32_t nwords = program->row_bits / 32;
-    uint64_t effort = gs_cpu_match(program, &column, result, poll);
+
+    gs_cpu_match(program, &column, result, poll);
 
     /* A result is blank if it starts with a zero, and each word equals the next. */
     for (uint32_t row = 0; is_present && row < job->rows; row++, result += nwords)
         is_present[row] =
             *result != 0 || memcmp(result, result + 1, (nwords - 1) * sizeof(uint32_t)) != 0;
-    return effort;
 }
 
-uint64_t
+void
 gs_job_run_on_cpu(const GsJob *job, const GsProgram *program, void *buffer, GsPoll poll)
 {
     void *data = (char *) buffer + job->data_offset;
     void *results = (char *) buffer + job->results_offset;
 
     if (job->kind == GS_JOB_MATCH)
-        return match_on_cpu(job, program, buffer, poll);
-    if (job->kind == GS_JOB_DELIMIT)
+        match_on_cpu(job, program, buffer, poll);
+    else if (job->kind == GS_JOB_DELIMIT)
         gs_cpu_delimit(&job->delimiter, data, job->data_size, results, poll);
     else
         gs_cpu_round(&job->rounding, data, results, job->rows);
-    return 0;
 }

@@ -54,8 +54,7 @@ GS_EXTERN bool gs_claim(uint64_t *used, uint64_t offset, uint64_t size, uint64_t
 /* Whether an untrusted job stays inside a buffer of this size, and clear of its program. */
 GS_EXTERN bool gs_job_is_valid(const GsJob *job, const GsProgram *program, uint64_t buffer_size);
 
-/* Returns the effort, as gs_cpu_match does. */
-GS_EXTERN uint64_t gs_job_run_on_cpu(const GsJob *job, const GsProgram *program, void *buffer,
-                                     GsPoll poll);
+GS_EXTERN void gs_job_run_on_cpu(const GsJob *job, const GsProgram *program, void *buffer,
+                                 GsPoll poll);
 
 #endif

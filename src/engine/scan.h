@@ -82,7 +82,6 @@ gs_scan_apply_list(const GsScan *scan, uint32_t row, const GsOutput *outputs,
     gs_scan_apply(scan, row, output);
 }
 
-/* Returns the effort that it took; see gs_cpu_match. */
-extern uint64_t gs_scan_automaton(const GsScan *scan, const GsAutomaton *automaton);
+extern void gs_scan_automaton(const GsScan *scan, const GsAutomaton *automaton);
 
 #endif

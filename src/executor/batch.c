@@ -75,6 +75,7 @@ gs_batcher_bind(GsBatcher *batcher)
     MemoryContextSwitchTo(caller);
 }
 
+/* The CPU rounds, or finds one needle, in less time than it takes to hand the values over. */
 static GsEngine
 choose_engine(const GsBatcher *batcher, const GsInput *input)
 {
@@ -82,8 +83,8 @@ choose_engine(const GsBatcher *batcher, const GsInput *input)
         return gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU;
 
     bool is_bulk = batcher->bytes_done >= BULK_BYTES || (batcher->flags & GS_EXPECTS_BULK);
-    bool is_heavy = gs_lane_favors_gpu(input->lanes[0], &input->work) &&
-                    input->matcher->reach == GS_WHOLE_VALUE;
+    bool is_heavy =
+        input->matcher && input->matcher->has_automaton && input->matcher->reach == GS_WHOLE_VALUE;
 
     return is_bulk && is_heavy && batcher->ramp_rows >= GS_CPU_BATCH_ROWS ? GS_GPU : GS_CPU;
 }

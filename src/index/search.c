@@ -80,7 +80,6 @@ gs_search_begin(const GsSearchPlan *plan, GsSearchTallies *tallies)
         (GsWork){GS_JOB_MATCH, .program = gs_matcher_program(plan->matcher), .version = 1};
     search->round_size = plan->is_drained && !plan->next_slot ? GS_TARGETS_MAX : FIRST_ROUND;
     search->may_load = true;
-    search->lane = gs_lane_create();
     pg_atomic_init_u32(&search->own_next_slot, 0);
     if (wants_gpu(search))
         search->gpu = gs_resident_open(
@@ -108,8 +107,9 @@ read_segment(GsSearch *search, uint32 slot, GsPosition position, GsEngine engine
     uint32 pages = engine == GS_GPU ? GPU_PAGES : CPU_PAGES;
     bool any_dead;
 
-    if (!search->tids)
+    if (!search->lane)
     {
+        search->lane = gs_lane_create();
         search->tids = palloc(sizeof(GsTid) * max_rows);
         search->tombstones = palloc(gs_tombstone_pages(&index->meta) * GS_PAGE_ROOM);
     }
@@ -139,8 +139,8 @@ read_segment(GsSearch *search, uint32 slot, GsPosition position, GsEngine engine
 static void
 read_whole_segment(GsSearch *search, uint32 slot)
 {
-    bool streams = gs_engine == GS_ENGINE_GPU ||
-                   (search->gpu && gs_lane_favors_gpu(search->lane, &search->work));
+    bool streams =
+        gs_engine == GS_ENGINE_GPU || (search->gpu && search->plan.matcher->has_automaton);
 
     gs_index_read_in_bulk(&search->index);
     while (!read_segment(search, slot, (GsPosition){0}, streams ? GS_GPU : GS_CPU))

@@ -274,8 +274,10 @@ build(const GsGroup *groups, int ngroups, const StringInfoData *key)
     gs_encode_begin(&program, row_bits(&builder));
     gs_fusion_encode(&builder.fusion, bit_output(Max(builder.matcher->irregular_bit, 0)), &program);
 
+    const GsProgram *header = (const GsProgram *) program.data;
     GsMatcher *matcher = builder.matcher;
 
+    matcher->has_automaton = header->npasses > 0 && gs_first_pass(header)->kind != GS_PASS_LITERAL;
     matcher->program_offset = TYPEALIGN(GS_PROGRAM_ALIGN, header_size);
     matcher->rechecks_offset = matcher->program_offset + program.len;
     matcher->key_offset = matcher->rechecks_offset + builder.rechecks.len;

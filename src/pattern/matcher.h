@@ -69,6 +69,7 @@ typedef struct GsMatcher
     int nbits;
     bool has_stock;
     bool may_doubt;
+    bool has_automaton;
     int irregular_bit;  /* the row cannot be folded by table, so all is in doubt */
     int unfinished_bit; /* the same for a resident row that took too long to verify */
     GsPlacement placements[FLEXIBLE_ARRAY_MEMBER];

@@ -2,7 +2,6 @@
 use strict;
 use warnings;
 use Gpustr;
-use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $node = new_node('main', 'max_parallel_workers_per_gather = 0');
@@ -21,12 +20,7 @@ sub engine_for
 }
 
 is(engine_for("s LIKE '%abc%'"), 'cpu', 'one needle stays on the CPU');
-is(engine_for("s ~ '[0-9]{3}[a-f]+7'"), 'gpu', 'a pattern that could begin nearly anywhere goes to the GPU');
-SKIP:
-{
-    skip 'the CPU engine skips text only with AVX2', 1 if slurp_file('/proc/cpuinfo') !~ /\bavx2\b/;
-    is(engine_for("s ~* 'dead.*beef'"), 'cpu', 'one that seldom could does not');
-}
+is(engine_for("s ~ '[0-9]{3}[a-f]+7'"), 'gpu', 'an automaton goes to the GPU');
 
 my $rows = gpu_rows($node);
 is(on_engine($node, 'gpu', q{SELECT regexp_count(pg_read_file('/proc/self/maps'), 'memfd:gpustr')
