@@ -36,7 +36,9 @@ all_below(const uint16_t *values, uint64_t count, uint32_t limit)
     }
     for (uint64_t rest = 0; rest < count % width; rest++)
         too_high[0] |= values[i + rest] >= limit;
-    return memcmp(&too_high, &(Values){0}, sizeof(Values)) == 0;
+    for (uint64_t lane = 1; lane < width; lane++)
+        too_high[0] |= too_high[lane];
+    return too_high[0] == 0;
 }
 
 static bool

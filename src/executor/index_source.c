@@ -118,13 +118,13 @@ prefetch_rows(const IndexSource *source, Buffer buffer)
 
     for (uint32 i = source->next_hit; i < source->nhits; i++)
     {
-        ItemPointerData row = gs_row_of_tid(gs_hits_get(source->hits, i)->tid);
+        GsTid tid = gs_hits_get(source->hits, i)->tid;
+        OffsetNumber offset = tid.offset & ~GS_ENTRY_FLAGS;
 
-        if (ItemPointerGetBlockNumber(&row) != block ||
-            ItemPointerGetOffsetNumber(&row) > PageGetMaxOffsetNumber(page))
+        if (gs_tid_block(tid) != block || offset < FirstOffsetNumber ||
+            offset > PageGetMaxOffsetNumber(page))
             break;
-        __builtin_prefetch(page +
-                           ItemIdGetOffset(PageGetItemId(page, ItemPointerGetOffsetNumber(&row))));
+        __builtin_prefetch(page + ItemIdGetOffset(PageGetItemId(page, offset)));
     }
 }
 

@@ -31,14 +31,14 @@ step(const Derivation *derivation, uint32 state, uint8 class)
 
 /* Adds to the bucket each way in which "length" bytes go on to be a lead.  Returns if any does. */
 static bool
-add_leads(Derivation *derivation, uint32 earlier, uint32 later, int length)
+add_leads(Derivation *derivation, uint32 earlier, uint32 later, size_t length)
 {
     bool reports = Max(earlier, later) >= derivation->automaton->first_accepting;
     bool found = false;
 
-    for (int i = length; reports && i < GS_LEAD_BYTES; i++)
+    for (size_t i = length; reports && i < GS_LEAD_BYTES; i++)
         derivation->any_class[i] |= derivation->bucket;
-    if (reports || earlier == later || length == GS_LEAD_BYTES)
+    if (reports || earlier == later || length >= GS_LEAD_BYTES)
         return reports || earlier != later;
     for (int i = 0; i < derivation->nclasses && derivation->steps++ < STEPS_MAX; i++)
     {
