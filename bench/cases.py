@@ -22,7 +22,7 @@ class Case:
     stock: str
     own: str | None = None  # the same with gpustr's functions
     duckdb: str | None = None  # where its dialect differs
-    runs_stock: bool = True  # false where that takes minutes; DuckDB then checks the answer
+    runs_stock: bool = True  # false where that is too slow; DuckDB then checks the answer
 
     @property
     def title(self) -> str | None:
@@ -88,6 +88,6 @@ TEXT_CASES = [
         count_by(f"gpu_contains_first(line, {array(KEYWORDS)})"),
     ),
     Case("case", first_arm([f"strpos(lower(line), {quote(word)}) > 0" for word in KEYWORDS])),
-    Case("one-arm", first_arm(STOCK_ARMS[:1]), duckdb=first_arm(DUCKDB_ARMS[:1])),
+    Case("one-arm", first_arm(STOCK_ARMS[:1]), duckdb=first_arm(DUCKDB_ARMS[:1]), runs_stock=False),
     Case("mixed", first_arm(STOCK_ARMS), duckdb=first_arm(DUCKDB_ARMS), runs_stock=False),
 ]
