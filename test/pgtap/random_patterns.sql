@@ -42,17 +42,19 @@ BEGIN
     stock := format(replace(forms[2], '@', subject), forms[3], forms[4]);
 END $$;
 
--- Up to four predicates to a query, so that they are fused.
+-- Up to four predicates to a query, so that they are fused.  A backreference can take PostgreSQL
+-- minutes on the long rows, and so is spared them.
 CREATE TABLE queries AS
-SELECT collname, format(query, string_agg(ours, ', '), collname) AS ours,
-       format(query, string_agg(stock, ', '), collname) AS stock
+SELECT collname, format(query, string_agg(ours, ', '), collname, min(last_id)) AS ours,
+       format(query, string_agg(stock, ', '), collname, min(last_id)) AS stock
 FROM (SELECT DISTINCT collname FROM pg_collation
       WHERE collname IN ('C', 'default', 'und-x-icu', 'tr-x-icu', 'lt-x-icu', 'el-x-icu', 'pg_c_utf8',
                          'pg_unicode_fast')) collations,
      generate_series(1, scaled(150)) n,
      LATERAL (SELECT (p).* FROM (SELECT predicate() p FROM generate_series(0, n % 4)
                                  WHERE collname <> '' OFFSET 0) made) predicates,
-     text('SELECT id, %s FROM (SELECT id, s COLLATE %I FROM subjects) t') query
+     int4(CASE WHEN strpos(stock, '\1') > 0 THEN 250 ELSE 300 END) last_id,
+     text('SELECT id, %s FROM (SELECT id, s COLLATE %I FROM subjects WHERE id <= %s) t') query
 GROUP BY collname, n, query;
 
 SET gpustr.enabled = off;
@@ -63,7 +65,7 @@ SELECT engine_rows() AS rows_before \gset
 SELECT is_empty(format('SELECT ours FROM results WHERE collname = %L AND outcome(ours) <> expected',
                        collname), 'batches in collation ' || collname)
 FROM (SELECT DISTINCT collname FROM results ORDER BY 1) collations;
-SELECT cmp_ok(engine_rows() - :rows_before, '>=', 300 * count(*), 'the engine saw every row')
+SELECT cmp_ok(engine_rows() - :rows_before, '>=', 250 * count(*), 'the engine saw every row')
 FROM results WHERE expected NOT LIKE 'ERROR%';
 SELECT is_empty('SELECT ours FROM results WHERE plain <> expected', 'plain calls');
 SELECT cmp_ok(avg((expected LIKE 'ERROR%')::integer), '<', 0.25, 'most of the patterns were valid')

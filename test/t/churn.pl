@@ -33,9 +33,11 @@ is($reading[0]->(), '', 'the primary agreed throughout');
 is($reading[1]->(), '', 'and so did the standby');
 cmp_ok(gpu_rows($_), '>', 0, 'the GPU took part on ' . $_->name) for $node, $standby;
 
-$node->safe_psql('postgres', 'VACUUM logs');
-cmp_ok($node->safe_psql('postgres', "SELECT pg_relation_size('logs_s') / sum(length(s)) FROM logs"),
-       '<=', 4, 'the index reused the space of dead entries');
+# With no reader left to hold dead entries back, rewriting every row again and again takes no more room.
+my @sizes = map {
+    $node->safe_psql('postgres', "UPDATE logs SET s = reverse(s); VACUUM logs; SELECT pg_relation_size('logs_s')")
+} 1 .. 6;
+cmp_ok($sizes[-1], '<=', 1.2 * $sizes[1], 'the index reused the space of dead entries');
 $node->wait_for_catchup($standby);
 $standby->promote;
 is(on_engine($standby, 'gpu', "INSERT INTO logs (s) VALUES ('ab-c'); SELECT compare()"), 't',
