@@ -15,6 +15,7 @@ TIME_LINE = re.compile(r"^Time: ([0-9.]+) ms.*\n", re.MULTILINE)
 class Timing:
     milliseconds: float
     answer: tuple[str, ...]
+    baseline: float | None = None  # the milliseconds of a query that took turns with this one
 
 
 def run(script: str) -> str:
@@ -53,9 +54,17 @@ def transactions_per_second(arguments: list[str], options: str) -> float:
     return float(re.findall(r"tps = ([0-9.]+)", output)[0])
 
 
-def measure(query: str, settings: str, runs: int) -> Timing:
-    """The median of several runs in one session, after one more to warm it up; or a single run."""
-    timings = time_each([query] * (runs + 1 if runs > 1 else 1), settings)
-    if len({timing.answer for timing in timings}) != 1:
+def measure(query: str, settings: str, runs: int, baseline: str | None = None) -> Timing:
+    """The median of several runs in one session, after one more to warm it up; or a single run.
+
+    A shared host's speed drifts from second to second, so a baseline runs after each of them.
+    """
+    turn = [query, baseline] if baseline else [query]
+    timings = time_each(turn * (runs + 1 if runs > 1 else 1), settings)
+    if len({timing.answer for timing in timings[:: len(turn)]}) != 1:
         raise SystemExit(f"the answer changed between runs of: {query}")
-    return Timing(statistics.median(t.milliseconds for t in timings[-runs:]), timings[0].answer)
+    medians = [
+        statistics.median(timing.milliseconds for timing in timings[i :: len(turn)][-runs:])
+        for i in range(len(turn))
+    ]
+    return Timing(medians[0], timings[0].answer, medians[1] if baseline else None)

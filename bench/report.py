@@ -39,13 +39,16 @@ def require_agreement(label: str, *timings: Timing | None) -> None:
 def show(timing: Timing | None, floor: Timing) -> str:
     if timing is None:
         return ""
-    return f"{time_of(timing)} ({timing.milliseconds / floor.milliseconds:.1f}×)"
+    ratio = timing.milliseconds / (timing.baseline or floor.milliseconds)
+    return f"{time_of(timing)} ({ratio:.2f}×)"
 
 
-def on_engine(query: str, engine: str, settings: str = STREAMED, runs: int = RUNS) -> Timing:
+def on_engine(
+    query: str, engine: str, settings: str = STREAMED, runs: int = RUNS, baseline: str | None = None
+) -> Timing:
     gpu_rows = "SELECT rows FROM gpustr_stats WHERE engine = 'gpu'"
     before = run(gpu_rows)
-    timing = measure(query, f"SET gpustr.engine = {engine}; {settings}", runs)
+    timing = measure(query, f"SET gpustr.engine = {engine}; {settings}", runs, baseline)
     if engine == "gpu" and run(gpu_rows) == before:
         raise SystemExit(f"the GPU did not run: {query}")
     return timing

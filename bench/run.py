@@ -15,7 +15,7 @@ import indexes
 import sets
 import strings
 import tables
-from cases import TEXT_CASES, Case
+from cases import STOCK_ARMS, TEXT_CASES, Case
 from postgres import CORES, Timing, measure, quote, run, transactions_per_second
 from report import (
     BEST_ENGINE,
@@ -66,10 +66,11 @@ def bench_text(table: str, cases: list[Case]) -> chart.Times:
     times: chart.Times = {}
     duckdb = load_duckdb(table)
     rows, size = run(f"SELECT count(*), sum(octet_length(line)) FROM {table}").split("|")
-    floor = measure(f"SELECT count(*) FROM {table}", STOCK, 2 * RUNS + 1)
+    count = f"SELECT count(*) FROM {table}"
+    floor = measure(count, STOCK, 2 * RUNS + 1)
     print_header(
         f"{table}: {int(rows):,} rows, {int(size) / 1e9:.2f} GB, {CORES} processes. Milliseconds,"
-        f" and times the {floor.milliseconds:.0f} ms of stock count(*).",
+        f" and times stock count(*): {floor.milliseconds:.0f} ms, and for gpustr timed in turns.",
         *["Case", "Stock", "DuckDB", *ENGINES, *(f"index, {engine}" for engine in INDEX_ENGINES)],
     )
     for case in cases:
@@ -79,7 +80,11 @@ def bench_text(table: str, cases: list[Case]) -> chart.Times:
         for label, query in [(case.name, case.stock), (f"{case.name}, gpu_ function", case.own)]:
             if query:
                 sql = query.replace("{table}", table)
-                streamed = [stock, duck, *(on_engine(sql, engine) for engine in ENGINES)]
+                streamed = [
+                    stock,
+                    duck,
+                    *(on_engine(sql, engine, baseline=count) for engine in ENGINES),
+                ]
                 resident = [on_index(sql, engine) for engine in INDEX_ENGINES]
                 require_agreement(label, *streamed, *resident)
                 print_row(label, *(show(one, floor) for one in streamed), *map(time_of, resident))
@@ -111,23 +116,23 @@ def bench_round() -> None:
 
 
 def megabytes(query: str, settings: str) -> float:
-    """A backend's private memory and GPU buffers, once it has scanned a table by itself."""
+    """A backend's private memory and GPU buffers, at the last row of a scan that it does alone."""
     maps = run(
         f"{settings} {STREAMED} SET max_parallel_workers_per_gather = 0;"
-        f"SELECT pg_read_file('/proc/self/smaps') FROM (SELECT count(*) FROM ({query}) q) done"
+        "SELECT pg_read_file('/proc/self/smaps'), last.*"
+        f" FROM ({query} OFFSET {ROWS - 1} LIMIT 1) last"
     )
     sizes = re.findall(r"^Anonymous: +(\d+)|memfd:gpustr.*\nSize: +(\d+)", maps, re.MULTILINE)
     return sum(int(private or shared) for private, shared in sizes) / 1024
 
 
 def bench_memory() -> None:
-    mixed = TEXT_CASES[-1].on(tables.generated(ROWS))
-    print_header(
-        "A backend's memory in MB, at the end of scanning a table alone.", "Query", "Memory"
-    )
-    print_row("stock count(*)", f"{megabytes('SELECT count(*) FROM generated', STOCK):.0f}")
-    for engine in ENGINES:
-        print_row(f"{engine}, mixed", f"{megabytes(mixed, f'SET gpustr.engine={engine};'):.0f}")
+    query = f"SELECT {' OR '.join(STOCK_ARMS)} FROM {tables.generated(ROWS)}"
+    print_header("A backend's memory in MB, at the last row of a table.", "Query", "Memory")
+    print_row("stock scan", f"{megabytes('SELECT line FROM generated', STOCK):.0f}")
+    for engine in INDEX_ENGINES:
+        forced = f"SET gpustr.engine = {engine}; SET gpustr.force = on;"
+        print_row(f"25 mixed patterns, {engine}", f"{megabytes(query, forced):.0f}")
 
 
 def rate(arguments: list[str], libraries: str) -> float:
