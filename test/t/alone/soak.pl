@@ -22,7 +22,7 @@ $node->safe_psql('postgres', q{
 sub usage
 {
     my @pids = @_;
-    my $kilobytes = sum map { (eval { slurp_file("/proc/$_/smaps") } // '') =~ /^Anonymous: +(\d+)/mg } @pids;
+    my $kilobytes = sum map { slurp_file("/proc/$_/smaps") =~ /^Anonymous: +(\d+)/mg } @pids;
 
     return ($kilobytes / @pids, scalar(() = map { glob "/proc/$_/fd/*" } @pids) / @pids);
 }
@@ -32,13 +32,14 @@ sub measure
     my @backends = split ' ', $node->safe_psql('postgres', "SELECT pid FROM pg_stat_activity 
         WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()");
 
-    # A client of pgbench leaves as soon as its next turn would come after the end.
-    cmp_ok(scalar @backends, '>', 32, 'the connections are still there');
+    is(scalar @backends, 64, 'all the connections are there');
     return [ usage(server_pid($node)), usage(@backends) ];
 }
 
 my $server = server_pid($node);
-my @time = ('--time=' . ($seconds + 3));
+
+# A client leaves once its next turn would fall after the end, so that lies well past the last measurement.
+my @time = ('--time=' . ($seconds + 12));
 my $speed = has_card() ? 4 : 1;
 my @runs = (start_pgbench($node, [ @time, '--client=44', '--rate=' . 50 * $speed, '--log', '--log-prefix=short' ], 'short.sql'),
             start_pgbench($node, [ @time, '--client=6', '--rate=' . 5 * $speed ], 'long.sql'),
