@@ -96,15 +96,15 @@ leads_among_32(const GsLeads *leads, const uint8_t *text)
         _mm256_andnot_si256(all_bits, _mm256_cmpeq_epi8(buckets, _mm256_setzero_si256())));
 }
 
+/* "restrict" lets the tables stay in registers. */
 __attribute__((target("avx2,popcnt"))) static size_t
-find_leads_avx2(GsLeads leads, const uint8_t *text, size_t size, uint64_t *bitmap)
+find_leads_avx2(const GsLeads *leads, const uint8_t *text, size_t size, uint64_t *restrict bitmap)
 {
     size_t count = 0;
 
     for (const uint8_t *bytes = text; bytes < text + size; bytes += 64, bitmap++)
     {
-        *bitmap = leads_among_32(&leads, bytes) | (uint64_t) leads_among_32(&leads, bytes + 32)
-                                                      << 32;
+        *bitmap = leads_among_32(leads, bytes) | (uint64_t) leads_among_32(leads, bytes + 32) << 32;
         count += __builtin_popcountll(*bitmap);
     }
     return count;
@@ -118,7 +118,7 @@ look_up_64(const uint8_t *table, __m512i indexes)
 }
 
 __attribute__((target("avx512bw,popcnt"))) static size_t
-find_leads_avx512(GsLeads leads, const uint8_t *text, size_t size, uint64_t *bitmap)
+find_leads_avx512(const GsLeads *leads, const uint8_t *text, size_t size, uint64_t *restrict bitmap)
 {
     size_t count = 0;
 
@@ -133,7 +133,7 @@ find_leads_avx512(GsLeads leads, const uint8_t *text, size_t size, uint64_t *bit
             __m512i bytes = _mm512_loadu_si512(block + i);
             __m512i high_halves = _mm512_srli_epi16(bytes, 4) & _mm512_set1_epi8(0x0F);
 
-            buckets &= look_up_64(leads.low[i], bytes) & look_up_64(leads.high[i], high_halves);
+            buckets &= look_up_64(leads->low[i], bytes) & look_up_64(leads->high[i], high_halves);
             all_bits |= bytes;
         }
         buckets |= all_bits & _mm512_set1_epi8((char) 0x80);
@@ -161,9 +161,9 @@ gs_find_leads(const GsLeads *leads, const uint8_t *text, size_t size, uint64_t *
 {
 #ifdef __x86_64__
     if (size >= AVX512_BYTES_MIN && __builtin_cpu_supports("avx512bw"))
-        return find_leads_avx512(*leads, text, size, bitmap);
+        return find_leads_avx512(leads, text, size, bitmap);
     if (__builtin_cpu_supports("avx2"))
-        return find_leads_avx2(*leads, text, size, bitmap);
+        return find_leads_avx2(leads, text, size, bitmap);
 #endif
     memset(bitmap, 0xFF, size / 8);
     return size;
