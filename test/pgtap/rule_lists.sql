@@ -52,8 +52,9 @@ BEGIN
                        outcome('SELECT n, count(*) FROM pairs GROUP BY n'), format('%s joined to %s', name, source));
         CONTINUE WHEN first IS NULL;
         RETURN NEXT is(outcome(format('SELECT %s(s, %L), count(*) FROM %s GROUP BY 1', first, patterns, source)),
-                       outcome('SELECT coalesce((SELECT min(n) FROM pairs WHERE id = t.id), 0), count(*)
-                                FROM texts t GROUP BY 1'), format('first of %s on %s', name, source));
+                       outcome('SELECT coalesce(n, 0), count(*) FROM texts
+                                LEFT JOIN (SELECT id, min(n) AS n FROM pairs GROUP BY id) firsts USING (id)
+                                GROUP BY 1'), format('first of %s on %s', name, source));
     END LOOP;
     RETURN NEXT bag_eq(format('SELECT id, n FROM texts JOIN %s ON %s', list, condition), 'TABLE pairs',
                        name || ', pair by pair');
