@@ -31,10 +31,14 @@ gs_estimate_bitmap(PlannerInfo *root, IndexPath *path, double loops, Cost *start
                    Selectivity *selectivity, double *correlation, double *pages)
 {
     IndexOptInfo *index = path->indexinfo;
-    List *quals =
-        add_predicate_to_index_quals(index, get_quals_from_indexclauses(path->indexclauses));
+    List *quals = NIL;
+    ListCell *cell;
 
-    *selectivity = clauselist_selectivity(root, quals, (int) index->rel->relid, JOIN_INNER, NULL);
+    /* The clauses as written have their selectivity cached, unlike those derived from calls. */
+    foreach(cell, path->indexclauses)
+        quals = lappend(quals, lfirst_node(IndexClause, cell)->rinfo);
+    *selectivity = clauselist_selectivity(root, add_predicate_to_index_quals(index, quals),
+                                          (int) index->rel->relid, JOIN_INNER, NULL);
     *correlation = 0;
     *pages = index->pages;
     *startup = *total = 2 * disable_cost;
