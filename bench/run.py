@@ -93,6 +93,22 @@ def bench_text(table: str, cases: list[Case]) -> chart.Times:
     return times
 
 
+def bench_two_workers() -> None:
+    table = tables.generated(ROWS)
+    settings = f"{STREAMED} SET max_parallel_workers_per_gather = 2;"
+    count = f"SELECT count(*) FROM {table}"
+    floor = measure(count, settings, RUNS)
+    print_header(
+        "Streamed with two workers, PostgreSQL's default. Milliseconds, and times stock count(*):"
+        f" {floor.milliseconds:.0f} ms, timed in turns.",
+        *["Case", *ENGINES],
+    )
+    for case in indexes.MAIN_CASES:
+        timings = [on_engine(case.on(table), engine, settings, 3, count) for engine in ENGINES]
+        require_agreement(case.name, *timings)
+        print_row(case.name, *(show(timing, floor) for timing in timings))
+
+
 def bench_round() -> None:
     tables.create_numbers(ROWS)
     check = "SELECT sum((100 * {})::bigint) FROM numbers"
@@ -179,6 +195,7 @@ def bench_billion() -> None:
 def main() -> None:
     # In this order: the last two change the generated table and restart the cluster.
     usual = {
+        "workers": bench_two_workers,
         "round": bench_round,
         "memory": bench_memory,
         "overhead": bench_overhead,
