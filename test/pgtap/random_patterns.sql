@@ -46,7 +46,7 @@ END $$;
 -- minutes on the long rows, and so is spared them.
 CREATE TABLE queries AS
 SELECT collname, format(query, string_agg(ours, ', '), collname, min(last_id)) AS ours,
-       format(query, string_agg(stock, ', '), collname, min(last_id)) AS stock
+       format(query, string_agg(stock, ', '), collname, min(last_id)) AS stock, min(last_id) AS nrows
 FROM (SELECT DISTINCT collname FROM pg_collation
       WHERE collname IN ('C', 'default', 'und-x-icu', 'tr-x-icu', 'lt-x-icu', 'el-x-icu', 'pg_c_utf8',
                          'pg_unicode_fast')) collations,
@@ -65,7 +65,7 @@ SELECT engine_rows() AS rows_before \gset
 SELECT is_empty(format('SELECT ours FROM results WHERE collname = %L AND outcome(ours) <> expected',
                        collname), 'batches in collation ' || collname)
 FROM (SELECT DISTINCT collname FROM results ORDER BY 1) collations;
-SELECT cmp_ok(engine_rows() - :rows_before, '>=', 250 * count(*), 'the engine saw every row')
+SELECT cmp_ok(engine_rows() - :rows_before, '>=', sum(nrows), 'the engine saw every row')
 FROM results WHERE expected NOT LIKE 'ERROR%';
 SELECT is_empty('SELECT ours FROM results WHERE plain <> expected', 'plain calls');
 SELECT cmp_ok(avg((expected LIKE 'ERROR%')::integer), '<', 0.25, 'most of the patterns were valid')
