@@ -13,9 +13,10 @@
 #define GS_PROTOCOL_H
 
 #include "engine/device.h"
+#include "engine/panel.h"
 
 /* Changes whenever a message or a program changes its layout. */
-#define GS_PROTOCOL_VERSION 2
+#define GS_PROTOCOL_VERSION 3
 
 #define GS_BUFFER_SIZE_MAX (4ULL << 30)
 #define GS_PATH_SIZE 128
@@ -27,15 +28,25 @@ typedef enum GsRequestKind
     GS_REQUEST_RUN,
     GS_REQUEST_KEEP,   /* the buffer starts with an image */
     GS_REQUEST_SEARCH, /* fills in the queries, and then the hits */
-    GS_REQUEST_REPORT  /* needs no buffer */
+    GS_REQUEST_REPORT, /* needs no buffer */
+    GS_REQUEST_PANEL   /* fills in the parts, and then the output */
 } GsRequestKind;
 
-/* A segment's entries never change while it has this id.  It only gains more. */
+/*
+ * A segment can have several images on the device.  They are numbered by the index's columns, from
+ * 0, and then come its TIDs.  A search needs GS_IMAGE_ENTRIES, so for a column that is stored as
+ * labels it has another image, whose number is GS_FIRST_EXPANDED_IMAGE more than the column's.
+ */
+#define GS_TIDS_IMAGE 32
+#define GS_FIRST_EXPANDED_IMAGE 33
+#define GS_IMAGES_MAX 65
+
+/* Names an image.  A segment's entries never change while it has this id.  It only gains more. */
 typedef struct GsSegmentName
 {
     uint64_t id[2];
     uint32_t slot;
-    uint32_t unused;
+    uint32_t image;
 } GsSegmentName;
 
 typedef struct GsSegmentQuery
@@ -50,6 +61,39 @@ typedef struct GsSegmentQuery
     uint32_t pages;
     uint64_t is_searched;
 } GsSegmentQuery;
+
+/* Where one image of a GsPanelPart is. */
+typedef struct GsImageSource
+{
+    uint64_t offset; /* of its block in the request's input; 0 for a resident image */
+    uint32_t number; /* of a resident image, as in GsSegmentName */
+    uint32_t unused;
+    GsImage image; /* of one in the input */
+} GsImageSource;
+
+/*
+ * A segment or a batch in a panel's request.  A GsImageSource follows it for each of the panel's
+ * columns, and then one for the TIDs.
+ */
+typedef struct GsPanelPart
+{
+    GsSegmentName name; /* "image" is ignored */
+    uint32_t path;      /* the number of its index's path, if any image is resident */
+    /* Resident images that end before span.end will do if they have this many rows. */
+    uint32_t least_rows;
+    GsRowSpan span;
+
+    /* Set by the server. */
+    uint64_t missing; /* a bit for each GsImageSource that has to be loaded first */
+    uint32_t end;     /* the rows from span.first up to here were run; span.first if none */
+    uint32_t unused;
+} GsPanelPart;
+
+GS_INLINE uint64_t
+gs_panel_part_size(const GsPanel *panel)
+{
+    return sizeof(GsPanelPart) + (panel->ncolumns + 1) * sizeof(GsImageSource);
+}
 
 typedef struct GsRequest
 {
@@ -83,6 +127,21 @@ typedef struct GsRequest
             uint64_t queries_offset;
             uint64_t nqueries;
         } search;
+        /*
+         * The buffer holds, in order: the GsPanel, which "program_size" is then about; paths of
+         * GS_PATH_SIZE each; at most GS_TARGETS_MAX parts; the input, which has their bitmaps and
+         * images; and the output.
+         */
+        struct
+        {
+            GsPanelJob job;
+            uint64_t paths_offset;
+            uint64_t npaths;
+            uint64_t parts_offset;
+            uint64_t nparts;
+            uint64_t input_offset;
+            uint64_t input_size;
+        } panel;
     };
 } GsRequest;
 
@@ -100,6 +159,7 @@ typedef struct GsReply
     {
         uint64_t is_kept;
         uint64_t nhits; /* only an estimate if it is more than the job allows */
+        GsPanelTotals totals;
         struct
         {
             GsResidency index;

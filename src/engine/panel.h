@@ -1,0 +1,327 @@
+/*
+ * A panel: the tests, groups and aggregates of one query, or its top N, as plain bytes that both
+ * engines run over images (image.h).  The name is that of the dashboard element that it serves.
+ *
+ * First each text column's program (program.h) is run over its strings.  Then the panel's steps are
+ * run for each row.  They work on a stack of 64-bit values, each with a GsValueState, and either
+ * drop the row or give its outputs.  A float is held as the bits of a double, and a boolean as 0 or
+ * 1.  No step fails: where PostgreSQL would raise an error, or a pattern needs a recheck, the value
+ * is GS_VALUE_UNDECIDED, and if that matters the row is listed for PostgreSQL to evaluate.
+ *
+ * What becomes of the outputs depends on the sink.
+ *
+ *   GS_SINK_CELLS  The first "nkeys" outputs are keys.  Rows whose keys have the same bits make one
+ *                  cell, which has an accumulator for each GsAccumulator.  A row is listed instead
+ *                  if it is undecided, or if it passes but its page is not all-visible.
+ *   GS_SINK_TOP    All outputs are keys, compared in turn as signed integers, and none is NULL.
+ *                  Every row that is not dropped is listed with its keys, unless they are past the
+ *                  job's bound.
+ */
+#ifndef GS_PANEL_H
+#define GS_PANEL_H
+
+#include "engine/resident.h"
+
+#define GS_PANEL_MAGIC 0x31515347U /* "GSQ1" */
+
+#define GS_PANEL_COLUMNS_MAX 32
+#define GS_PANEL_STEPS_MAX 16384
+#define GS_PANEL_STACK_MAX 16
+#define GS_PANEL_KEYS_MAX 16
+#define GS_PANEL_OUTPUTS_MAX 64
+#define GS_PANEL_ACCUMULATORS_MAX 128
+
+/* In one job, so that no GS_SUM_LOW or GS_SUM_HIGH, nor a GS_SUM of 32-bit values, overflows. */
+#define GS_PANEL_ROWS_MAX (1U << 31)
+
+#define GS_NO_BIT UINT32_MAX
+
+/* The bits of GS_STEP_COMPARE's "a". */
+#define GS_IF_LESS 1
+#define GS_IF_EQUAL 2
+#define GS_IF_GREATER 4
+
+/*
+ * x, y and z are the values that a step takes off the stack, in the order that they were pushed.
+ * Unless a step says otherwise, it gives UNDECIDED if any of them is, and failing that NULL if any
+ * is.  A step that reads a column gives that row's state.  Offsets count from the panel's start.
+ */
+typedef enum GsStepKind
+{
+    /* These take nothing. */
+    GS_STEP_CONSTANT = 1, /* "value", in state "a" */
+    GS_STEP_NUMBER,       /* the number in "column"; for text 0, which serves to test for NULL */
+    /*
+     * Whether the column's result has all "b" bits from bit "a".  UNDECIDED if it has bit "value",
+     * which may be GS_NO_BIT, or one of the column's undecided_bits.
+     */
+    GS_STEP_BITS,
+    GS_STEP_RANK, /* word "a" of the column's result; UNDECIDED as above */
+    /*
+     * Whether the column's string is one of "b" literals.  Offset "a" has their offsets, as
+     * uint32_t, in the order of memcmp.  Each ends in a zero byte, as the panel itself does.
+     */
+    GS_STEP_STRING_IN,
+    GS_STEP_STRING_SIGN, /* -1, 0 or 1, as the string is before, at or after the literal at "a" */
+    GS_STEP_STRING_HEAD, /* its first 7 bytes, padded with zeros, as a big-endian number */
+
+    /* These take x. */
+    GS_STEP_NOT,
+    GS_STEP_IS_NULL, /* never NULL */
+    /*
+     * A double as an integer in PostgreSQL's order, with all NaNs equal and above infinity.  -0 is
+     * equal to 0, or just below it if "a" is set.  See gs_float_order.
+     */
+    GS_STEP_ORDER,
+    GS_STEP_TO_FLOAT, /* an integer as a double */
+    GS_STEP_NARROW,   /* x, or UNDECIDED unless it fits a signed integer of "a" bits */
+    GS_STEP_MODERATE, /* x, or UNDECIDED if it is finite and larger in size than double "value" */
+    /*
+     * Rounds by the GsRounding at offset "a", and wraps the result to its type.  UNDECIDED where
+     * the quick functions cannot tell, or if "b" is set and the result would wrap.
+     */
+    GS_STEP_ROUND,
+    /* Offset "a" has "b" GsPairs.  The "value" of the one whose key is x, or else of the step. */
+    GS_STEP_LOOKUP,
+    /*
+     * The start of x's bucket.  Offset "a" has "b" GsPairs, of which each but the last begins a
+     * stretch that ends at the next one's key.  Within a stretch, a bucket starts at its key, and
+     * wherever x plus its "value" is a multiple of the step's "value".  Outside them all, x itself.
+     */
+    GS_STEP_BUCKET,
+
+    /* These take x and y. */
+    GS_STEP_COMPARE, /* whether "a" has the GS_IF_ bit for how integer x compares with y */
+    /* SQL's, from left to right: if x is UNDECIDED or decides the answer, y does not matter. */
+    GS_STEP_AND,
+    GS_STEP_OR,
+    GS_STEP_COALESCE, /* x unless it is NULL, and then y */
+    /* By GsArithmetic "b", for integers of "a" bits.  UNDECIDED on overflow or division by zero. */
+    GS_STEP_INTEGER,
+    /*
+     * The same for floats of "a" bits, 32 or 64.  UNDECIDED if y is a zero divisor, if the result
+     * is not finite, or if a product or quotient is zero and neither x nor y is.
+     */
+    GS_STEP_FLOAT,
+
+    /* Takes x, y and z.  z if y is true, x if y is false or NULL, and UNDECIDED if y is. */
+    GS_STEP_SELECT,
+
+    /*
+     * These push nothing.  The filter drops the row if x is false or NULL.  If x is UNDECIDED the
+     * row is listed as GS_ROW_UNDECIDED whatever later filters say.
+     */
+    GS_STEP_FILTER,
+    GS_STEP_OUTPUT,        /* takes x as the next output */
+    GS_STEP_OUTPUT_STRING, /* takes nothing; the column's string is the next output, and a key */
+    GS_STEP_KINDS
+} GsStepKind;
+
+typedef enum GsArithmetic
+{
+    GS_ADD,
+    GS_SUBTRACT,
+    GS_MULTIPLY,
+    GS_DIVIDE,
+    GS_MODULO /* for integers only */
+} GsArithmetic;
+
+typedef struct GsStep
+{
+    uint32_t kind;
+    uint32_t column;
+    uint32_t a;
+    uint32_t b;
+    int64_t value;
+} GsStep;
+
+/* A table of these is sorted by key. */
+typedef struct GsPair
+{
+    int64_t key;
+    int64_t value;
+} GsPair;
+
+/* Each takes in the values of one output that are not NULL. */
+typedef enum GsAccumulatorKind
+{
+    GS_COUNT_VALUES,
+    GS_SUM,      /* wraps around */
+    GS_SUM_LOW,  /* of each value's low 32 bits, unsigned */
+    GS_SUM_HIGH, /* of its high 32 bits, signed */
+    GS_SUM_FLOATS,
+    GS_MINIMUM, /* of integers */
+    GS_MAXIMUM,
+    GS_ACCUMULATOR_KINDS
+} GsAccumulatorKind;
+
+typedef struct GsAccumulator
+{
+    uint32_t kind;
+    uint32_t output;
+} GsAccumulator;
+
+typedef struct GsPanelColumn
+{
+    uint32_t is_text;           /* its images are of any kind but GS_IMAGE_NUMBERS */
+    uint32_t program_offset;    /* aligned to GS_JOB_ALIGN; 0 if no pattern tests it */
+    uint32_t undecided_bits[2]; /* of the program's results, or GS_NO_BIT */
+} GsPanelColumn;
+
+typedef enum GsSink
+{
+    GS_SINK_CELLS = 1,
+    GS_SINK_TOP
+} GsSink;
+
+/* The header.  Tables are aligned to 8 bytes, and the panel's last byte is zero. */
+typedef struct GsPanel
+{
+    uint32_t magic;
+    uint32_t size;
+    uint32_t sink;
+    uint32_t ncolumns; /* may be 0 */
+    uint32_t nsteps;
+    uint32_t steps_offset;
+    uint32_t nkeys;
+    uint32_t string_keys; /* a bit for each key that GS_STEP_OUTPUT_STRING gives */
+    uint32_t naccumulators;
+    uint32_t unused;
+    GsPanelColumn columns[GS_PANEL_COLUMNS_MAX];
+    GsAccumulator accumulators[GS_PANEL_ACCUMULATORS_MAX];
+} GsPanel;
+
+/* Which rows of a segment or batch to run, and which of them every snapshot sees. */
+typedef struct GsRowSpan
+{
+    uint32_t first;
+    uint32_t end;
+
+    /* A bitmap in the job's buffer, or 0.  Row r is left out if it has bit first_skip_bit + r. */
+    uint64_t skips_offset;
+    uint32_t first_skip_bit;
+
+    /*
+     * Unless all rows are visible, a slice of the visibility map (GsVisibility) in the buffer, for
+     * the heap's blocks from first_block, which is a multiple of GS_BLOCKS_PER_MAP_BYTE.
+     */
+    uint32_t is_all_visible;
+    uint64_t map_offset;
+    uint32_t map_size;
+    uint32_t first_block;
+} GsRowSpan;
+
+/* The output of a job goes to three areas of its buffer, each aligned to GS_JOB_ALIGN. */
+typedef struct GsPanelJob
+{
+    uint64_t cells_offset;
+    uint64_t cells_max;
+    uint64_t strings_offset;
+    uint64_t strings_max; /* bytes */
+    uint64_t list_offset;
+    uint64_t list_max;
+
+    /* For GS_SINK_TOP.  Keys equal to the bound are not past it.  "has_bound" 2 says they are. */
+    uint64_t has_bound;
+    int64_t bound[GS_PANEL_KEYS_MAX];
+} GsPanelJob;
+
+/* How much a job wrote.  If "overflows" has a bit, all its output is void. */
+typedef struct GsPanelTotals
+{
+    uint64_t cells;
+    uint64_t string_bytes;
+    uint64_t listed; /* counts those that did not fit, too, as far as the job got */
+    uint64_t overflows;
+} GsPanelTotals;
+
+#define GS_CELLS_OVERFLOW 1 /* or their strings do */
+#define GS_LIST_OVERFLOWS 2
+
+/*
+ * A cell is an array of int64_t: a bit for each key that is NULL, the keys, and the accumulators.
+ * A NULL key is 0.  A string key is where its text starts among the job's strings, each of which
+ * ends in a zero byte.  Cells come in no order, and no two of a job have the same keys.
+ */
+GS_INLINE uint32_t
+gs_cell_words(const GsPanel *panel)
+{
+    return 1 + panel->nkeys + panel->naccumulators;
+}
+
+/* The bits of GsListedRow.flags. */
+#define GS_ROW_UNDECIDED 1 /* PostgreSQL has to evaluate it */
+#define GS_ROW_UNSEEN 2    /* its page is not all-visible */
+#define GS_ROW_UNRANKED 4  /* one of its keys for GS_SINK_TOP is undecided, so all are void */
+
+/* For GS_SINK_TOP its keys follow it.  Rows come in no order. */
+typedef struct GsListedRow
+{
+    int64_t tid; /* see gs_tid_number */
+    uint32_t row;
+    uint16_t part; /* the number of its segment or batch in the request */
+    uint16_t flags;
+} GsListedRow;
+
+GS_INLINE uint64_t
+gs_listed_row_size(const GsPanel *panel)
+{
+    return sizeof(GsListedRow) + (panel->sink == GS_SINK_TOP ? panel->nkeys * sizeof(int64_t) : 0);
+}
+
+GS_INLINE int64_t
+gs_float_bits(double value)
+{
+    int64_t bits;
+
+    memcpy(&bits, &value, sizeof(bits));
+    return bits;
+}
+
+GS_INLINE double
+gs_bits_float(int64_t bits)
+{
+    double value;
+
+    memcpy(&value, &bits, sizeof(value));
+    return value;
+}
+
+/* With "keeps_zero_sign" this is its own inverse, but for which NaN it gives. */
+GS_INLINE int64_t
+gs_float_order(int64_t bits, bool keeps_zero_sign)
+{
+    const int64_t infinity = 0x7FF0000000000000;
+
+    if ((bits & INT64_MAX) > infinity)
+        return INT64_MAX;
+    if (bits == INT64_MIN && !keeps_zero_sign)
+        return 0;
+    return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+/* An accumulator that has taken in nothing.  A sum of floats starts as -0, which adds nothing. */
+GS_INLINE int64_t
+gs_accumulator_start(uint32_t kind)
+{
+    if (kind == GS_MINIMUM)
+        return INT64_MAX;
+    return kind == GS_MAXIMUM || kind == GS_SUM_FLOATS ? INT64_MIN : 0;
+}
+
+GS_INLINE int64_t
+gs_accumulator_merge(uint32_t kind, int64_t a, int64_t b)
+{
+    if (kind == GS_MINIMUM)
+        return a < b ? a : b;
+    if (kind == GS_MAXIMUM)
+        return a > b ? a : b;
+    if (kind == GS_SUM_FLOATS)
+        return gs_float_bits(gs_bits_float(a) + gs_bits_float(b));
+    return (int64_t) ((uint64_t) a + (uint64_t) b);
+}
+
+/* Whether "size" untrusted bytes are a panel that an engine can run without leaving them. */
+GS_EXTERN bool gs_panel_is_valid(const GsPanel *panel, uint64_t size);
+
+#endif
