@@ -17,6 +17,8 @@
 #define GS_INDEX_MAGIC 0x52545347 /* "GSTR" */
 #define GS_INDEX_VERSION 1
 
+#define GS_COLUMNS_MAX 32
+
 #define GS_META_BLOCK 0
 #define GS_NO_AREA PG_UINT32_MAX
 

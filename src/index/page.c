@@ -102,7 +102,7 @@ gs_meta_lock(GsIndex *index, int mode)
 GsIndex
 gs_index_open(Relation relation, BufferAccessStrategy strategy)
 {
-    GsIndex index = {.relation = relation};
+    GsIndex index = {.relation = relation, .ncolumns = 1, .types = {{GS_STORED_TEXT}}};
 
     UnlockReleaseBuffer(gs_meta_lock(&index, BUFFER_LOCK_SHARE));
     index.strategy = strategy;

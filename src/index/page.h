@@ -8,6 +8,7 @@
 #include "storage/bufmgr.h"
 #include "utils/rel.h"
 
+#include "expression/stored.h"
 #include "index/format.h"
 
 typedef struct GsIndex
@@ -15,6 +16,8 @@ typedef struct GsIndex
     Relation relation;
     GsMeta meta; /* as last read */
     BufferAccessStrategy strategy;
+    int ncolumns;
+    GsStoredType types[GS_COLUMNS_MAX];
 } GsIndex;
 
 extern GsIndex gs_index_open(Relation relation, BufferAccessStrategy strategy);

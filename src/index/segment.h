@@ -8,6 +8,7 @@
 #define GS_SEGMENT_H
 
 #include "engine/column.h"
+#include "engine/panel_cpu.h"
 #include "index/page.h"
 
 /* A segment as it was at one moment.  Entries added later are not part of it. */
@@ -16,7 +17,24 @@ typedef struct GsSegment
     uint32 slot;
     GsSegmentId id;
     GsHeader header;
+    BlockNumber first_block; /* its rows are in this range of the heap */
+    BlockNumber last_block;
 } GsSegment;
+
+/*
+ * What a column of a segment holds, dead entries included.  The bounds are those of the known
+ * values: for floats as gs_float_order(bits, false), and for strings the widest possible.
+ */
+typedef struct GsSummary
+{
+    int64 least;
+    int64 most;
+    bool has_value;
+    bool has_null;
+    bool has_undecided;
+} GsSummary;
+
+extern GsSummary gs_segment_summary(const GsSegment *segment, int column);
 
 /* Where reading goes on.  Unless it is the first, the entry before this one ends in that page. */
 typedef struct GsPosition
@@ -62,5 +80,16 @@ extern size_t gs_tombstones_size(const GsSegment *segment);
  */
 extern bool gs_read_tombstones(const GsIndex *index, const GsSegment *segment, uint8 *bitmap,
                                bool *any);
+
+/* "wanted" has a bit for each column, and bit GS_TIDS_IMAGE for the TIDs. */
+extern uint64 gs_images_size_max(const GsIndex *index, const GsSegment *segment, uint64 wanted,
+                                 uint32 first_entry);
+
+/*
+ * Reads the entries from first_entry on, which is 0 for a frozen segment, and sets images[n] for
+ * each n that is wanted.  "memory" is aligned to GS_JOB_ALIGN.  False if the segment was replaced.
+ */
+extern bool gs_read_images(const GsIndex *index, const GsSegment *segment, uint64 wanted,
+                           uint32 first_entry, void *memory, GsPlacedImage *images);
 
 #endif

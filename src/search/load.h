@@ -15,4 +15,7 @@
  */
 extern GsOutcome gs_load_segments(Relation index, List *slots, bool insists);
 
+/* The same for the images that "wanted" has a bit for, as in gs_read_images. */
+extern GsOutcome gs_load_images(Relation index, List *slots, uint64 wanted, bool insists);
+
 #endif
