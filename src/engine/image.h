@@ -49,6 +49,13 @@ typedef struct GsImage
     int64_t base;
 } GsImage;
 
+/* An image and where its block is. */
+typedef struct GsPlacedImage
+{
+    GsImage image;
+    void *block;
+} GsPlacedImage;
+
 /* A heap row's TID as a number, as an image of TIDs holds it. */
 GS_INLINE int64_t
 gs_tid_number(uint32_t block, uint16_t offset)

@@ -191,6 +191,51 @@ typedef struct GsPanel
     GsAccumulator accumulators[GS_PANEL_ACCUMULATORS_MAX];
 } GsPanel;
 
+GS_INLINE const void *
+gs_panel_at(const GsPanel *panel, uint32_t offset)
+{
+    return (const char *) panel + offset;
+}
+
+GS_INLINE const GsStep *
+gs_panel_steps(const GsPanel *panel)
+{
+    return (const GsStep *) gs_panel_at(panel, panel->steps_offset);
+}
+
+/* NULL if no pattern tests the column, or it is panel->ncolumns, which stands for the TIDs. */
+GS_INLINE const GsProgram *
+gs_panel_program(const GsPanel *panel, uint32_t column)
+{
+    uint32_t offset = column < panel->ncolumns ? panel->columns[column].program_offset : 0;
+
+    return offset != 0 ? (const GsProgram *) gs_panel_at(panel, offset) : NULL;
+}
+
+/* The room for the results of a column's program over this image. */
+GS_INLINE uint64_t
+gs_panel_results_size(const GsPanel *panel, uint32_t column, const GsImage *image)
+{
+    const GsProgram *program = gs_panel_program(panel, column);
+
+    if (program == NULL)
+        return 0;
+    return gs_align_up(gs_results_size(program->row_bits, gs_image_strings(image)), GS_JOB_ALIGN);
+}
+
+/* A bit for each column whose strings are keys. */
+GS_INLINE uint64_t
+gs_panel_key_columns(const GsPanel *panel)
+{
+    const GsStep *steps = gs_panel_steps(panel);
+    uint64_t columns = 0;
+
+    for (uint32_t i = 0; panel->string_keys != 0 && i < panel->nsteps; i++)
+        if (steps[i].kind == GS_STEP_OUTPUT_STRING)
+            columns |= 1ULL << steps[i].column;
+    return columns;
+}
+
 /* Which rows of a segment or batch to run, and which of them every snapshot sees. */
 typedef struct GsRowSpan
 {
@@ -211,6 +256,15 @@ typedef struct GsRowSpan
     uint32_t first_block;
 } GsRowSpan;
 
+/* A segment or a batch that is ready to run. */
+typedef struct GsPanelTarget
+{
+    /* The columns, and then the TIDs: GS_IMAGE_NUMBERS, or any GS_IMAGE_ENTRIES of these rows. */
+    const GsPlacedImage *images;
+    GsRowSpan span; /* within every image */
+    uint32_t part;  /* for GsListedRow */
+} GsPanelTarget;
+
 /* The output of a job goes to three areas of its buffer, each aligned to GS_JOB_ALIGN. */
 typedef struct GsPanelJob
 {
@@ -225,6 +279,55 @@ typedef struct GsPanelJob
     uint64_t has_bound;
     int64_t bound[GS_PANEL_KEYS_MAX];
 } GsPanelJob;
+
+/* The most cells that a job can make. */
+GS_INLINE uint64_t
+gs_panel_cells_max(const GsPanel *panel, const GsPanelJob *job)
+{
+    if (panel->sink != GS_SINK_CELLS)
+        return 0;
+    return gs_least(job->cells_max, panel->nkeys == 0 ? 1 : GS_PANEL_ROWS_MAX);
+}
+
+/* The most distinct strings that those can have.  Each takes a byte at least. */
+GS_INLINE uint64_t
+gs_panel_strings_max(const GsPanel *panel, const GsPanelJob *job)
+{
+    uint64_t strings = 0;
+
+    for (uint32_t keys = panel->string_keys; keys != 0; keys &= keys - 1)
+        strings += gs_panel_cells_max(panel, job);
+    return gs_least(strings, job->strings_max);
+}
+
+/* The slots of a hash table that so many entries leave at least half empty. */
+GS_INLINE uint64_t
+gs_panel_slots(uint64_t entries)
+{
+    uint64_t slots = GS_JOB_ALIGN / sizeof(uint64_t);
+
+    while (slots < 2 * entries)
+        slots *= 2;
+    return slots;
+}
+
+/* The bytes of a device's two hash tables, which find cells and strings. */
+GS_INLINE uint64_t
+gs_panel_tables_size(const GsPanel *panel, const GsPanelJob *job)
+{
+    return sizeof(uint64_t) * (gs_panel_slots(gs_panel_cells_max(panel, job)) +
+                               gs_panel_slots(gs_panel_strings_max(panel, job)));
+}
+
+/*
+ * The workspace to ask a device for, besides what the patterns need: its tables, and room to
+ * describe the parts and to keep their labels' keys.  With less it holds fewer cells.
+ */
+GS_INLINE uint64_t
+gs_panel_table_workspace(const GsPanel *panel, const GsPanelJob *job)
+{
+    return gs_panel_tables_size(panel, job) + (panel->string_keys != 0 ? 5U << 20 : 1U << 20);
+}
 
 /* How much a job wrote.  If "overflows" has a bit, all its output is void. */
 typedef struct GsPanelTotals
@@ -249,7 +352,7 @@ gs_cell_words(const GsPanel *panel)
     return 1 + panel->nkeys + panel->naccumulators;
 }
 
-/* The bits of GsListedRow.flags. */
+/* The bits of GsListedRow.flags.  An unranked row is also undecided. */
 #define GS_ROW_UNDECIDED 1 /* PostgreSQL has to evaluate it */
 #define GS_ROW_UNSEEN 2    /* its page is not all-visible */
 #define GS_ROW_UNRANKED 4  /* one of its keys for GS_SINK_TOP is undecided, so all are void */
@@ -321,7 +424,10 @@ gs_accumulator_merge(uint32_t kind, int64_t a, int64_t b)
     return (int64_t) ((uint64_t) a + (uint64_t) b);
 }
 
-/* Whether "size" untrusted bytes are a panel that an engine can run without leaving them. */
+/*
+ * Whether "size" untrusted bytes are a panel that an engine can run without leaving them.  Its
+ * steps must leave the stack empty, and a string key can be counted but not otherwise accumulated.
+ */
 GS_EXTERN bool gs_panel_is_valid(const GsPanel *panel, uint64_t size);
 
 #endif

@@ -4,13 +4,6 @@
 
 #include "engine/panel.h"
 
-/* An image and where its block is. */
-typedef struct GsPlacedImage
-{
-    GsImage image;
-    void *block;
-} GsPlacedImage;
-
 /* The memory that gs_cpu_run_panel needs for this job and these images. */
 GS_EXTERN uint64_t gs_cpu_panel_workspace(const GsPanel *panel, const GsPanelJob *job,
                                           const GsPlacedImage *images);
@@ -24,5 +17,19 @@ GS_EXTERN GsPanelTotals gs_cpu_run_panel(const GsPanel *panel, const GsPanelJob 
                                          const GsPlacedImage *images, const GsRowSpan *span,
                                          void *buffer, void *workspace, bool has_matched,
                                          GsPoll poll);
+
+/* What follows is for a caller that runs the patterns itself, or has several parts in a job. */
+
+struct GsCollector; /* see cells.h */
+
+GS_EXTERN uint64_t gs_cpu_target_workspace(const GsPanel *panel, const GsPlacedImage *images);
+
+/* Where in the workspace the results of a column's program have to be. */
+GS_EXTERN uint64_t gs_cpu_results_offset(const GsPanel *panel, const GsPlacedImage *images,
+                                         uint32_t column);
+
+/* Adds a target's rows to the output, and stops soon after an overflow.  "poll" may be NULL. */
+GS_EXTERN void gs_cpu_run_target(struct GsCollector *collector, const GsPanelTarget *target,
+                                 void *workspace, GsPoll poll);
 
 #endif

@@ -24,6 +24,12 @@ gs_divide_up(uint64_t value, uint64_t unit)
     return (value + unit - 1) / unit;
 }
 
+GS_INLINE uint64_t
+gs_least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
 /* "bits" is not 0. */
 GS_INLINE uint32_t
 gs_lowest_bit(uint64_t bits)

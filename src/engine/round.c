@@ -50,14 +50,6 @@ gs_number_width(GsNumberType type)
     return widths[type];
 }
 
-bool
-gs_round_fits(const GsRounding *rounding, int64_t value)
-{
-    uint64_t limit = 1ULL << (8 * gs_number_width(rounding->type) - 1);
-
-    return gs_rounded_magnitude(rounding, value) <= limit - (value >= 0);
-}
-
 static const char *
 print_decimal(Decimal decimal, char text[DECIMAL_TEXT_SIZE])
 {

@@ -38,9 +38,6 @@ typedef struct GsRounding
 GS_EXTERN GsRounding gs_rounding(GsNumberType type, int32_t scale, bool half_even);
 GS_EXTERN size_t gs_number_width(GsNumberType type);
 
-/* Whether the rounded value is in the range of the integer type, so that nothing wraps. */
-GS_EXTERN bool gs_round_fits(const GsRounding *rounding, int64_t value);
-
 GS_EXTERN double gs_round_double_exact(const GsRounding *rounding, double value);
 GS_EXTERN float gs_round_float_exact(const GsRounding *rounding, float value);
 
@@ -63,6 +60,15 @@ gs_rounded_magnitude(const GsRounding *rounding, int64_t value)
     bool up = rest > unit / 2 || (rest == unit / 2 && (!rounding->half_even || units % 2 == 1));
 
     return (units + up) * unit;
+}
+
+/* Whether the rounded value is in the range of the integer type, so that nothing wraps. */
+GS_INLINE bool
+gs_round_fits(const GsRounding *rounding, int64_t value)
+{
+    uint64_t limit = 1ULL << ((8U << rounding->type) - 1);
+
+    return gs_rounded_magnitude(rounding, value) <= limit - (value >= 0);
 }
 
 /* Casting the result to the narrower type wraps it as Spark does. */
