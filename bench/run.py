@@ -13,6 +13,7 @@ from pathlib import Path
 import chart
 import indexes
 import neighbour
+import panels
 import planning
 import sets
 import strings
@@ -210,11 +211,11 @@ def main() -> None:
     }
     on_request = {"billion": bench_billion, "large": indexes.bench_large}
     last = {"changed": indexes.bench_changed, "restart": indexes.bench_restart}
-    names = [case.name for case in TEXT_CASES] + [*usual, *last]
+    names = [case.name for case in TEXT_CASES] + [*usual, *last, "panels"]
     chosen = sys.argv[1:] or names
-    if unknown := set(chosen) - {*names, *on_request}:
-        known = " ".join([*names, *on_request, "kernels"])
-        raise SystemExit(f"unknown case {min(unknown)}; try: {known}")
+    known = [*names, *panels.PARTS, *on_request, panels.LARGE]
+    if unknown := set(chosen) - set(known):
+        raise SystemExit(f"unknown case {min(unknown)}; try: {' '.join(known)} kernels")
 
     if cases := [case for case in TEXT_CASES if case.name in chosen]:
         chart.draw(bench_text(tables.generated(ROWS), cases))
@@ -225,6 +226,7 @@ def main() -> None:
     for name, bench in {**usual, **on_request, **last}.items():
         if name in chosen:
             bench()
+    panels.bench_panels(chosen)
 
 
 if __name__ == "__main__":

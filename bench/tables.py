@@ -2,13 +2,14 @@
 
 import functools
 import math
+import os
 from pathlib import Path
 
 from cases import KEYWORDS
 from postgres import CORES, quote, run, run_at_once
 
 BENCH = Path(__file__).resolve().parent
-DATA = BENCH.parent.parent / "shared" / "data"
+DATA = Path(os.environ.get("BENCH_DATA") or BENCH.parent.parent / "shared" / "data").resolve()
 REAL_BYTES_PER_GENERATED_ROW = 100
 
 
