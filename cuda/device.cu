@@ -6,6 +6,7 @@
 #include <new>
 
 #include "engine/device.h"
+#include "panel.cuh"
 #include "search.cuh"
 #include "streams.cuh"
 
@@ -110,7 +111,8 @@ uint64_t
 footprint(uint64_t size, uint64_t workspace)
 {
     return gs_align_up(size, GS_JOB_ALIGN) +
-           std::max(kLaunchStateBytes + scratch_size(size, size), search_overhead() + workspace);
+           std::max({kLaunchStateBytes + scratch_size(size, size), search_overhead() + workspace,
+                     panel_overhead() + workspace});
 }
 
 void
@@ -120,6 +122,8 @@ detach(GsMirror *mirror)
         (void) check(cudaHostUnregister(mirror->host));
     if (mirror->device != nullptr)
         (void) check(cudaFree(mirror->device));
+    if (mirror->totals != nullptr)
+        (void) check(cudaFreeHost(mirror->totals));
     delete mirror;
 }
 
@@ -127,6 +131,8 @@ cudaError_t
 equip(GsMirror *mirror, void *buffer)
 {
     GS_TRY(cudaMalloc(&mirror->device, footprint(mirror->size, mirror->workspace)));
+    if (mirror->workspace > 0)
+        GS_TRY(cudaHostAlloc(&mirror->totals, sizeof(GsPanelTotals), cudaHostAllocMapped));
     GS_TRY(cudaHostRegister(buffer, mirror->size, cudaHostRegisterMapped));
     mirror->host = static_cast<char *>(buffer);
     return cudaHostGetDevicePointer(&mirror->mapped_host, buffer, 0);
@@ -135,7 +141,8 @@ equip(GsMirror *mirror, void *buffer)
 const char *
 attach(void *buffer, uint64_t size, uint64_t workspace, GsMirror **result)
 {
-    auto *mirror = new (std::nothrow) GsMirror{nullptr, nullptr, nullptr, size, workspace, false};
+    auto *mirror =
+        new (std::nothrow) GsMirror{nullptr, nullptr, nullptr, size, workspace, false, nullptr};
 
     if (mirror == nullptr)
         return "out of memory";
@@ -154,20 +161,15 @@ forget_program(GsMirror *mirror)
     mirror->has_program = false;
 }
 
+/* For a GsProgram or a GsPanel. */
+template <typename Program>
 cudaError_t
-upload_program(GsMirror *mirror, const GsProgram *program, cudaStream_t stream)
+upload_program(GsMirror *mirror, const Program *program, cudaStream_t stream)
 {
     if (mirror->has_program)
         return cudaSuccess;
     mirror->has_program = true;
     return cudaMemcpyAsync(mirror->device, program, program->size, cudaMemcpyHostToDevice, stream);
-}
-
-cudaError_t
-upload(GsMirror *mirror, uint64_t offset, uint64_t size, cudaStream_t stream)
-{
-    return cudaMemcpyAsync(mirror->device + offset, mirror->host + offset, size,
-                           cudaMemcpyHostToDevice, stream);
 }
 
 cudaError_t
@@ -192,11 +194,11 @@ run_job(GsMirror *mirror, const GsJob *job, const GsProgram *program, GsTurn *tu
 
     if (job->kind == GS_JOB_MATCH)
         GS_TRY(upload_program(mirror, program, stream));
-    GS_TRY(upload(mirror, job->data_offset, job->data_size, stream));
+    GS_TRY(mirror->upload(job->data_offset, job->data_size, stream));
     if (job->kind == GS_JOB_MATCH)
     {
-        GS_TRY(upload(mirror, job->marks_offset, gs_mark_count(job->data_size) * sizeof(uint32_t),
-                      stream));
+        GS_TRY(mirror->upload(job->marks_offset, gs_mark_count(job->data_size) * sizeof(uint32_t),
+                              stream));
         GS_TRY(run_program(program, mirror->device, gs_job_column(job, mirror->device),
                            reinterpret_cast<uint32_t *>(results), mirror->scratch(), turn, stream));
     }
@@ -252,6 +254,17 @@ search(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program, const
     return check(run_search(*mirror, *job, program, targets, ntargets, turn, stream.get(), nhits));
 }
 
+const char *
+run_panel(GsMirror *mirror, const GsPanel *panel, const GsPanelJob *job, const GsPanelSlice *slice,
+          GsTurn *turn, GsPanelTotals *totals)
+{
+    const BorrowedStream stream(turn->is_urgent);
+
+    if (const char *problem = check(upload_program(mirror, panel, stream.get())))
+        return problem;
+    return check(run_panel_slice(*mirror, panel, *job, *slice, turn, stream.get(), totals));
+}
+
 } // namespace
 } // namespace gpustr
 
@@ -259,9 +272,10 @@ const GsDevice *
 gs_cuda_device(void)
 {
     using namespace gpustr;
-    static const GsDevice device = {kBytesPerSlice, open_device, failure,        footprint,
-                                    attach,         detach,      forget_program, run,
-                                    keep,           discard,     workspace_for,  search};
+    static const GsDevice device = {
+        kBytesPerSlice,      open_device, failure, footprint, attach,        detach,
+        forget_program,      run,         keep,    discard,   workspace_for, search,
+        panel_workspace_for, run_panel};
 
     return &device;
 }

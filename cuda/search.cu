@@ -133,8 +133,7 @@ run_search(const GsMirror &mirror, const GsSearchJob &job, const GsProgram *prog
 
     GS_TRY(cudaMemcpyAsync(overhead->batches, batches.data(), ntargets * sizeof(Batch),
                            cudaMemcpyHostToDevice, stream));
-    GS_TRY(cudaMemcpyAsync(mirror.device + job.input_offset, mirror.host + job.input_offset,
-                           job.input_size, cudaMemcpyHostToDevice, stream));
+    GS_TRY(mirror.upload(job.input_offset, job.input_size, stream));
     GS_TRY(cudaMemsetAsync(&overhead->nhits, 0, sizeof(overhead->nhits), stream));
     for (const Group &group : groups)
     {

@@ -2,22 +2,7 @@
 #ifndef GS_SEARCH_CUH
 #define GS_SEARCH_CUH
 
-#include "kernels.cuh"
-
-struct GsMirror
-{
-    char *host;
-    char *mapped_host; /* the same, as kernels see it */
-    char *device;      /* "size" bytes at the host buffer's offsets, then scratch memory */
-    uint64_t size;
-    uint64_t workspace;
-    bool has_program;
-
-    char *scratch() const
-    {
-        return device + gs_align_up(size, GS_JOB_ALIGN);
-    }
-};
+#include "mirror.cuh"
 
 namespace gpustr
 {

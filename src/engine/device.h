@@ -2,7 +2,7 @@
 #ifndef GS_DEVICE_H
 #define GS_DEVICE_H
 
-#include "engine/resident.h"
+#include "engine/panel.h"
 
 #define GS_MAX_CARDS 16
 #define GS_MESSAGE_SIZE 200
@@ -47,6 +47,18 @@ typedef struct GsTurn
 
 #define GS_ABANDONED "the client has left"
 
+/*
+ * Some targets of a panel's job.  The device keeps the job's output from its first slice to its
+ * last.  An image's block is one that the device keeps, or else lies in the host buffer.
+ */
+typedef struct GsPanelSlice
+{
+    const GsPanelTarget *targets;
+    uint32_t ntargets;
+    bool is_first;
+    bool is_last;
+} GsPanelSlice;
+
 /* Functions that return a string return NULL on success, else a static description. */
 typedef struct GsDevice
 {
@@ -58,14 +70,14 @@ typedef struct GsDevice
     /* NULL until a call meets an error that may have left the device unusable, and then that. */
     const char *(*failure)(void);
 
-    /* The device memory that attach takes.  Only a search needs a workspace. */
+    /* The device memory that attach takes.  Only searches and panels need a workspace. */
     uint64_t (*footprint)(uint64_t size, uint64_t workspace);
     const char *(*attach)(void *buffer, uint64_t size, uint64_t workspace, GsMirror **mirror);
 
     /* This and "discard" wait for all the work on the device, and may hold up any that follows. */
     void (*detach)(GsMirror *mirror);
 
-    /* A mirror keeps a copy of its first program, and of the first after each call of this. */
+    /* A mirror keeps a copy of its first program or panel, and of the first after each call. */
     void (*forget_program)(GsMirror *mirror);
 
     /* The job and program are valid.  Returns once the results are in the host buffer. */
@@ -82,6 +94,16 @@ typedef struct GsDevice
     const char *(*search)(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program,
                           const GsTarget *targets, uint32_t ntargets, GsTurn *turn,
                           uint64_t *nhits);
+
+    /* The workspace that one target needs, besides gs_panel_tables_size. */
+    uint64_t (*panel_workspace_for)(const GsPanel *panel, const GsPlacedImage *images);
+
+    /*
+     * Sets the totals so far.  After the last slice the output is in the host buffer, unless it has
+     * overflowed.  A job may be given up after any slice.
+     */
+    const char *(*run_panel)(GsMirror *mirror, const GsPanel *panel, const GsPanelJob *job,
+                             const GsPanelSlice *slice, GsTurn *turn, GsPanelTotals *totals);
 } GsDevice;
 
 GS_EXTERN const GsDevice *gs_cuda_device(void);

@@ -19,6 +19,9 @@
 #include "engine/hits.h"
 #include "engine/job.h"
 
+/* Of a block that a GPU reads, which loads this many bytes of text at once. */
+#define GS_IMAGE_ALIGN 16
+
 typedef enum GsImageKind
 {
     GS_IMAGE_ENTRIES,

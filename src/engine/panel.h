@@ -256,6 +256,12 @@ typedef struct GsRowSpan
     uint32_t first_block;
 } GsRowSpan;
 
+GS_INLINE uint64_t
+gs_span_skips_size(const GsRowSpan *span)
+{
+    return gs_divide_up((uint64_t) span->first_skip_bit + span->end, 8);
+}
+
 /* A segment or a batch that is ready to run. */
 typedef struct GsPanelTarget
 {
@@ -350,6 +356,12 @@ GS_INLINE uint32_t
 gs_cell_words(const GsPanel *panel)
 {
     return 1 + panel->nkeys + panel->naccumulators;
+}
+
+GS_INLINE uint64_t
+gs_cell_size(const GsPanel *panel)
+{
+    return gs_cell_words(panel) * sizeof(int64_t);
 }
 
 /* The bits of GsListedRow.flags.  An unranked row is also undecided. */

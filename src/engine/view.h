@@ -28,8 +28,8 @@ typedef struct GsView
     uint32_t width;
 
     /* The engine sets these two. */
-    const uint32_t *results; /* of the column's program, for each string */
-    uint32_t *label_keys;    /* for each label, 1 + its key once that is known; or NULL */
+    uint32_t *results;    /* of the column's program, for each string */
+    uint32_t *label_keys; /* for each label, 1 + its key once that is known; or NULL */
 
     uint32_t row_bits;
     uint32_t undecided_bits[2];

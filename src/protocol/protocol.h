@@ -73,7 +73,8 @@ typedef struct GsImageSource
 
 /*
  * A segment or a batch in a panel's request.  A GsImageSource follows it for each of the panel's
- * columns, and then one for the TIDs.
+ * columns, and then one for the TIDs.  A part is not run if an image is missing, or if it does not
+ * fit the workspace, but the other parts are.
  */
 typedef struct GsPanelPart
 {
@@ -130,7 +131,8 @@ typedef struct GsRequest
         /*
          * The buffer holds, in order: the GsPanel, which "program_size" is then about; paths of
          * GS_PATH_SIZE each; at most GS_TARGETS_MAX parts; the input, which has their bitmaps and
-         * images; and the output.
+         * images; and the output.  Each area that is not empty is aligned to GS_JOB_ALIGN, and each
+         * image to GS_IMAGE_ALIGN.
          */
         struct
         {

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+#include "engine/cells.h"
+#include "engine/panel_cpu.h"
 #include "engine/sets.h"
 #include "server/clock.h"
 
@@ -17,6 +19,10 @@
 struct GsMirror
 {
     void *buffer;
+
+    /* The output of the last panel's job, which lasts from one slice to the next. */
+    GsCollector collector;
+    void *tables;
 };
 
 static const char *
@@ -42,7 +48,7 @@ footprint(uint64_t size, uint64_t workspace)
 static const char *
 attach(void *buffer, uint64_t size, uint64_t workspace, GsMirror **mirror)
 {
-    *mirror = malloc(sizeof(GsMirror));
+    *mirror = calloc(1, sizeof(GsMirror));
     if (!*mirror)
         return "out of memory";
     (*mirror)->buffer = buffer;
@@ -52,6 +58,7 @@ attach(void *buffer, uint64_t size, uint64_t workspace, GsMirror **mirror)
 static void
 detach(GsMirror *mirror)
 {
+    free(mirror->tables);
     free(mirror);
 }
 
@@ -172,12 +179,66 @@ search(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program, const
     return NULL;
 }
 
+static uint64_t
+panel_workspace_for(const GsPanel *panel, const GsPlacedImage *images)
+{
+    return gs_cpu_results_offset(panel, images, panel->ncolumns);
+}
+
+static const char *
+run_target(GsCollector *collector, const GsPanelSlice *slice, uint32_t number, GsTurn *turn)
+{
+    const GsPanel *panel = collector->panel;
+    const GsPlacedImage *images = slice->targets[number].images;
+    char *workspace = malloc(gs_cpu_target_workspace(panel, images));
+    bool is_matched = true;
+
+    if (!workspace)
+        return "out of memory";
+    for (uint32_t i = 0; i < panel->ncolumns && is_matched; i++)
+        if (gs_panel_program(panel, i))
+        {
+            GsColumn column = gs_image_column(&images[i].image, images[i].block);
+
+            is_matched =
+                match(gs_panel_program(panel, i), &column,
+                      (uint32_t *) (workspace + gs_cpu_results_offset(panel, images, i)), turn,
+                      number * panel->ncolumns + i, slice->ntargets * panel->ncolumns);
+        }
+    if (is_matched)
+        gs_cpu_run_target(collector, &slice->targets[number], workspace, NULL);
+    free(workspace);
+    return is_matched ? NULL : GS_ABANDONED;
+}
+
+static const char *
+run_panel(GsMirror *mirror, const GsPanel *panel, const GsPanelJob *job, const GsPanelSlice *slice,
+          GsTurn *turn, GsPanelTotals *totals)
+{
+    GsCollector *collector = &mirror->collector;
+    const char *problem = NULL;
+
+    if (slice->is_first)
+    {
+        free(mirror->tables);
+        mirror->tables = malloc(gs_collector_tables_size(panel, job));
+        if (!mirror->tables)
+            return "out of memory";
+        *collector = gs_collector_begin(panel, job, mirror->buffer, mirror->tables);
+    }
+    for (uint32_t i = 0; i < slice->ntargets && !problem && collector->totals.overflows == 0; i++)
+        problem = run_target(collector, slice, i, turn);
+    *totals = collector->totals;
+    return problem;
+}
+
 const GsDevice *
 gs_emulated_device(void)
 {
-    static const GsDevice device = {SLICE_BYTES, open_device, failure,        footprint,
-                                    attach,      detach,      forget_program, run,
-                                    keep,        free,        workspace_for,  search};
+    static const GsDevice device = {
+        SLICE_BYTES,         open_device, failure, footprint, attach,        detach,
+        forget_program,      run,         keep,    free,      workspace_for, search,
+        panel_workspace_for, run_panel};
 
     return &device;
 }

@@ -74,6 +74,14 @@ search(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program, const
     return sound->search(mirror, job, program, targets, ntargets, turn, nhits);
 }
 
+static const char *
+run_panel(GsMirror *mirror, const GsPanel *panel, const GsPanelJob *job, const GsPanelSlice *slice,
+          GsTurn *turn, GsPanelTotals *totals)
+{
+    delay();
+    return sound->run_panel(mirror, panel, job, slice, turn, totals);
+}
+
 const GsDevice *
 gs_faulty_device(const GsDevice *device, const char *folder)
 {
@@ -91,5 +99,6 @@ gs_faulty_device(const GsDevice *device, const char *folder)
     faulty.keep = keep;
     faulty.run = run;
     faulty.search = search;
+    faulty.run_panel = run_panel;
     return &faulty;
 }

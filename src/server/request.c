@@ -4,6 +4,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
+#include "server/panel_request.h"
 #include "server/residents.h"
 
 static const char *
@@ -19,17 +20,44 @@ attach(GsSession *session, const GsRequest *request, GsLimits limits)
     return gs_pool_take(request->attach.size, request->attach.workspace, limits, &session->buffer);
 }
 
-static const char *
-load_program(GsSession *session, uint64_t size)
+/* Replaces an earlier copy of the buffer's start.  NULL if there is no memory. */
+static void *
+copy_start(GsSession *session, void *earlier, uint64_t size)
 {
+    free(earlier);
+    session->device->forget_program(session->buffer->mirror);
+
+    void *copy = malloc(size);
+
+    return copy ? memcpy(copy, session->buffer->memory, size) : NULL;
+}
+
+/* Takes the request's new program or panel, if it has one. */
+static const char *
+load_program(GsSession *session, const GsRequest *request)
+{
+    uint64_t size = request->program_size;
+    bool is_panel = request->kind == GS_REQUEST_PANEL;
+
+    if (request->kind != GS_REQUEST_KEEP && session->mirror_has_panel != is_panel)
+    {
+        session->device->forget_program(session->buffer->mirror);
+        session->mirror_has_panel = is_panel;
+    }
+    if (size == 0)
+        return NULL;
     if (size > session->buffer->size)
         return "invalid program";
-    free(session->program);
-    session->program = malloc(size);
+    if (is_panel)
+    {
+        session->panel = copy_start(session, session->panel, size);
+        if (!session->panel)
+            return "out of memory";
+        return gs_panel_is_valid(session->panel, size) ? NULL : "invalid panel";
+    }
+    session->program = copy_start(session, session->program, size);
     if (!session->program)
         return "out of memory";
-    memcpy(session->program, session->buffer->memory, size);
-    session->device->forget_program(session->buffer->mirror);
     return gs_program_is_valid(session->program, size) ? NULL : "invalid program";
 }
 
@@ -40,8 +68,8 @@ run(GsSession *session, const GsJob *job)
         return "invalid job";
 
     const GsProgram *program = job->kind == GS_JOB_MATCH ? session->program : NULL;
-    GsSlices slices = gs_slices_plan(session->device, &session->client, program, &job->data_size, 1,
-                                     job->longest_row);
+    GsSlices slices = gs_slices_plan(session->device, &session->client,
+                                     gs_work_of(program, job->longest_row), &job->data_size, 1);
 
     if (!gs_slice_begin(&slices))
         return GS_ABANDONED;
@@ -60,9 +88,8 @@ keep(GsSession *session, const GsRequest *request, uint64_t limit, GsReply *repl
     GsTicket ticket;
     void *block = NULL;
 
-    if (image->capacity > session->buffer->size || image->text_size > image->capacity ||
-        image->rows == 0 || image->rows > image->text_size ||
-        gs_image_size(image) > session->buffer->size || request->keep.name.slot >= GS_SLOTS_MAX)
+    if (!gs_image_is_valid(image, session->buffer->size) ||
+        request->keep.name.slot >= GS_SLOTS_MAX || request->keep.name.image >= GS_IMAGES_MAX)
         return "invalid image";
     if (!gs_residents_reserve(request->path, image, limit, request->keep.insists != 0))
         return NULL;
@@ -111,7 +138,7 @@ aim(const GsSession *session, const GsResident *resident, GsSegmentQuery *query,
     const GsImage *image = resident ? &resident->image : NULL;
 
     query->rows = query->pages = query->is_searched = 0;
-    if (!image || query->entries == 0 ||
+    if (!image || image->kind != GS_IMAGE_ENTRIES || query->entries == 0 ||
         (image->rows < query->entries && image->pages < query->least_pages))
         return;
     query->rows = image->rows;
@@ -144,8 +171,8 @@ search_in_slices(GsSession *session, const GsSearchJob *job, const GsTarget *tar
             longest_row = image->longest_row;
     }
 
-    GsSlices slices = gs_slices_plan(session->device, &session->client, session->program, sizes,
-                                     ntargets, longest_row);
+    GsSlices slices = gs_slices_plan(session->device, &session->client,
+                                     gs_work_of(session->program, longest_row), sizes, ntargets);
 
     for (*nhits = 0; gs_slice_begin(&slices);)
     {
@@ -196,7 +223,7 @@ search(GsSession *session, const GsRequest *request, GsReply *reply)
             problem = "invalid search";
             break;
         }
-        pinned[npinned] = gs_residents_pin(request->path, &query.name);
+        gs_residents_pin(&(GsResidentName){request->path, query.name}, 1, &pinned[npinned]);
         aim(session, pinned[npinned], &query, &targets[ntargets]);
         ntargets += query.is_searched;
         queries[npinned] = query;
@@ -234,8 +261,7 @@ gs_answer_request(GsSession *session, const GsRequest *request, size_t size, GsR
     if (!session->buffer)
         return "no buffer is attached";
 
-    const char *problem =
-        request->program_size ? load_program(session, request->program_size) : NULL;
+    const char *problem = load_program(session, request);
 
     if (problem)
         return problem;
@@ -247,6 +273,8 @@ gs_answer_request(GsSession *session, const GsRequest *request, size_t size, GsR
             return keep(session, request, limits.device, reply);
         case GS_REQUEST_SEARCH:
             return search(session, request, reply);
+        case GS_REQUEST_PANEL:
+            return gs_answer_panel(session, request, &reply->totals);
         default:
             return "unknown request";
     }
@@ -258,4 +286,5 @@ gs_end_session(GsSession *session, bool client_left)
     if (session->buffer)
         gs_pool_give_back(session->buffer, client_left);
     free(session->program);
+    free(session->panel);
 }

@@ -1,6 +1,7 @@
 /*
  * Keeps each index's resident segments, and evicts those of the least recently used index.
- * Segments are reference-counted, so that one can be evicted while a search is reading it.
+ * A slot has a list of images, all of one segment, which are evicted together.  Images are
+ * reference-counted, so that one can be evicted while a request is reading it.
  */
 #include "server/residents.h"
 
@@ -92,7 +93,7 @@ gs_residents_free_unused(void)
         {
             GsResident *resident = next;
 
-            next = resident->next_unused;
+            next = resident->next;
             store.device->discard(resident->block);
             gs_pool_release(footprint(&resident->image));
             free(resident);
@@ -108,24 +109,67 @@ release(GsResident *resident)
     assert(!resident || resident->references > 0);
     if (resident && --resident->references == 0)
     {
-        resident->next_unused = store.unused;
+        resident->next = store.unused;
         store.unused = resident;
     }
+}
+
+static GsResidency
+residency_of(const GsResident *images)
+{
+    GsResidency total = {images != NULL, 0, 0};
+
+    for (const GsResident *resident = images; resident; resident = resident->next)
+    {
+        if (resident->image.rows > total.entries)
+            total.entries = resident->image.rows;
+        total.bytes += footprint(&resident->image);
+    }
+    return total;
+}
+
+/* Brings the index's total up to date, after a change to a slot that had so much before. */
+static void
+recount(Index *index, uint32_t slot, GsResidency before)
+{
+    GsResidency after = residency_of(index->slots[slot]);
+
+    index->total.segments += after.segments - before.segments;
+    index->total.entries += after.entries - before.entries;
+    index->total.bytes += after.bytes - before.bytes;
+}
+
+static void
+unlink_image(GsResident **link)
+{
+    GsResident *resident = *link;
+
+    *link = resident->next;
+    store.bytes -= footprint(&resident->image);
+    release(resident);
 }
 
 static void
 vacate(Index *index, uint32_t slot)
 {
-    GsResident *resident = index->slots[slot];
+    GsResidency before = residency_of(index->slots[slot]);
 
-    if (!resident)
-        return;
-    index->slots[slot] = NULL;
-    index->total.segments--;
-    index->total.entries -= resident->image.rows;
-    index->total.bytes -= footprint(&resident->image);
-    store.bytes -= footprint(&resident->image);
-    release(resident);
+    while (index->slots[slot])
+        unlink_image(&index->slots[slot]);
+    recount(index, slot, before);
+}
+
+/* The link to an image, or else the end of its slot's list.  Lets another segment there go. */
+static GsResident **
+find_image(Index *index, const GsSegmentName *name)
+{
+    GsResident **link = &index->slots[name->slot];
+
+    if (*link && memcmp((*link)->name.id, name->id, sizeof(name->id)) != 0)
+        vacate(index, name->slot);
+    while (*link && (*link)->name.image != name->image)
+        link = &(*link)->next;
+    return link;
 }
 
 static Index **
@@ -261,12 +305,14 @@ gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *ima
 
     if (index)
     {
-        *resident = (GsResident){*name, *image, block, 1};
-        vacate(index, name->slot);
-        index->slots[name->slot] = resident;
-        index->total.segments++;
-        index->total.entries += image->rows;
-        index->total.bytes += footprint(image);
+        GsResident **link = find_image(index, name);
+        GsResidency before = residency_of(index->slots[name->slot]);
+
+        if (*link)
+            unlink_image(link);
+        *resident = (GsResident){*name, *image, block, 1, *link};
+        *link = resident;
+        recount(index, name->slot, before);
     }
     unlock();
     if (index)
@@ -285,23 +331,28 @@ gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *ima
     return false;
 }
 
-GsResident *
-gs_residents_pin(const char *path, const GsSegmentName *name)
+void
+gs_residents_pin(const GsResidentName *names, uint32_t count, GsResident **residents)
 {
+    const char *path = NULL;
+    Index *index = NULL;
+
     lock();
-
-    Index *index = use(path);
-    GsResident *resident = index && name->slot < index->nslots ? index->slots[name->slot] : NULL;
-
-    if (resident && memcmp(resident->name.id, name->id, sizeof(name->id)) != 0)
+    for (uint32_t i = 0; i < count; i++)
     {
-        vacate(index, name->slot);
-        resident = NULL;
+        const GsSegmentName *name = &names[i].name;
+
+        /* An index's images come together, so it is looked for once. */
+        if (names[i].path != path)
+        {
+            path = names[i].path;
+            index = path ? use(path) : NULL;
+        }
+        residents[i] = index && name->slot < index->nslots ? *find_image(index, name) : NULL;
+        if (residents[i])
+            residents[i]->references++;
     }
-    if (resident)
-        resident->references++;
     unlock();
-    return resident;
 }
 
 void

@@ -9,14 +9,21 @@
 
 #include "protocol/protocol.h"
 
+/* One image of a segment. */
 typedef struct GsResident
 {
     GsSegmentName name;
     GsImage image;
     void *block;
-    int references; /* its index's, and each search's */
-    struct GsResident *next_unused;
+    int references;          /* its index's, and each request's */
+    struct GsResident *next; /* in its slot; once it has no references, among the unused */
 } GsResident;
+
+typedef struct GsResidentName
+{
+    const char *path; /* NULL names nothing */
+    GsSegmentName name;
+} GsResidentName;
 
 extern void gs_residents_init(const GsDevice *device);
 
@@ -28,10 +35,12 @@ extern bool gs_residents_reserve(const char *path, const GsImage *image, uint64_
 extern bool gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *image,
                              void *block);
 
-/* NULL if it is not resident.  A segment that it has replaced in its slot is let go. */
-extern GsResident *gs_residents_pin(const char *path, const GsSegmentName *name);
+/* Gives NULL for each that is not resident.  A segment that it has replaced in its slot is let go.
+ */
+extern void gs_residents_pin(const GsResidentName *names, uint32_t count, GsResident **residents);
 extern void gs_residents_unpin(GsResident **residents, uint32_t count);
 
+/* A segment counts once, with the entries of its longest image. */
 extern GsResidency gs_residents_report(const char *path);
 
 /* Lets segments go until they are within a limit that may have been lowered. */

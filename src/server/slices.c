@@ -54,15 +54,18 @@ pass_weight(const GsPass *pass, uint64_t longest_row)
     return fmax(usual[pass->kind], run_on / RUN_ON_BYTES_PER_WEIGHT);
 }
 
-static double
-program_weight(const GsProgram *program, uint64_t longest_row)
+GsWork
+gs_work_of(const GsProgram *program, uint64_t longest_row)
 {
+    if (!program)
+        return (GsWork){1, false};
+
     const GsPass *pass = gs_first_pass(program);
     double weight = 0;
 
     for (uint32_t i = 0; i < program->npasses; i++, pass = gs_next_pass(pass))
         weight += pass_weight(pass, longest_row);
-    return fmax(weight, 1);
+    return (GsWork){fmax(weight, 1), gs_program_verifier(program) != NULL};
 }
 
 /* A backend closes its socket when its query is cancelled, as well as when it ends. */
@@ -129,20 +132,19 @@ renew_turn(GsTurn *turn, double done)
 }
 
 GsSlices
-gs_slices_plan(const GsDevice *device, GsClient *client, const GsProgram *program,
-               const uint64_t *sizes, uint32_t nparts, uint64_t longest_row)
+gs_slices_plan(const GsDevice *device, GsClient *client, GsWork work, const uint64_t *sizes,
+               uint32_t nparts)
 {
     GsSlices slices = {.ticket.turn.renew = renew_turn,
                        .client = client,
                        .sizes = sizes,
                        .nparts = nparts,
-                       .has_verifier = program && gs_program_verifier(program),
+                       .has_verifier = work.has_verifier,
                        .least_bytes = (double) device->slice_bytes * LEAST_SLICE_SHARE};
 
     for (uint32_t i = 0; i < nparts; i++)
         slices.bytes_left += (double) sizes[i];
-    slices.wanted_bytes =
-        (double) device->slice_bytes / (program ? program_weight(program, longest_row) : 1);
+    slices.wanted_bytes = (double) device->slice_bytes / work.weight;
     slices.most_bytes = slices.wanted_bytes * MOST_SLICE_GROWTH;
     if (slices.has_verifier)
         slices.wanted_bytes = slices.most_bytes;

@@ -46,9 +46,19 @@ typedef struct GsSlices
     double bytes_left; /* in the whole request */
 } GsSlices;
 
-/* "sizes" are in bytes, and must outlast the slices.  "program" is NULL for work that has none. */
-extern GsSlices gs_slices_plan(const GsDevice *device, GsClient *client, const GsProgram *program,
-                               const uint64_t *sizes, uint32_t nparts, uint64_t longest_row);
+/* What a byte of a request costs. */
+typedef struct GsWork
+{
+    double weight; /* as a multiple of its cost in a literal pass */
+    bool has_verifier;
+} GsWork;
+
+/* "program" is NULL for work that has none. */
+extern GsWork gs_work_of(const GsProgram *program, uint64_t longest_row);
+
+/* "sizes" are in bytes, and must outlast the slices. */
+extern GsSlices gs_slices_plan(const GsDevice *device, GsClient *client, GsWork work,
+                               const uint64_t *sizes, uint32_t nparts);
 
 /* Waits for the next slice's turn.  False if none is left, or client->has_left. */
 extern bool gs_slice_begin(GsSlices *slices);

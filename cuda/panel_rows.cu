@@ -1,0 +1,297 @@
+/*
+ * Runs a panel's steps, with a thread for each row, once the patterns have their results.
+ *
+ * Steps do not branch, so the lanes of a warp are always at the same one, and interpreting it costs
+ * the warp no more than it would one thread.  Lanes that a filter drops wait for the others, and
+ * then the whole warp gives its rows to the output (cells.cuh).
+ */
+#include <algorithm>
+
+#include "cells.cuh"
+#include "engine/steps.h"
+
+namespace gpustr
+{
+namespace
+{
+
+constexpr int kBlockSize = 512;
+constexpr int kBlocksPerMultiprocessor = 2;
+
+/* Fewer blocks add fewer cells to the card's, and more let urgent work in sooner. */
+constexpr int kWaves = 4;
+constexpr uint64_t kRowsPerBlockMax = 32768;
+
+/* With the views, this is within what every card gives a block unasked. */
+constexpr uint64_t kBlockCellsBytes = uint64_t{40} << 10;
+
+/*
+ * An array that is indexed at run time cannot stay in registers.  So the top value is kept apart,
+ * and the states of those below it share one word.
+ */
+class Stack
+{
+public:
+    __device__ explicit Stack(int64_t (&below)[GS_PANEL_STACK_MAX]) : below_(below)
+    {
+    }
+
+    __device__ GsValue &top()
+    {
+        return top_;
+    }
+
+    __device__ void push(GsValue value)
+    {
+        below_[depth_++] = top_.bits;
+        states_ = states_ << kStateBits | top_.state;
+        top_ = value;
+    }
+
+    __device__ GsValue pop()
+    {
+        GsValue value = top_;
+
+        top_ = gs_value(below_[--depth_], states_ % (1 << kStateBits));
+        states_ >>= kStateBits;
+        return value;
+    }
+
+private:
+    static constexpr int kStateBits = 2;
+    static_assert(GS_PANEL_STACK_MAX * kStateBits <= 32, "the states fit a word");
+
+    int64_t *below_;
+    GsValue top_{};
+    uint32_t states_ = 0;
+    uint32_t depth_ = 0;
+};
+
+/* What the steps give for a row.  The outputs follow a spare word, so as to make a cell's head. */
+struct Outcome
+{
+    int64_t *head;
+    uint64_t nulls; /* a bit for each output */
+    uint32_t flags;
+
+    __device__ int64_t *outputs() const
+    {
+        return head + 1;
+    }
+};
+
+/* False if the row is dropped. */
+__device__ bool
+run_steps(const GsPanel *panel, const GsView *views, uint32_t row, Outcome &outcome)
+{
+    int64_t below[GS_PANEL_STACK_MAX];
+    Stack stack(below);
+    uint32_t noutputs = 0;
+
+    for (const GsStep *next = gs_panel_steps(panel), *end = next + panel->nsteps; next < end;
+         next++)
+    {
+        const GsStep step = *next;
+
+        if (step.kind == GS_STEP_CONSTANT)
+            stack.push(gs_value(step.value, step.a));
+        else if (step.kind < GS_STEP_NOT)
+            stack.push(gs_step_read(panel, &step, &views[step.column], row));
+        else if (step.kind < GS_STEP_COMPARE)
+            stack.top() = gs_step_unary(panel, &step, stack.top());
+        else if (step.kind <= GS_STEP_SELECT)
+        {
+            GsValue last = stack.pop();
+
+            if (step.kind == GS_STEP_SELECT)
+            {
+                GsValue y = stack.pop();
+
+                stack.top() = gs_step_select(stack.top(), y, last);
+            }
+            else
+                stack.top() = gs_step_binary(&step, stack.top(), last);
+        }
+        else if (step.kind == GS_STEP_FILTER)
+        {
+            if (!gs_step_filter(stack.pop(), &outcome.flags))
+                return false;
+        }
+        else
+        {
+            GsValue x = step.kind == GS_STEP_OUTPUT
+                            ? stack.pop()
+                            : gs_step_read(panel, &step, &views[step.column], row);
+
+            outcome.nulls |= static_cast<uint64_t>(x.state == GS_VALUE_NULL) << noutputs;
+            outcome.outputs()[noutputs++] = gs_step_output(panel->sink, x, &outcome.flags);
+        }
+    }
+    return true;
+}
+
+/* Null after an overflow. */
+__device__ int64_t *
+cell_of(const PanelOutput &output, const BlockCells &cells, const GsView *views,
+        const Outcome &outcome)
+{
+    const GsPanel *panel = output.panel;
+
+    outcome.head[0] = static_cast<int64_t>(outcome.nulls % (1U << panel->nkeys));
+    for (uint32_t keys = panel->string_keys & ~outcome.nulls; keys != 0; keys &= keys - 1)
+    {
+        int64_t &key = outcome.outputs()[gs_lowest_bit(keys)];
+
+        key = string_key(output, views, key);
+        if (key == kNoPlace)
+        {
+            note_overflow(output, GS_CELLS_OVERFLOW);
+            return nullptr;
+        }
+    }
+    return cells.find(outcome.head);
+}
+
+/* Every lane must call this.  "cell" is null in those that have nothing to add. */
+__device__ void
+accumulate(const GsPanel *panel, int64_t *cell, const Outcome &outcome)
+{
+    const Peers peers(cell);
+
+    for (uint32_t i = 0; i < panel->naccumulators; i++)
+    {
+        const GsAccumulator accumulator = panel->accumulators[i];
+        const uint32_t kind = accumulator.kind;
+        bool is_null = cell == nullptr || (outcome.nulls >> accumulator.output & 1) != 0;
+        int64_t value = 0;
+
+        if (kind == GS_COUNT_VALUES)
+            value = peers.count(!is_null);
+        else
+        {
+            int64_t bits = is_null ? 0 : outcome.outputs()[accumulator.output];
+
+            value = peers.merge(kind, gs_accumulator_of(kind, bits, is_null));
+        }
+        if (peers.is_leader())
+            merge_into(kind, cell + 1 + panel->nkeys + i, value);
+    }
+}
+
+/* Every lane must call this, and "has_row" says whether its row is one to run. */
+__device__ void
+run_rows(const PanelOutput &output, const BlockCells &cells, const Part &part, const GsView *views,
+         uint32_t row, bool has_row)
+{
+    const GsPanel *panel = output.panel;
+    const GsView *tids = &views[panel->ncolumns];
+    int64_t head[1 + GS_PANEL_OUTPUTS_MAX];
+    Outcome outcome{head, 0, 0};
+    bool is_top = panel->sink == GS_SINK_TOP;
+    bool is_kept = has_row && !gs_span_skips(&part.span, output.buffer, row) &&
+                   run_steps(panel, views, row, outcome) &&
+                   (!is_top || gs_is_within_bound(&output.job, outcome.outputs(), panel->nkeys,
+                                                  outcome.flags));
+
+    if (!__any_sync(kAllLanes, is_kept))
+        return;
+    if (is_kept)
+        outcome.flags |= gs_span_visibility(&part.span, output.buffer, tids, row);
+
+    bool is_listed = is_kept && (is_top || outcome.flags != 0);
+    const GsListedRow listed{is_listed ? gs_view_tid(tids, row) : 0, row,
+                             static_cast<uint16_t>(part.number),
+                             static_cast<uint16_t>(outcome.flags)};
+
+    list_rows(output, is_listed, listed, outcome.outputs());
+    if (!is_top)
+        accumulate(panel, is_kept && !is_listed ? cell_of(output, cells, views, outcome) : nullptr,
+                   outcome);
+}
+
+__device__ const Part &
+part_of_block(const Parts &parts)
+{
+    const Part *part = parts.list;
+
+    for (uint32_t count = parts.count; count > 1; count -= count / 2)
+        if (part[count / 2].first_block <= blockIdx.x)
+            part += count / 2;
+    return *part;
+}
+
+__global__ void
+__launch_bounds__(kBlockSize, kBlocksPerMultiprocessor)
+    run_panel_rows(const __grid_constant__ PanelOutput output, const Parts parts,
+                   uint32_t block_cells)
+{
+    extern __shared__ unsigned long long cells_memory[];
+    __shared__ uint32_t cells_count;
+    __shared__ GsView views[GS_PANEL_COLUMNS_MAX + 1];
+    __shared__ Part part;
+    const BlockCells cells(output, cells_memory, block_cells, &cells_count);
+
+    if (threadIdx.x <= output.panel->ncolumns)
+    {
+        const Part &mine = part_of_block(parts);
+
+        views[threadIdx.x] = mine.views[threadIdx.x];
+        if (threadIdx.x == 0)
+            part = mine;
+    }
+
+    /* After an overflow all the output is void, so blocks that have not begun do nothing. */
+    if (__syncthreads_or(threadIdx.x == 0 && fresh(&output.counts->overflows) != 0) != 0)
+        return;
+
+    uint32_t first = part.span.first + (blockIdx.x - part.first_block) * parts.rows_per_block;
+    uint32_t count = min(part.span.end - first, parts.rows_per_block);
+    uint32_t lane = threadIdx.x % kWarpSize;
+
+    for (uint32_t i = threadIdx.x; i - lane < count; i += kBlockSize)
+        run_rows(output, cells, part, views, first + i, i < count);
+    __syncthreads();
+    cells.flush();
+}
+
+/* As many as fit, or as the job can have. */
+uint32_t
+block_cells_for(const GsPanel &panel, const PanelOutput &output)
+{
+    uint32_t capacity = 1;
+
+    if (panel.sink != GS_SINK_CELLS)
+        return 0;
+    while (capacity < output.cells.limit &&
+           BlockCells::size(&panel, 2 * capacity) <= kBlockCellsBytes)
+        capacity *= 2;
+    return capacity;
+}
+
+} // namespace
+
+cudaError_t
+plan_rows_per_block(uint64_t rows, uint32_t *rows_per_block)
+{
+    int multiprocessors = 0;
+
+    GS_TRY(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
+
+    uint64_t share = gs_divide_up(rows, kWaves * kBlocksPerMultiprocessor * multiprocessors);
+
+    *rows_per_block = std::min(gs_align_up(share, kBlockSize), kRowsPerBlockMax);
+    return cudaSuccess;
+}
+
+cudaError_t
+launch_panel_rows(const GsPanel &panel, const PanelOutput &output, const Parts &parts,
+                  cudaStream_t stream)
+{
+    uint32_t block_cells = block_cells_for(panel, output);
+
+    run_panel_rows<<<parts.blocks, kBlockSize, BlockCells::size(&panel, block_cells), stream>>>(
+        output, parts, block_cells);
+    return cudaGetLastError();
+}
+
+} // namespace gpustr
