@@ -5,7 +5,7 @@ SELECT id, id % 100 AS host, (repeat(md5(id::text), 4))::varchar AS line FROM ge
 CREATE INDEX CONCURRENTLY events_line ON events USING gpustr (line);
 CREATE INDEX ON events (host);
 VACUUM ANALYZE events;
-SELECT amvalidate(oid) FROM pg_opclass WHERE opcname = 'gpustr_text_ops';
+SELECT amvalidate(oid) FROM pg_opclass WHERE opcname LIKE 'gpustr%';
 SELECT pg_relation_size('events_line') < 1.25 * sum(length(line)) AS is_compact FROM events;
 
 -- Planning loads the library, so even a session's first query uses the index.
@@ -50,13 +50,67 @@ SELECT length(line) FROM events WHERE line LIKE 'long%end' ORDER BY 1;
 REINDEX INDEX events_line;
 SELECT gpustr_check('events_line');
 
+-- Every type, in any order.  A search takes any column of text.
+CREATE TYPE mood AS ENUM ('sad', 'glad');
+CREATE DOMAIN price AS numeric(18, 2);
+CREATE TABLE typed (b boolean, i2 smallint, i4 integer, i8 bigint, f4 real, f8 float8, n price, d date,
+                    ts timestamp, tz timestamptz, u uuid, e mood, c char(5), v varchar(9), t text);
+INSERT INTO typed VALUES
+    (true, -32768, -2147483648, -9223372036854775808, 'NaN', '-0', 'NaN', '-infinity', '-infinity',
+     '-infinity', '00000000-0000-0000-0000-000000000000', 'sad', 'ab', 'ab', ''),
+    (false, 32767, 2147483647, 9223372036854775807, '-Infinity', 1e308, -9999999999999999.99, 'infinity',
+     'infinity', 'infinity', 'ffffffff-ffff-ffff-ffff-ffffffffffff', 'glad', 'abcde', 'b', 'ba');
+INSERT INTO typed DEFAULT VALUES;
+CREATE INDEX typed_all ON typed USING gpustr (b, i2, i4, i8, f4, f8, n, d, ts, tz, u, e, c, v, (n::numeric(18, 0)))
+    INCLUDE (t);
+CREATE INDEX typed_numbers ON typed USING gpustr (i4) WHERE b;
+INSERT INTO typed TABLE typed;
+SELECT gpustr_check('typed_all'), gpustr_check('typed_numbers');
+EXPLAIN (COSTS OFF) SELECT i4 FROM typed WHERE t LIKE '%a';
+SELECT (SELECT count(*) FROM typed WHERE t LIKE '%a'), (SELECT count(*) FROM typed WHERE c LIKE 'ab   '),
+       (SELECT count(*) FROM typed WHERE v ~ 'b');
+
+-- Bitmap scans, with keys on several columns and with none.
+SET enable_indexscan = off;
+SET enable_seqscan = off;
+EXPLAIN (COSTS OFF) SELECT i4 FROM typed WHERE c ~ 'ab' AND v LIKE '_' AND c NOT LIKE '% ';
+SELECT i4 FROM typed WHERE c ~ 'ab' AND v LIKE '_' AND c NOT LIKE '% ';
+EXPLAIN (COSTS OFF) SELECT i4 FROM typed WHERE b;
+SELECT i4 FROM typed WHERE b;
+RESET enable_indexscan;
+RESET enable_seqscan;
+
+-- This keeps the index, and the values that its scale does not fit are left to the heap.
+ALTER TABLE typed ADD m numeric(4, 1) DEFAULT 1.5;
+CREATE INDEX typed_m ON typed USING gpustr (m);
+ALTER TABLE typed ALTER m TYPE numeric;
+INSERT INTO typed (m) VALUES (1.55), (1e30);
+SELECT gpustr_check('typed_m');
+
+-- A row fits, however many long values it has.
+SELECT string_agg(format('repeat(''é'', 2000) || %s AS c%1$s', n), ', ') AS long_values,
+       string_agg('c' || n, ', ') AS columns
+FROM generate_series(1, 32) n \gset
+CREATE TABLE wide AS SELECT :long_values;
+CREATE INDEX wide_all ON wide USING gpustr (:columns) WITH (segment_pages = 2);
+INSERT INTO wide SELECT wide.* FROM wide, generate_series(1, 5);
+SELECT (SELECT count(*) FROM wide WHERE c1 LIKE '%é1'), (SELECT count(*) FROM wide WHERE c32 LIKE '%é32');
+VACUUM wide;
+SELECT gpustr_check('wide_all'), count(*) FROM wide WHERE c32 LIKE '%é32';
+
+-- A small index is small.
+SELECT pg_relation_size('typed_all') / 8192 AS pages;
+
+CREATE INDEX ON typed USING gpustr (t, m);
+CREATE INDEX ON typed USING gpustr ((i4::numeric(19, 0)));
+CREATE INDEX ON parts USING gpustr (line) INCLUDE (doc);
+CREATE INDEX ON parts USING gpustr (doc);
 \set VERBOSITY terse
-CREATE INDEX ON events USING gpustr (id);
-CREATE INDEX ON events USING gpustr (line, line);
 CREATE UNIQUE INDEX ON events USING gpustr (line);
 CREATE INDEX ON events USING gpustr (line) WITH (segment_pages = 1);
 SELECT gpustr_check('events_host_idx');
 SELECT gpustr_check('events');
 SELECT gpustr_check('parts_message');
 SELECT gpustr_prewarm(0);
-DROP TABLE events, parts;
+DROP TABLE events, parts, typed, wide;
+DROP TYPE mood, price;

@@ -28,6 +28,7 @@ typedef struct IndexSource
     GsSource source;
     GsHeapRow row;
     Relation index;
+    int column;
     ExprState *filter;
     ExprContext *filter_context;
     GsBatcher *batcher;
@@ -73,6 +74,7 @@ begin_search(IndexSource *source, GsBatcher *batcher)
     source->batcher = batcher;
 
     GsSearchPlan plan = {.index = source->index,
+                         .column = source->column,
                          .table = batcher->flags & GS_COUNTS ? table : NULL,
                          .matcher = batcher->inputs[0]->matcher,
                          .rejects = source->filter ? fails_filter : NULL,
@@ -248,7 +250,7 @@ share(GsSource *base, void *memory, GsSharing step)
 }
 
 GsSource *
-gs_index_source_create(ScanState *node, Oid index, List *filter)
+gs_index_source_create(ScanState *node, Oid index, int column, List *filter)
 {
     IndexSource *source = palloc0(sizeof(IndexSource));
 
@@ -256,6 +258,7 @@ gs_index_source_create(ScanState *node, Oid index, List *filter)
                                 end,  shared_size, share, .has_answers = true};
     source->row = gs_heap_row_create(node);
     source->index = index_open(index, AccessShareLock);
+    source->column = column;
     source->filter = ExecInitQual(filter, &node->ps);
     source->filter_context = CreateExprContext(node->ps.state);
     source->search_context =

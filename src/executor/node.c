@@ -114,7 +114,7 @@ create_source(GsNodeState *state, const Expressions *expressions, int eflags)
     CustomScanState *node = &state->base;
 
     if (OidIsValid(state->spec.index))
-        return gs_index_source_create(&node->ss, state->spec.index,
+        return gs_index_source_create(&node->ss, state->spec.index, state->spec.column,
                                       index_filter(state, expressions->quals));
     if (!((CustomScan *) node->ss.ps.plan)->custom_plans)
         return gs_table_source_create(&node->ss, expressions->leading);

@@ -7,7 +7,7 @@
 extern GsSource *gs_table_source_create(ScanState *node, List *leading_quals);
 
 /* "filter" has the quals that may be put to an entry before its row is known to be visible. */
-extern GsSource *gs_index_source_create(ScanState *node, Oid index, List *filter);
+extern GsSource *gs_index_source_create(ScanState *node, Oid index, int column, List *filter);
 
 /* "needs_rows" is false if only a row that needs a recheck is ever fetched. */
 extern GsSource *gs_child_source_create(CustomScanState *node, int eflags, bool needs_rows);

@@ -8,8 +8,8 @@ void
 gs_spec_store(CustomScan *scan, const GsSpec *spec)
 {
     scan->custom_exprs = list_make4(spec->terms, spec->joined, spec->counted, spec->key);
-    scan->custom_private =
-        list_make2(list_make2_int(spec->flags, spec->nleading), list_make1_oid(spec->index));
+    scan->custom_private = list_make2(list_make3_int(spec->flags, spec->nleading, spec->column),
+                                      list_make1_oid(spec->index));
 }
 
 GsSpec
@@ -23,5 +23,6 @@ gs_spec_load(const CustomScan *scan)
                     .joined = lsecond(scan->custom_exprs),
                     .counted = lthird(scan->custom_exprs),
                     .index = linitial_oid(lsecond(scan->custom_private)),
+                    .column = lthird_int(numbers),
                     .key = lfourth(scan->custom_exprs)};
 }

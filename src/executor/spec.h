@@ -39,7 +39,8 @@ typedef struct GsSpec
 
     /* Set if the rows come from an index. */
     Oid index;
-    Expr *key; /* what it holds, which is the subject of every term */
+    int column; /* of the index, from 0 */
+    Expr *key;  /* what that holds, which is the subject of every term */
 } GsSpec;
 
 extern void gs_spec_store(CustomScan *scan, const GsSpec *spec);

@@ -1,35 +1,86 @@
-/*
- * CREATE INDEX: copies the table's values into segments, in heap order.  Each segment is sealed
- * when it is full, except the last, which stays open for inserts.
- */
+/* CREATE INDEX: copies the table's values into frozen segments, in heap order. */
 #include "postgres.h"
 
 #include "access/tableam.h"
 #include "access/xloginsert.h"
+#include "catalog/pg_type.h"
 #include "commands/progress.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "pgstat.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
 #include "utils/memutils.h"
 
 #include "index/am.h"
-#include "index/writer.h"
+#include "index/entry.h"
+#include "index/freezer.h"
+
+/* A segment has segment_pages for each string column, but for no more than this many. */
+#define COUNTED_STRINGS_MAX 4
+
+/* This bounds a segment's tombstones, and the results of searching it. */
+#define ENTRIES_PER_PAGE (BLCKSZ / 16)
 
 typedef struct Build
 {
     GsIndex index;
-    GsWriter writer;
+    GsFreezer *freezer;
     MemoryContext row_context;
     int64 entries;
 } Build;
 
+static GsStoredType
+column_type(Relation index, int column)
+{
+    const FormData_pg_attribute *attribute = TupleDescAttr(RelationGetDescr(index), column);
+    GsStoredType type = gs_stored_type(attribute->atttypid, attribute->atttypmod);
+    bool is_numeric = type.kind == GS_STORED_NONE && getBaseType(attribute->atttypid) == NUMERICOID;
+
+    if (type.kind == GS_STORED_NONE)
+        ereport(
+            ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("a gpustr index cannot hold column \"%s\" of type %s",
+                   NameStr(attribute->attname),
+                   format_type_with_typemod(attribute->atttypid, attribute->atttypmod)),
+            is_numeric
+                ? errdetail("A numeric needs a precision of at most %d, and a scale from 0 to %d.",
+                            GS_DECIMAL_DIGITS_MAX, GS_DECIMAL_DIGITS_MAX)
+                : errdetail("It can hold text, varchar, char, citext, boolean, integers, floats, "
+                            "numeric, date, timestamps, uuid and enums."),
+            errhint("Leave the column out, or index a cast of it, such as to %s.",
+                    is_numeric ? "numeric(18, 2)" : "text"));
+    return type;
+}
+
 static GsMeta
 empty_meta(Relation index)
 {
-    return (GsMeta){.magic = GS_INDEX_MAGIC,
-                    .version = GS_INDEX_VERSION,
-                    .segment_pages = gs_segment_pages_option(index),
-                    .spare_area = GS_NO_AREA};
+    uint32 segment_pages = gs_segment_pages_option(index);
+    GsMeta meta = {.magic = GS_INDEX_MAGIC,
+                   .version = GS_INDEX_VERSION,
+                   .segment_pages = segment_pages,
+                   .open_slot = GS_NO_SLOT,
+                   .entries_max = segment_pages * ENTRIES_PER_PAGE,
+                   .value_max = segment_pages * GS_PAGE_ROOM / 4,
+                   .ncolumns = IndexRelationGetNumberOfAttributes(index),
+                   .empty_slot = GS_NO_SLOT,
+                   .end_block = GS_META_BLOCK + 1};
+    uint32 nstrings = 0;
+
+    /* PostgreSQL's own limit is the same, unless it was built with another. */
+    if (meta.ncolumns > GS_COLUMNS_MAX)
+        ereport(ERROR, errcode(ERRCODE_TOO_MANY_COLUMNS),
+                errmsg("a gpustr index cannot have more than %d columns", GS_COLUMNS_MAX));
+    for (int column = 0; column < meta.ncolumns; column++)
+    {
+        GsStoredType type = column_type(index, column);
+
+        meta.types[column] = (GsColumnType){type.kind, type.scale};
+        nstrings += gs_is_stored_as_string(type);
+    }
+    meta.tail_pages = segment_pages * Min(Max(nstrings, 1), COUNTED_STRINGS_MAX);
+    return meta;
 }
 
 static void
@@ -51,36 +102,20 @@ write_first_page(Relation index, ForkNumber fork)
     UnlockReleaseBuffer(buffer);
 }
 
-/* Writes the writer's last page and its header, and starts an empty segment for the next slot. */
-static void
-publish_segment(Build *build, bool is_sealed)
-{
-    GsSegment *segment = &build->writer.segment;
-
-    gs_writer_flush(&build->writer);
-    segment->header.is_sealed = is_sealed;
-
-    Buffer meta = gs_meta_lock(&build->index, BUFFER_LOCK_EXCLUSIVE);
-
-    build->index.meta.open_slot = segment->slot;
-    gs_add_slot(&build->index, meta, segment);
-    UnlockReleaseBuffer(meta);
-    *segment = gs_segment_create(build->index.meta.nslots, build->index.meta.nslots);
-    pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_DONE, build->entries);
-}
-
 static void
 add_row(Relation index, ItemPointer row, Datum *values, bool *nulls, bool is_alive, void *context)
 {
     Build *build = context;
-    GsWriter *writer = &build->writer;
     MemoryContext caller = MemoryContextSwitchTo(build->row_context);
-    GsEntry entry = gs_entry_of_row(&build->index, row, values[0], nulls[0]);
+    GsEntry entry;
 
-    if (!gs_segment_has_room(&build->index, &writer->segment,
-                             writer->segment.header.pages > 0 ? writer->page.data : NULL, &entry))
-        publish_segment(build, true);
-    gs_writer_add(writer, entry);
+    gs_entry_of_row(&build->index, row, values, nulls, &entry);
+    if (!gs_freezer_has_room(build->freezer, &entry))
+    {
+        gs_freezer_publish(build->freezer, GS_NO_SLOT);
+        pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_DONE, build->entries);
+    }
+    gs_freezer_add(build->freezer, &entry);
     build->entries++;
     MemoryContextSwitchTo(caller);
     MemoryContextReset(build->row_context);
@@ -99,8 +134,7 @@ gs_build(Relation table, Relation index, IndexInfo *info)
         elog(ERROR, "index \"%s\" already contains data", RelationGetRelationName(index));
     write_first_page(index, MAIN_FORKNUM);
     build->index = gs_index_open(index, NULL);
-    build->writer.index = &build->index;
-    build->writer.segment = gs_segment_create(0, 0);
+    build->freezer = gs_freezer_create(&build->index);
     build->row_context =
         AllocSetContextCreate(CurrentMemoryContext, "gpustr build", ALLOCSET_DEFAULT_SIZES);
     pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, GS_PHASE_COPYING);
@@ -109,8 +143,9 @@ gs_build(Relation table, Relation index, IndexInfo *info)
     result->heap_tuples =
         table_index_build_scan(table, index, info, false, true, add_row, build, NULL);
     if (build->entries > 0)
-        publish_segment(build, false);
+        gs_freezer_publish(build->freezer, GS_NO_SLOT);
     result->index_tuples = (double) build->entries;
+    gs_freezer_destroy(build->freezer);
     MemoryContextDelete(build->row_context);
     pfree(build);
     return result;

@@ -15,32 +15,44 @@
 
 #include "index/am.h"
 #include "index/entry.h"
+#include "index/format1.h"
+#include "index/space.h"
+#include "index/visit.h"
 
 typedef struct Check
 {
     GsIndex index;
     bloom_filter *seen;
-    uint32 live; /* in the segment being read */
+    GsHandle live; /* counts and summarises the live entries of the segment being read */
     MemoryContext row_context;
 } Check;
 
 static uint64
-fingerprint(GsEntry entry)
+fingerprint(const GsIndex *index, const GsEntry *entry)
 {
-    uint64 seed = hash_bytes_extended((unsigned char *) &entry.tid, sizeof(GsTid), 0);
+    uint64 hash = hash_bytes_extended((const unsigned char *) &entry->tid, sizeof(GsTid), 0);
 
-    return hash_bytes_extended((const unsigned char *) entry.text, (int) entry.length, seed);
+    for (const GsValue *value = entry->values; value < entry->values + index->ncolumns; value++)
+    {
+        hash = hash_bytes_extended((const unsigned char *) &value->number, sizeof(int64),
+                                   hash + value->state);
+        hash = hash_bytes_extended((const unsigned char *) value->text, (int) value->length, hash);
+    }
+    return hash;
 }
 
 static void
-note_entry(GsEntry entry, uint32 number, void *context)
+note_entry(const GsEntry *entry, void *context)
 {
     Check *check = context;
-    uint64 hash = fingerprint(entry);
 
-    check->live++;
+    gs_note_entry(&check->index, &check->live.segment, entry);
     if (check->seen)
+    {
+        uint64 hash = fingerprint(&check->index, entry);
+
         bloom_add_element(check->seen, (unsigned char *) &hash, sizeof(hash));
+    }
 }
 
 static void
@@ -49,7 +61,11 @@ look_for_row(Relation index, ItemPointer row, Datum *values, bool *nulls, bool i
 {
     Check *check = context;
     MemoryContext caller = MemoryContextSwitchTo(check->row_context);
-    uint64 hash = fingerprint(gs_entry_of_row(&check->index, row, values[0], nulls[0]));
+    GsEntry entry;
+
+    gs_entry_of_row(&check->index, row, values, nulls, &entry);
+
+    uint64 hash = fingerprint(&check->index, &entry);
 
     if (bloom_lacks_element(check->seen, (unsigned char *) &hash, sizeof(hash)))
         gs_index_damaged(&check->index, ItemPointerGetBlockNumber(row),
@@ -58,53 +74,48 @@ look_for_row(Relation index, ItemPointer row, Datum *values, bool *nulls, bool i
     MemoryContextReset(check->row_context);
 }
 
-/*
- * Checks that no two slots, nor a slot and the spare, have the same area.  Compaction needs the
- * metapage's lock to exchange areas, so holding it gives a consistent view.
- */
-static void
-check_areas(GsIndex *index)
+/* A search skips a segment by its summaries, so they must take in all that it has. */
+static bool
+covers(const GsIndex *index, const GsSegment *segment, const GsSegment *live)
 {
-    Buffer meta = gs_meta_lock(index, BUFFER_LOCK_SHARE);
-    uint32 nslots = index->meta.nslots;
-    bool *is_taken = palloc0(sizeof(bool) * nslots);
-
-    if (index->meta.spare_area < nslots)
-        is_taken[index->meta.spare_area] = true;
-    for (uint32 slot = 0; slot < nslots; slot++)
+    for (int column = 0; column < index->ncolumns; column++)
     {
-        GsHeader header = gs_segment_read(index, slot).header;
+        const GsColumnSummary *outer = &segment->columns[column];
+        const GsColumnSummary *inner = &live->columns[column];
 
-        if (header.area == GS_NO_AREA && header.is_sealed && header.pages == 0)
-            continue;
-        if (header.area >= nslots || is_taken[header.area])
-            gs_index_damaged(index, gs_header_block(&index->meta, slot),
-                             "claims data pages that are not its own");
-        is_taken[header.area] = true;
+        if (inner->least < outer->least || inner->most > outer->most ||
+            (inner->states & ~outer->states) != 0)
+            return false;
     }
-    UnlockReleaseBuffer(meta);
+    return live->first_block >= segment->first_block && live->last_block <= segment->last_block;
 }
 
 /* Returns the number of live entries.  Starts again if VACUUM changes the segment meanwhile. */
 static uint32
-check_segment(Check *check, uint32 slot, uint8 *tombstones)
+check_segment(Check *check, uint32 slot)
 {
+    const GsIndex *index = &check->index;
+    const GsSegment *live = &check->live.segment;
+
     for (;;)
     {
-        GsSegment before = gs_segment_read(&check->index, slot);
+        GsSegment before = gs_segment_read(index, slot);
 
-        check->live = 0;
-        if (!gs_visit_entries(&check->index, &before, tombstones, note_entry, check))
+        gs_handle_create(&check->live, index);
+        if (!gs_visit_entries(index, &before, note_entry, check))
             continue;
-        if (check->live == before.header.entries - before.header.dead_entries)
-            return check->live;
+        if (!covers(index, &before, live))
+            gs_index_damaged(index, gs_header_block(index, slot),
+                             "has a summary that leaves out some of its segment's entries");
+        if (live->header.entries == before.header.entries - before.header.dead_entries)
+            return live->header.entries;
 
         /* VACUUM may have added tombstones meanwhile. */
-        GsSegment after = gs_segment_read(&check->index, slot);
+        GsSegment after = gs_segment_read(index, slot);
 
-        if (memcmp(&before.id, &after.id, sizeof(GsSegmentId)) == 0 &&
+        if (gs_is_same_segment(&before, &after) &&
             before.header.dead_entries == after.header.dead_entries)
-            gs_index_damaged(&check->index, gs_header_block(&check->index.meta, slot),
+            gs_index_damaged(index, gs_header_block(index, slot),
                              "miscounts its segment's tombstones");
     }
 }
@@ -115,16 +126,18 @@ gs_check_index(Relation table, Relation index, bool against_table)
     /* The index is read after the snapshot is taken, so it must have every row that is visible. */
     Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
     Check check = {gs_index_open(index, GetAccessStrategy(BAS_BULKREAD))};
-    uint8 *tombstones = palloc(gs_tombstone_pages(&check.index.meta) * GS_PAGE_ROOM);
     int64 live = 0;
 
-    check_areas(&check.index);
+    if (gs_is_format1(&check.index))
+        gs_format1_check_areas(&check.index);
+    else
+        gs_check_space(&check.index);
     if (against_table)
         check.seen = bloom_create(
             (int64) Max(index->rd_rel->reltuples, RelationGetNumberOfBlocks(index) * 64.0),
             maintenance_work_mem, 0);
     for (uint32 slot = 0; slot < check.index.meta.nslots; slot++)
-        live += check_segment(&check, slot, tombstones);
+        live += check_segment(&check, slot);
     if (against_table)
     {
         IndexInfo *info = BuildIndexInfo(index);

@@ -1,67 +1,64 @@
-/* Turns a value into an entry, and iterates over entries. */
+/* Turns a row's values into their stored forms, leaving out those that are too long. */
 #include "postgres.h"
 
 #include "access/detoast.h"
-#include "commands/vacuum.h"
+#include "fmgr.h"
 
 #include "compat.h"
 #include "index/entry.h"
 
-#define VISIT_PAGES 32
-#define VISIT_ROWS 4096
-
-GsEntry
-gs_entry_of_row(const GsIndex *index, ItemPointer row, Datum value, bool is_null)
+static GsValue
+string_value(GsStoredType type, Datum datum, size_t most)
 {
-    GsEntry entry = {"", 0, {row->ip_blkid.bi_hi, row->ip_blkid.bi_lo, row->ip_posid}};
+    bool is_uuid = type.kind == GS_STORED_UUID;
+    size_t length = is_uuid ? GS_UUID_DIGITS : toast_raw_datum_size(datum) - VARHDRSZ;
 
-    if (is_null)
-        entry.tid.offset |= GS_ENTRY_NULL;
-    else if (toast_raw_datum_size(value) - VARHDRSZ > gs_value_max(&index->meta))
-        entry.tid.offset |= GS_ENTRY_OVERSIZE;
-    else
+    if (length > most)
+        return (GsValue){GS_VALUE_UNDECIDED, 0, ""};
+    if (!is_uuid)
     {
-        const text *string = DatumGetTextPP(value);
+        const text *string = DatumGetTextPP(datum);
 
-        entry.text = VARDATA_ANY(string);
-        entry.length = VARSIZE_ANY_EXHDR(string);
+        return (GsValue){GS_VALUE_KNOWN, length, VARDATA_ANY(string)};
     }
-    return entry;
+
+    char *digits = palloc(length);
+
+    gs_uuid_to_string(datum, digits);
+    return (GsValue){GS_VALUE_KNOWN, length, digits};
 }
 
-bool
-gs_visit_entries(const GsIndex *index, const GsSegment *segment, uint8 *tombstones, GsVisitor visit,
-                 void *context)
+void
+gs_entry_of_row(const GsIndex *index, ItemPointer row, const Datum *values, const bool *nulls,
+                GsEntry *entry)
 {
-    uint64 capacity = gs_read_capacity(index, VISIT_PAGES);
-    GsColumn column = {palloc(capacity), palloc(gs_mark_count(capacity) * sizeof(uint32))};
-    GsTid *tids = palloc(sizeof(GsTid) * VISIT_ROWS);
-    GsPosition position = {0};
-    bool any_dead;
+    /* A row's strings get half a segment in all, so that it always fits an empty one. */
+    size_t room = gs_segment_room(&index->meta) / 2;
 
-    memset(tombstones, 0, gs_tombstones_size(segment));
-
-    bool is_current = gs_read_tombstones(index, segment, tombstones, &any_dead);
-
-    while (is_current && position.entry < segment->header.entries)
+    entry->tid = (GsTid){row->ip_blkid.bi_hi, row->ip_blkid.bi_lo, row->ip_posid};
+    for (int column = 0; column < index->ncolumns; column++)
     {
-        uint32 number = position.entry;
-        const char *text = (char *) column.text;
+        GsStoredType type = index->types[column];
+        GsValue *value = &entry->values[column];
 
-        gs_vacuum_delay_point();
-        is_current = gs_read_entries(index, segment, &position, VISIT_PAGES,
-                                     (GsEntryBuffer){&column, capacity, tids, VISIT_ROWS});
-        for (uint32 row = 0; is_current && row < column.rows; row++, number++)
-        {
-            GsEntry entry = {text, strlen(text), tids[row]};
-
-            if (!gs_has_tombstone(tombstones, number))
-                visit(entry, number, context);
-            text += entry.length + 1;
-        }
+        *value = (GsValue){nulls[column] ? GS_VALUE_NULL : GS_VALUE_KNOWN, 0, ""};
+        if (nulls[column])
+            continue;
+        if (gs_is_stored_as_string(type))
+            *value = string_value(type, values[column], Min(room, index->meta.value_max));
+        else if (!gs_datum_to_number(type, values[column], &value->number))
+            *value = (GsValue){GS_VALUE_UNDECIDED, 0, ""};
+        room -= value->length;
     }
-    pfree(column.text);
-    pfree(column.marks);
-    pfree(tids);
-    return is_current;
+}
+
+size_t
+gs_entry_size(const GsIndex *index, const GsEntry *entry)
+{
+    const GsRecordLayout *records = &index->records;
+    size_t size = records->size;
+
+    for (uint32 string = 0; string < records->nstrings; string++)
+        size += entry->values[records->string_columns[string]].length + 1;
+    return size;
 }

@@ -1,34 +1,22 @@
-/* Entries: making one from a row, and going through a segment's one by one. */
+/* Making an entry from a row. */
 #ifndef GS_ENTRY_H
 #define GS_ENTRY_H
 
 #include "storage/itemptr.h"
 
-#include "index/segment.h"
+#include "index/page.h"
 
-typedef struct GsEntry
-{
-    const char *text;
-    size_t length;
-    GsTid tid;
-} GsEntry;
+/* The entry may point into the values, and into the current memory context. */
+extern void gs_entry_of_row(const GsIndex *index, ItemPointer row, const Datum *values,
+                            const bool *nulls, GsEntry *entry);
 
-/* May detoast the value into the current memory context. */
-extern GsEntry gs_entry_of_row(const GsIndex *index, ItemPointer row, Datum value, bool is_null);
+/* The bytes that it takes in a tail. */
+extern size_t gs_entry_size(const GsIndex *index, const GsEntry *entry);
 
 static inline ItemPointerData
 gs_row_of_tid(GsTid tid)
 {
     return (ItemPointerData){{tid.block_high, tid.block_low}, tid.offset & ~GS_ENTRY_FLAGS};
 }
-
-typedef void (*GsVisitor)(GsEntry entry, uint32 number, void *context);
-
-/*
- * Visits the entries that have no tombstone, and returns false if the segment is replaced
- * meanwhile.  "tombstones" has room for gs_tombstones_size, and is filled in first.
- */
-extern bool gs_visit_entries(const GsIndex *index, const GsSegment *segment, uint8 *tombstones,
-                             GsVisitor visit, void *context);
 
 #endif

@@ -1,11 +1,12 @@
 /*
  * The index on disk.  docs/index-format.md explains it.  Released versions must stay readable.
  *
- *     metapage | area 0 | area 1 | ...
- *     area:      header of slot n | its tombstone pages | data pages, which any slot may be using
+ * A slot holds one segment, named by a random id, and has a header page that describes it.  An
+ * entry stays in its slot for life.  A segment is either a tail, whose pages have whole rows and
+ * which grows until it is sealed, or frozen, with a chunk for each column.  Block 0 is the
+ * metapage, and all other blocks are handed out in extents.
  *
- * A slot holds one segment: an append-only run of entries, named by a random id.  An entry stays in
- * its slot for life.  Compaction gives the slot a new segment, in other data pages.
+ * This is format 2.  format1.h has what differs in format 1.
  */
 #ifndef GS_FORMAT_H
 #define GS_FORMAT_H
@@ -15,29 +16,31 @@
 #include "engine/hits.h"
 
 #define GS_INDEX_MAGIC 0x52545347 /* "GSTR" */
-#define GS_INDEX_VERSION 1
-
-#define GS_COLUMNS_MAX 32
+#define GS_INDEX_VERSION 2
 
 #define GS_META_BLOCK 0
-#define GS_NO_AREA PG_UINT32_MAX
+#define GS_NO_SLOT PG_UINT32_MAX
 
-/* A full segment of 8 kB pages, with its marks (engine/column.h), just fits 8 MB of GPU memory. */
+/* So many 8 kB pages of text, with their marks (engine/column.h), just fit 8 MB of GPU memory. */
 #define GS_SEGMENT_PAGES_MAX 1000
 #define GS_SEGMENT_PAGES_MIN 2
+
+/* What the metapage and a header have room for. */
+#define GS_COLUMNS_MAX 32
+#define GS_HEADER_GROUPS 22
+#define GS_FREE_EXTENTS_MAX 512
+#define GS_EXTENTS_MAX 256
+#define GS_CHUNKS_MAX 128
+#define GS_TOMBSTONE_PAGES_MAX 32
 
 typedef enum GsPageKind
 {
     GS_PAGE_META = 1,
     GS_PAGE_HEADER,
     GS_PAGE_TOMBSTONES,
-    GS_PAGE_DATA
+    GS_PAGE_ROWS,
+    GS_PAGE_CHUNKS
 } GsPageKind;
-
-typedef enum GsEncoding
-{
-    GS_ENCODING_PLAIN = 1
-} GsEncoding;
 
 typedef struct GsSegmentId
 {
@@ -45,91 +48,141 @@ typedef struct GsSegmentId
 } GsSegmentId;
 
 /*
- * Every page's special space.  Its body runs from the page header to pd_lower.  A data page's body
- * is text, and from pd_upper it has the TIDs of the entries that end in it, the last one first.
+ * Every page's special space.  Its body runs from the page header to pd_lower.  A tail's page has
+ * strings in its body, and from pd_upper the records (record.h) of the entries that end in it, the
+ * last one first.
  */
 typedef struct GsStamp
 {
     GsSegmentId id;
     uint32 kind;
     BlockNumber block;
-    uint32 first_entry; /* of a data page: how many entries end in earlier pages */
-    uint32 unused;
-    uint32 body_crc; /* without FIN_CRC32C, so that an append can extend it */
-    uint32 crc;      /* covers body_crc, pd_lower, the TIDs and the rest of the stamp */
+    uint32 first_entry;  /* in a tail: how many entries end in earlier pages */
+    uint32 first_string; /* and how many of the next entry's strings do */
+    uint32 body_crc;     /* without FIN_CRC32C, so that an append can extend it */
+    uint32 crc;          /* covers body_crc, pd_lower, the records and the rest of the stamp */
 } GsStamp;
 
-/* The body of the metapage. */
+typedef struct GsExtent
+{
+    BlockNumber first;
+    uint32 count;
+} GsExtent;
+
+/* A GsStoredType.  It is kept here because ALTER TABLE can drop a numeric's scale unseen by us. */
+typedef struct GsColumnType
+{
+    uint8 kind;
+    uint8 scale;
+} GsColumnType;
+
+/* The bits of GsMeta.unlisted: why some blocks may be neither in use nor on the free list. */
+#define GS_UNPUBLISHED 1 /* they were taken for a frozen segment that is not finished */
+#define GS_OVERFLOWED 2  /* the free list was full */
+
+/* The body of the metapage starts with this.  The free list follows, in block order. */
 typedef struct GsMeta
 {
     uint32 magic;
     uint32 version;
     uint32 segment_pages;
     uint32 nslots;
-    uint32 open_slot;  /* no earlier slot takes entries */
-    uint32 spare_area; /* where the next compaction writes */
+    uint32 open_slot;  /* where inserts go, unless it is sealed */
+    uint32 spare_area; /* only for format 1, whose metapage ends here */
+
+    uint32 tail_pages;  /* a segment has as many rows as fit this many pages of a tail */
+    uint32 entries_max; /* but no more than these */
+    uint32 value_max;   /* a longer string is not stored, and its row is always rechecked */
+    uint32 ncolumns;
+    GsColumnType types[GS_COLUMNS_MAX];
+
+    /* Group n has the headers of 2^n slots, from slot 2^n - 1, in consecutive blocks. */
+    BlockNumber header_groups[GS_HEADER_GROUPS];
+    uint32 empty_slot; /* the first of a list */
+
+    BlockNumber end_block; /* this and all later blocks are free; the file may end anywhere */
+    uint32 unlisted;
+    uint32 nfree;
 } GsMeta;
 
-/* The body of a slot's header page, which describes its segment. */
+/*
+ * The body of a slot's header page starts with this.  Then come the first and last heap block, a
+ * GsColumnSummary for each column, a block for each page of tombstones, the extents and the chunks.
+ */
 typedef struct GsHeader
 {
-    uint32 encoding;
-    uint32 area;      /* whose data pages it uses */
+    uint32 is_frozen;
     uint32 is_sealed; /* it takes no more entries */
     uint32 pages;
-    uint32 entries; /* until it is sealed, omits later inserts into the last page */
+    uint32
+        entries; /* on disk, an open tail's count and summaries omit inserts into its last page */
     uint32 dead_entries;
-    uint32 dead_bytes;
-    uint32 tombstone_pages; /* a bit for each that has been written */
+    uint32 next_empty_slot;
+    uint32 nextents;
+    uint32 nchunks;
 } GsHeader;
 
-/* A page's room for its body and TIDs, and what an entry takes besides its text. */
-#define GS_PAGE_ROOM (BLCKSZ - SizeOfPageHeaderData - sizeof(GsStamp))
-#define GS_ENTRY_OVERHEAD (1 + sizeof(GsTid))
-#define GS_TOMBSTONES_PER_PAGE (GS_PAGE_ROOM * 8)
-
-/* The most entries in a segment, which fixes the size of its tombstone bitmap. */
-static inline uint32
-gs_entries_max(const GsMeta *meta)
+typedef struct GsColumnSummary
 {
-    return meta->segment_pages * (BLCKSZ / 16);
-}
+    int64 least;
+    int64 most;
+    uint32 text_size; /* of its strings as plain text, with the terminators */
+    uint32 states;    /* a bit for each GsValueState that occurs */
+} GsColumnSummary;
+
+/* A reader skips a chunk of any other kind. */
+typedef enum GsChunkKind
+{
+    GS_CHUNK_TIDS = 1,
+    GS_CHUNK_VALUES
+} GsChunkKind;
+
+/* Except for TIDs, a chunk is text, a packed number for each entry, and then any flags. */
+typedef enum GsEncoding
+{
+    GS_ENCODING_TID_RUNS = 1,
+    GS_ENCODING_NUMBERS, /* no text */
+    GS_ENCODING_PLAIN,   /* each entry's string, and numbers of no width */
+    GS_ENCODING_LABELS   /* each distinct string, and the numbers say which an entry has */
+} GsEncoding;
+
+/* The bodies of a frozen segment's pages are one sequence of bytes, and a chunk is a part of it. */
+typedef struct GsChunk
+{
+    uint8 kind;
+    uint8 column;
+    uint8 encoding;
+    uint8 width;
+    uint32 has_flags;
+    uint32 offset;
+    uint32 size;
+    uint32 text_size;
+    uint32 labels;
+    int64 base;
+} GsChunk;
+
+/* Entries whose rows have consecutive offsets in one heap page. */
+typedef struct GsTidRun
+{
+    BlockNumber block;
+    OffsetNumber offset;
+    uint16 count;
+} GsTidRun;
+
+/* A page's room for its body and records. */
+#define GS_PAGE_ROOM (BLCKSZ - SizeOfPageHeaderData - sizeof(GsStamp))
+#define GS_TOMBSTONES_PER_PAGE (GS_PAGE_ROOM * 8)
 
 static inline uint32
 gs_segment_room(const GsMeta *meta)
 {
-    return meta->segment_pages * GS_PAGE_ROOM;
-}
-
-/* A longer value is not stored, and its row is always rechecked. */
-static inline uint32
-gs_value_max(const GsMeta *meta)
-{
-    return gs_segment_room(meta) / 4;
+    return meta->tail_pages * GS_PAGE_ROOM;
 }
 
 static inline uint32
 gs_tombstone_pages(const GsMeta *meta)
 {
-    return gs_divide_up(gs_entries_max(meta), GS_TOMBSTONES_PER_PAGE);
-}
-
-static inline BlockNumber
-gs_header_block(const GsMeta *meta, uint32 slot)
-{
-    return GS_META_BLOCK + 1 + slot * (1 + gs_tombstone_pages(meta) + meta->segment_pages);
-}
-
-static inline BlockNumber
-gs_tombstone_block(const GsMeta *meta, uint32 slot, uint32 page)
-{
-    return gs_header_block(meta, slot) + 1 + page;
-}
-
-static inline BlockNumber
-gs_data_block(const GsMeta *meta, uint32 area, uint32 page)
-{
-    return gs_tombstone_block(meta, area, gs_tombstone_pages(meta)) + page;
+    return gs_divide_up(meta->entries_max, GS_TOMBSTONES_PER_PAGE);
 }
 
 static inline GsStamp *
@@ -148,18 +201,6 @@ static inline size_t
 gs_page_body_size(Page page)
 {
     return ((PageHeader) page)->pd_lower - SizeOfPageHeaderData;
-}
-
-static inline uint32
-gs_page_entries(Page page)
-{
-    return (BLCKSZ - sizeof(GsStamp) - ((PageHeader) page)->pd_upper) / sizeof(GsTid);
-}
-
-static inline GsTid *
-gs_page_tid(Page page, uint32 entry)
-{
-    return (GsTid *) gs_page_stamp(page) - 1 - entry;
 }
 
 #endif

@@ -1,13 +1,16 @@
 /*
  * A page has two checksums, so that an insert need not read the text that is already there.
- * body_crc is extended by each append.  crc is recomputed each time, over the TIDs and the stamp.
+ * body_crc is extended by each append.  crc is recomputed each time, over the records and the
+ * stamp.
  */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "storage/lmgr.h"
+#include "utils/memutils.h"
 
 #include "index/checksum.h"
+#include "index/format1.h"
 #include "index/page.h"
 
 #define REINDEX_HINT "REINDEX it."
@@ -18,6 +21,15 @@ gs_index_damaged(const GsIndex *index, BlockNumber block, const char *what)
     ereport(ERROR, errcode(ERRCODE_INDEX_CORRUPTED),
             errmsg("index \"%s\" is damaged", RelationGetRelationName(index->relation)),
             errdetail("Block %u %s.", block, what), errhint(REINDEX_HINT));
+}
+
+void
+gs_index_too_new(const GsIndex *index, const char *what, uint32 number)
+{
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("index \"%s\" has %s %u, which this gpustr cannot read",
+                   RelationGetRelationName(index->relation), what, number),
+            errhint("Install a later gpustr, or " REINDEX_HINT));
 }
 
 /* An error context callback, since PostgreSQL's errors about a bad page name only its file. */
@@ -81,38 +93,59 @@ gs_page_belongs_to(Page page, GsSegmentId id)
     return memcmp(&gs_page_stamp(page)->id, &id, sizeof(id)) == 0;
 }
 
+/* Whether the limits leave room for any row, and keep every size within 32 bits. */
+static bool
+meta_is_possible(const GsIndex *index, const GsMeta *meta)
+{
+    if (meta->segment_pages < GS_SEGMENT_PAGES_MIN || meta->tail_pages < meta->segment_pages ||
+        meta->tail_pages > MaxAllocSize / BLCKSZ || meta->entries_max == 0 ||
+        gs_tombstone_pages(meta) > GS_TOMBSTONE_PAGES_MAX ||
+        meta->value_max > gs_segment_room(meta) || meta->nfree > GS_FREE_EXTENTS_MAX ||
+        meta->ncolumns != IndexRelationGetNumberOfAttributes(index->relation) ||
+        meta->ncolumns > GS_COLUMNS_MAX)
+        return false;
+    for (uint32 column = 0; column < meta->ncolumns; column++)
+        if (meta->types[column].kind == GS_STORED_NONE || meta->types[column].kind > GS_STORED_UUID)
+            return false;
+    return meta->version == 1 || meta->nslots < 1U << GS_HEADER_GROUPS;
+}
+
 Buffer
 gs_meta_lock(GsIndex *index, int mode)
 {
     Buffer buffer = gs_page_lock(index, GS_META_BLOCK, mode);
-    const GsMeta *meta = gs_page_body(BufferGetPage(buffer));
+    GsMeta *meta = &index->meta;
 
-    if (meta->magic == GS_INDEX_MAGIC && meta->version != GS_INDEX_VERSION)
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("index \"%s\" has format version %u, which this gpustr cannot read",
-                       RelationGetRelationName(index->relation), meta->version),
-                errhint("Install a later gpustr, or " REINDEX_HINT));
+    *meta = *(GsMeta *) gs_page_body(BufferGetPage(buffer));
+    if (meta->magic == GS_INDEX_MAGIC && meta->version > GS_INDEX_VERSION)
+        gs_index_too_new(index, "format version", meta->version);
+    if (gs_is_format1(index))
+        gs_format1_complete_meta(meta);
     if (!gs_page_is_sound(buffer, GS_PAGE_META, true) || meta->magic != GS_INDEX_MAGIC ||
-        meta->segment_pages < GS_SEGMENT_PAGES_MIN || meta->segment_pages > GS_SEGMENT_PAGES_MAX)
+        !meta_is_possible(index, meta))
         gs_index_damaged(index, GS_META_BLOCK, "is not a valid metapage");
-    index->meta = *meta;
     return buffer;
 }
 
 GsIndex
 gs_index_open(Relation relation, BufferAccessStrategy strategy)
 {
-    GsIndex index = {.relation = relation, .ncolumns = 1, .types = {{GS_STORED_TEXT}}};
+    GsIndex index = {.relation = relation};
 
     UnlockReleaseBuffer(gs_meta_lock(&index, BUFFER_LOCK_SHARE));
     index.strategy = strategy;
+    index.ncolumns = (int) index.meta.ncolumns;
+    for (int column = 0; column < index.ncolumns; column++)
+        index.types[column] =
+            (GsStoredType){index.meta.types[column].kind, index.meta.types[column].scale};
+    index.records = gs_record_layout(index.types, index.ncolumns);
     return index;
 }
 
 void
 gs_index_read_in_bulk(GsIndex *index)
 {
-    if (!index->strategy && gs_header_block(&index->meta, index->meta.nslots) > NBuffers / 4)
+    if (!index->strategy && index->meta.end_block > NBuffers / 4)
         index->strategy = GetAccessStrategy(BAS_BULKREAD);
 }
 
@@ -128,7 +161,7 @@ gs_page_claim(const GsIndex *index, BlockNumber block)
     UnlockRelationForExtension(relation, ExclusiveLock);
 
     /* A reader of the segment that was here may have it pinned, so this must not wait for pins. */
-    return gs_page_lock(index, block, BUFFER_LOCK_EXCLUSIVE);
+    return ReadBufferExtended(relation, MAIN_FORKNUM, block, RBM_ZERO_AND_LOCK, index->strategy);
 }
 
 void
@@ -156,21 +189,13 @@ gs_page_finish(Page page)
     gs_page_stamp(page)->crc = final_crc(page);
 }
 
-void
-gs_page_replace(GenericXLogState *record, Buffer buffer, GsPageKind kind, GsSegmentId id,
-                const void *body, size_t size)
+Page
+gs_page_replace(GenericXLogState *record, Buffer buffer, GsPageKind kind, GsSegmentId id)
 {
     Page page = GenericXLogRegisterBuffer(record, buffer, GENERIC_XLOG_FULL_IMAGE);
 
     gs_page_init(page, kind, BufferGetBlockNumber(buffer), id);
-    gs_page_append(page, body, size);
-    gs_page_finish(page);
-}
-
-void
-gs_meta_store(GenericXLogState *record, Buffer buffer, const GsMeta *meta)
-{
-    gs_page_replace(record, buffer, GS_PAGE_META, (GsSegmentId){{0}}, meta, sizeof(GsMeta));
+    return page;
 }
 
 void

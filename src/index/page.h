@@ -8,8 +8,7 @@
 #include "storage/bufmgr.h"
 #include "utils/rel.h"
 
-#include "expression/stored.h"
-#include "index/format.h"
+#include "index/record.h"
 
 typedef struct GsIndex
 {
@@ -18,7 +17,14 @@ typedef struct GsIndex
     BufferAccessStrategy strategy;
     int ncolumns;
     GsStoredType types[GS_COLUMNS_MAX];
+    GsRecordLayout records;
 } GsIndex;
+
+static inline bool
+gs_is_format1(const GsIndex *index)
+{
+    return index->meta.version == 1;
+}
 
 extern GsIndex gs_index_open(Relation relation, BufferAccessStrategy strategy);
 
@@ -27,6 +33,9 @@ extern void gs_index_read_in_bulk(GsIndex *index);
 
 /* Raises ERRCODE_INDEX_CORRUPTED.  "what" completes a sentence that starts "Block 5". */
 extern void gs_index_damaged(const GsIndex *index, BlockNumber block, const char *what);
+
+/* Raises an error about what only a later release writes, such as "format version" 3. */
+extern void gs_index_too_new(const GsIndex *index, const char *what, uint32 number);
 
 /* Returns the page locked, and not yet verified. */
 extern Buffer gs_page_lock(const GsIndex *index, BlockNumber block, int mode);
@@ -43,7 +52,8 @@ extern bool gs_page_is_sound(Buffer buffer, GsPageKind kind, bool with_body);
 
 extern bool gs_page_belongs_to(Page page, GsSegmentId id);
 
-/* Returns a page locked for overwriting, extending the file up to it if need be. */
+/* Returns a page that is not in use, locked for overwriting, extending the file up to it if need
+ * be. */
 extern Buffer gs_page_claim(const GsIndex *index, BlockNumber block);
 
 extern void gs_page_init(Page page, GsPageKind kind, BlockNumber block, GsSegmentId id);
@@ -52,10 +62,9 @@ extern void gs_page_append(Page page, const void *bytes, size_t size);
 /* Updates the final checksum.  Must follow any change to a page. */
 extern void gs_page_finish(Page page);
 
-/* Rewrites a locked page, as part of a WAL record. */
-extern void gs_page_replace(GenericXLogState *record, Buffer buffer, GsPageKind kind,
-                            GsSegmentId id, const void *body, size_t size);
-extern void gs_meta_store(GenericXLogState *record, Buffer buffer, const GsMeta *meta);
+/* Empties a locked page, as part of a WAL record.  The caller fills the copy and finishes it. */
+extern Page gs_page_replace(GenericXLogState *record, Buffer buffer, GsPageKind kind,
+                            GsSegmentId id);
 
 /* Writes a page from local memory, in a WAL record of its own. */
 extern void gs_page_write(const GsIndex *index, Page page);

@@ -1,14 +1,13 @@
 /*
- * Reading segments.  A reader holds no pin or lock between pages, since on a standby those would
- * not stop replay.  It finds out from the pages' stamps that compaction has replaced its segment.
+ * A slot's header, and through it the pages of its segment.  A reader holds no pin or lock between
+ * pages, since on a standby those would not stop replay.  It finds out from the pages' stamps that
+ * VACUUM has replaced its segment.
  *
  * Locks are taken in this order: the metapage, a header, that slot's other pages.
  */
 #ifndef GS_SEGMENT_H
 #define GS_SEGMENT_H
 
-#include "engine/column.h"
-#include "engine/panel_cpu.h"
 #include "index/page.h"
 
 /* A segment as it was at one moment.  Entries added later are not part of it. */
@@ -19,6 +18,8 @@ typedef struct GsSegment
     GsHeader header;
     BlockNumber first_block; /* its rows are in this range of the heap */
     BlockNumber last_block;
+    uint32 labelled; /* a bit for each column that is stored as labels */
+    GsColumnSummary columns[GS_COLUMNS_MAX];
 } GsSegment;
 
 /*
@@ -34,42 +35,14 @@ typedef struct GsSummary
     bool has_undecided;
 } GsSummary;
 
+extern GsSegment gs_segment_read(const GsIndex *index, uint32 slot);
 extern GsSummary gs_segment_summary(const GsSegment *segment, int column);
 
-/* Where reading goes on.  Unless it is the first, the entry before this one ends in that page. */
-typedef struct GsPosition
+static inline bool
+gs_is_same_segment(const GsSegment *a, const GsSegment *b)
 {
-    uint32 page;
-    uint32 entry;
-} GsPosition;
-
-/* Returns the slot's header locked.  header.entries may lag; gs_last_page_lock corrects it. */
-extern Buffer gs_header_lock(const GsIndex *index, uint32 slot, int mode, GsSegment *segment);
-extern Buffer gs_last_page_lock(const GsIndex *index, GsSegment *segment, int mode);
-
-extern GsSegment gs_segment_read(const GsIndex *index, uint32 slot);
-
-/* The most text that this segment can hold, with the terminators. */
-extern uint64 gs_segment_text_max(const GsSegment *segment);
-
-/* The most text that reading this many pages of any segment can yield. */
-extern uint64 gs_read_capacity(const GsIndex *index, uint32 pages);
-
-/* Where entries are read to. */
-typedef struct GsEntryBuffer
-{
-    GsColumn *column;
-    uint64 capacity; /* for text: at least gs_read_capacity, or else gs_segment_text_max */
-    GsTid *tids;
-    uint32 max_rows;
-} GsEntryBuffer;
-
-/*
- * Replaces the buffer's contents with the next entries: at least one, and about "pages" of them.
- * False if the segment has been replaced.
- */
-extern bool gs_read_entries(const GsIndex *index, const GsSegment *segment, GsPosition *position,
-                            uint32 pages, GsEntryBuffer into);
+    return memcmp(&a->id, &b->id, sizeof(GsSegmentId)) == 0;
+}
 
 /* The size of a bitmap with a bit for each of the segment's entries, in whole pages. */
 extern size_t gs_tombstones_size(const GsSegment *segment);
@@ -81,15 +54,48 @@ extern size_t gs_tombstones_size(const GsSegment *segment);
 extern bool gs_read_tombstones(const GsIndex *index, const GsSegment *segment, uint8 *bitmap,
                                bool *any);
 
-/* "wanted" has a bit for each column, and bit GS_TIDS_IMAGE for the TIDs. */
-extern uint64 gs_images_size_max(const GsIndex *index, const GsSegment *segment, uint64 wanted,
-                                 uint32 first_entry);
+/* The rest is for the other files of this folder. */
+
+/* A segment with where its pages are: all that its header page says. */
+typedef struct GsHandle
+{
+    const GsIndex *index;
+    GsSegment segment;
+    BlockNumber tombstones[GS_TOMBSTONE_PAGES_MAX]; /* 0 for a page that has none */
+    GsExtent extents[GS_EXTENTS_MAX];
+    GsChunk chunks[GS_CHUNKS_MAX];
+} GsHandle;
+
+/* Makes an empty tail with a new id, and no slot or pages yet. */
+extern void gs_handle_create(GsHandle *handle, const GsIndex *index);
+
+/* For reading a segment's pages.  False if it has been replaced. */
+extern bool gs_handle_open(GsHandle *handle, const GsIndex *index, const GsSegment *segment);
+
+extern BlockNumber gs_header_block(const GsIndex *index, uint32 slot);
+
+/* Reports damage that no one page is to blame for. */
+extern void gs_segment_damaged(const GsHandle *handle, const char *what);
+
+/* Returns the slot's header locked.  An open tail's lags behind until gs_catch_up. */
+extern Buffer gs_header_lock(GsHandle *handle, const GsIndex *index, uint32 slot, int mode);
+extern void gs_header_store(GenericXLogState *record, Buffer buffer, const GsHandle *handle);
+
+/* For an open tail that has pages, and whose header the caller has locked. */
+extern Buffer gs_last_page_lock(const GsHandle *handle, int mode);
+extern void gs_catch_up(GsHandle *handle, Page last);
+
+/* Counts an entry, and widens the summaries to cover it. */
+extern void gs_note_entry(const GsIndex *index, GsSegment *segment, const GsEntry *entry);
+
+/* The pages that its extents have room for, and the block of one of them. */
+extern uint32 gs_reserved_pages(const GsHandle *handle);
+extern BlockNumber gs_data_block(const GsHandle *handle, uint32 page);
 
 /*
- * Reads the entries from first_entry on, which is 0 for a frozen segment, and sets images[n] for
- * each n that is wanted.  "memory" is aligned to GS_JOB_ALIGN.  False if the segment was replaced.
+ * Returns a data page share-locked and verified, as by gs_page_is_sound, or InvalidBuffer if the
+ * segment has been replaced.  The caller holds no other lock.
  */
-extern bool gs_read_images(const GsIndex *index, const GsSegment *segment, uint64 wanted,
-                           uint32 first_entry, void *memory, GsPlacedImage *images);
+extern Buffer gs_data_page_lock(const GsHandle *handle, uint32 page, bool with_body);
 
 #endif

@@ -1,138 +1,126 @@
-/*
- * Packing entries into data pages, and writing segment headers, for builds, inserts and compaction.
- */
+/* Packs entries into the pages of a tail. */
 #include "postgres.h"
 
+#include "index/entry.h"
 #include "index/writer.h"
 
-GsSegment
-gs_segment_create(uint32 slot, uint32 area)
+void
+gs_pack_entry(const GsIndex *index, const GsEntry *entry, GsPackedEntry *packed)
 {
-    GsSegment segment = {.slot = slot, .header = {.encoding = GS_ENCODING_PLAIN, .area = area}};
+    const GsRecordLayout *layout = &index->records;
 
-    if (!pg_strong_random(&segment.id, sizeof(segment.id)))
-        elog(ERROR, "could not generate a random segment id");
-    return segment;
+    gs_record_pack(layout, entry, packed->record);
+    packed->layout = layout;
+    packed->strings_done = 0;
+    packed->text = entry->values[layout->string_columns[0]].text;
+    packed->length = entry->values[layout->string_columns[0]].length;
+    if (layout->nstrings < 2)
+        return;
+    packed->length = gs_entry_size(index, entry) - layout->size - 1;
+
+    char *next = palloc(packed->length + 1);
+
+    packed->text = next;
+    for (uint32 string = 0; string < layout->nstrings; string++)
+    {
+        const GsValue *value = &entry->values[layout->string_columns[string]];
+
+        memcpy(next, value->text, value->length);
+        next += value->length;
+        *next++ = 0;
+    }
 }
 
-void
-gs_header_store(GenericXLogState *record, Buffer buffer, const GsSegment *segment)
+/* The last terminator and the record, which are always in the same page. */
+static size_t
+ending_size(const GsPackedEntry *packed)
 {
-    gs_page_replace(record, buffer, GS_PAGE_HEADER, segment->id, &segment->header,
-                    sizeof(GsHeader));
-}
-
-void
-gs_segment_seal(const GsIndex *index, Buffer header, GsSegment *segment)
-{
-    GenericXLogState *record = GenericXLogStart(index->relation);
-
-    segment->header.is_sealed = true;
-    gs_header_store(record, header, segment);
-    GenericXLogFinish(record);
-}
-
-void
-gs_add_slot(GsIndex *index, Buffer meta, const GsSegment *segment)
-{
-    BlockNumber block = gs_header_block(&index->meta, segment->slot);
-
-    Assert(segment->slot == index->meta.nslots);
-
-    /* Block numbers must not wrap around within this area or the next. */
-    if (gs_header_block(&index->meta, segment->slot + 2) < block)
-        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-                errmsg("index \"%s\" cannot grow beyond %u blocks",
-                       RelationGetRelationName(index->relation), MaxBlockNumber));
-
-    Buffer header = gs_page_claim(index, block);
-    GenericXLogState *record = GenericXLogStart(index->relation);
-
-    index->meta.nslots++;
-    gs_meta_store(record, meta, &index->meta);
-    gs_header_store(record, header, segment);
-    GenericXLogFinish(record);
-    UnlockReleaseBuffer(header);
+    return (packed->layout->nstrings > 0) + packed->layout->size;
 }
 
 bool
-gs_page_has_room(Page page, const GsEntry *entry)
+gs_page_has_room(Page page, const GsPackedEntry *packed)
 {
-    return entry->length + GS_ENTRY_OVERHEAD <= PageGetExactFreeSpace(page);
+    return packed->length + ending_size(packed) <= PageGetExactFreeSpace(page);
 }
 
-bool
-gs_segment_has_room(const GsIndex *index, const GsSegment *segment, Page last, const GsEntry *entry)
+uint32
+gs_pages_needed(Page last, const GsPackedEntry *packed)
 {
-    if (segment->header.entries == gs_entries_max(&index->meta))
-        return false;
-    if (last && gs_page_has_room(last, entry))
-        return true;
+    size_t rest = packed->length - Min(packed->length, last ? PageGetExactFreeSpace(last) : 0);
 
-    size_t rest = entry->length - Min(entry->length, last ? PageGetExactFreeSpace(last) : 0);
-
-    return segment->header.pages + gs_divide_up(rest + GS_ENTRY_OVERHEAD, GS_PAGE_ROOM) <=
-           index->meta.segment_pages;
+    return gs_divide_up(rest + ending_size(packed), GS_PAGE_ROOM);
 }
 
-/*
- * An entry's terminator and TID are always in the same page.  If there is room for its text but not
- * for those, the entry ends in the next page with no text there.
- */
+/* If there is room for the text but not the ending, the entry ends in the next page. */
 bool
-gs_page_take(Page page, GsEntry *entry)
+gs_page_take(Page page, GsPackedEntry *packed)
 {
-    bool fits = gs_page_has_room(page, entry);
-    size_t size = Min(entry->length, PageGetExactFreeSpace(page));
+    const GsRecordLayout *layout = packed->layout;
+    bool fits = gs_page_has_room(page, packed);
+    size_t size = Min(packed->length, PageGetExactFreeSpace(page));
 
-    gs_page_append(page, entry->text, size);
-    entry->text += size;
-    entry->length -= size;
+    gs_page_append(page, packed->text, size);
     if (fits)
     {
-        gs_page_append(page, "", 1);
-        *gs_page_tid(page, gs_page_entries(page)) = entry->tid;
-        ((PageHeader) page)->pd_upper -= sizeof(GsTid);
+        gs_page_append(page, "", layout->nstrings > 0);
+        ((PageHeader) page)->pd_upper -= layout->size;
+        memcpy(page + ((PageHeader) page)->pd_upper, packed->record, layout->size);
+        return true;
     }
-    return fits;
+    for (size_t i = 0; layout->nstrings > 1 && i < size; i++)
+        packed->strings_done += packed->text[i] == 0;
+    packed->text += size;
+    packed->length -= size;
+    return false;
 }
 
 void
-gs_writer_add_on_new_page(GsWriter *writer, GsEntry entry)
+gs_writer_start_page(GsWriter *writer, GsPackedEntry *packed)
 {
-    const GsMeta *meta = &writer->index->meta;
-    GsHeader *header = &writer->segment.header;
+    GsSegment *segment = &writer->tail->segment;
     Page page = writer->page.data;
 
     for (;;)
     {
-        if (header->pages == meta->segment_pages)
-            elog(ERROR, "a gpustr segment overflowed");
-        gs_page_init(page, GS_PAGE_DATA, gs_data_block(meta, header->area, header->pages++),
-                     writer->segment.id);
-        gs_page_stamp(page)->first_entry = header->entries;
-        if (gs_page_take(page, &entry))
+        gs_page_init(page, GS_PAGE_ROWS, gs_data_block(writer->tail, segment->header.pages++),
+                     segment->id);
+        gs_page_stamp(page)->first_entry = segment->header.entries;
+        gs_page_stamp(page)->first_string = packed->strings_done;
+        if (gs_page_take(page, packed))
             break;
         gs_writer_flush(writer);
     }
-    header->entries++;
 }
 
 void
-gs_writer_add(GsWriter *writer, GsEntry entry)
+gs_writer_add(GsWriter *writer, const GsEntry *entry)
 {
-    if (writer->segment.header.pages > 0 && gs_page_take(writer->page.data, &entry))
-        writer->segment.header.entries++;
-    else
+    GsHandle *tail = writer->tail;
+    GsPackedEntry packed;
+
+    gs_pack_entry(tail->index, entry, &packed);
+    if (tail->segment.header.pages == 0 || !gs_page_take(writer->page.data, &packed))
     {
         gs_writer_flush(writer);
-        gs_writer_add_on_new_page(writer, entry);
+        gs_writer_start_page(writer, &packed);
     }
+    gs_note_entry(tail->index, &tail->segment, entry);
 }
 
 void
 gs_writer_flush(GsWriter *writer)
 {
-    if (writer->segment.header.pages > 0)
-        gs_page_write(writer->index, writer->page.data);
+    if (writer->tail->segment.header.pages > 0)
+        gs_page_write(writer->tail->index, writer->page.data);
+}
+
+void
+gs_tail_seal(GsHandle *tail, Buffer header)
+{
+    GenericXLogState *record = GenericXLogStart(tail->index->relation);
+
+    tail->segment.header.is_sealed = true;
+    gs_header_store(record, header, tail);
+    GenericXLogFinish(record);
 }

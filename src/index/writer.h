@@ -1,46 +1,54 @@
 /*
- * Writing segments.  No reader looks at the pages past a header's count, so new pages are written
+ * Writing tails.  No reader looks at the pages past a header's count, so new pages are written
  * first, and one WAL record then publishes them.  After a crash in between they are simply
  * overwritten, so nothing is lost or leaked.
  */
 #ifndef GS_WRITER_H
 #define GS_WRITER_H
 
-#include "index/entry.h"
+#include "index/segment.h"
 
-/* Fills a segment that no one else can see yet. */
+/* An entry as it goes into pages, or what is left of it. */
+typedef struct GsPackedEntry
+{
+    const GsRecordLayout *layout;
+    const char *text; /* its strings, with terminators between them */
+    size_t length;
+    uint32 strings_done; /* whose terminators are in earlier pages */
+    char record[GS_RECORD_SIZE_MAX];
+} GsPackedEntry;
+
+/* Fills the pages of a tail that no one else can see yet. */
 typedef struct GsWriter
 {
-    const GsIndex *index;
-    GsSegment segment;
+    GsHandle *tail;
     PGAlignedBlock page; /* the last one, not yet written */
 } GsWriter;
 
-/* An empty segment with a new id. */
-extern GsSegment gs_segment_create(uint32 slot, uint32 area);
+/* May allocate. */
+extern void gs_pack_entry(const GsIndex *index, const GsEntry *entry, GsPackedEntry *packed);
 
-extern void gs_header_store(GenericXLogState *record, Buffer buffer, const GsSegment *segment);
+extern bool gs_page_has_room(Page page, const GsPackedEntry *packed);
 
-/* The caller has locked the header, and the segment's count of entries is up to date. */
-extern void gs_segment_seal(const GsIndex *index, Buffer header, GsSegment *segment);
-
-/* Makes this the segment of the slot after the last.  The caller has locked the metapage. */
-extern void gs_add_slot(GsIndex *index, Buffer meta, const GsSegment *segment);
-
-/* "last" is the segment's last page, or NULL. */
-extern bool gs_segment_has_room(const GsIndex *index, const GsSegment *segment, Page last,
-                                const GsEntry *entry);
-extern bool gs_page_has_room(Page page, const GsEntry *entry);
+/* The new pages that the entry needs.  "last" is the tail's last page, which lacks room, or NULL.
+ */
+extern uint32 gs_pages_needed(Page last, const GsPackedEntry *packed);
 
 /* Moves as much of the entry as fits into the page.  Returns whether that was all. */
-extern bool gs_page_take(Page page, GsEntry *entry);
+extern bool gs_page_take(Page page, GsPackedEntry *packed);
 
-/* Starts a new page for an entry, or for its rest.  The page before must be written already. */
-extern void gs_writer_add_on_new_page(GsWriter *writer, GsEntry entry);
+/*
+ * Starts a new page for an entry, or for its rest, and does not count it.  The page before must be
+ * written already.
+ */
+extern void gs_writer_start_page(GsWriter *writer, GsPackedEntry *packed);
 
-extern void gs_writer_add(GsWriter *writer, GsEntry entry);
+extern void gs_writer_add(GsWriter *writer, const GsEntry *entry);
 
 /* Writes the last page, if there is one.  Storing the header is the caller's job. */
 extern void gs_writer_flush(GsWriter *writer);
+
+/* The caller has locked the header, and has caught up with the last page. */
+extern void gs_tail_seal(GsHandle *tail, Buffer header);
 
 #endif

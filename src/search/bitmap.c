@@ -4,13 +4,16 @@
 #include "access/relscan.h"
 #include "miscadmin.h"
 #include "nodes/tidbitmap.h"
+#include "pgstat.h"
 #include "utils/memutils.h"
 
 #include "expression/term.h"
 #include "index/entry.h"
+#include "index/visit.h"
 #include "search/bitmap.h"
 #include "search/hit_list.h"
 
+/* The keys on one column. */
 typedef struct Keys
 {
     int count;
@@ -37,25 +40,27 @@ gs_end_scan(IndexScanDesc scan)
 }
 
 static Keys
-compile_keys(IndexScanDesc scan)
+compile_keys(IndexScanDesc scan, int column)
 {
-    Keys keys = {scan->numberOfKeys, palloc(sizeof(GsBoundPredicate) * scan->numberOfKeys)};
-    GsGroup *groups = palloc(sizeof(GsGroup) * keys.count);
+    Keys keys = {0, palloc(sizeof(GsBoundPredicate) * scan->numberOfKeys)};
+    GsGroup *groups = palloc(sizeof(GsGroup) * scan->numberOfKeys);
 
-    for (int i = 0; i < keys.count; i++)
+    for (const ScanKeyData *key = scan->keyData; key < scan->keyData + scan->numberOfKeys; key++)
     {
-        const ScanKeyData *key = &scan->keyData[i];
         GsTerm term;
 
+        if (key->sk_attno != column + 1)
+            continue;
         if (!gs_term_recognize_function(key->sk_func.fn_oid, &term))
             elog(ERROR, "gpustr cannot search by function %u", key->sk_func.fn_oid);
         term.predicate.collation = key->sk_collation;
         if (key->sk_flags & SK_SEARCHARRAY)
             term.predicate.form = GS_FORM_ANY;
-        keys.predicates[i] = gs_bind_predicate(
+        keys.predicates[keys.count] = gs_bind_predicate(
             &term.predicate, (NullableDatum){key->sk_argument, key->sk_flags & SK_ISNULL},
             (NullableDatum){0});
-        groups[i] = keys.predicates[i].group;
+        groups[keys.count] = keys.predicates[keys.count].group;
+        keys.count++;
     }
     keys.matcher = gs_matcher_compile(groups, keys.count);
     return keys;
@@ -79,14 +84,15 @@ fails_a_key(const uint32 *result, bool is_null, void *context)
     return false;
 }
 
-int64
-gs_get_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
+/* Returns how many rows it added. */
+static int64
+search_column(IndexScanDesc scan, int column, TIDBitmap *bitmap)
 {
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "gpustr search", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
-    Keys keys = compile_keys(scan);
-    GsSearchPlan plan = {scan->indexRelation, NULL, keys.matcher, fails_a_key, &keys, true};
+    Keys keys = compile_keys(scan, column);
+    GsSearchPlan plan = {scan->indexRelation, column, NULL, keys.matcher, fails_a_key, &keys, true};
     GsSearchCounters counters = {0};
     GsSearch *search = gs_search_begin(&plan, &counters);
     int64 total = 0;
@@ -103,4 +109,75 @@ gs_get_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(context);
     return total;
+}
+
+/*
+ * Searches each column that has a bit, and adds the rows that all of them give.  Every search finds
+ * all the matches that the snapshot sees, whatever VACUUM does in between.  The count is only an
+ * upper bound, as PostgreSQL allows.
+ */
+static int64
+search_columns(IndexScanDesc scan, uint32 columns, TIDBitmap *bitmap)
+{
+    Size memory = (Size) work_mem * 1024;
+    TIDBitmap *common = tbm_create(memory, NULL);
+    int64 total = search_column(scan, (int) gs_lowest_bit(columns), common);
+
+    for (columns &= columns - 1; columns != 0 && !tbm_is_empty(common); columns &= columns - 1)
+    {
+        TIDBitmap *more = tbm_create(memory, NULL);
+        int64 count = search_column(scan, (int) gs_lowest_bit(columns), more);
+
+        total = Min(total, count);
+        tbm_intersect(common, more);
+        tbm_free(more);
+    }
+    tbm_union(bitmap, common);
+    tbm_free(common);
+    return total;
+}
+
+static void
+add_tid(GsTid tid, uint32 entry, void *bitmap)
+{
+    ItemPointerData row = gs_row_of_tid(tid);
+
+    tbm_add_tuples(bitmap, &row, 1, false);
+}
+
+/* A scan with no keys, as of a partial index whose predicate is the whole condition. */
+static int64
+add_all_rows(Relation relation, TIDBitmap *bitmap)
+{
+    GsIndex index = gs_index_open(relation, NULL);
+    uint8 *tombstones = palloc(gs_tombstone_pages(&index.meta) * GS_PAGE_ROOM);
+    int64 total = 0;
+
+    pgstat_count_index_scan(relation);
+    for (uint32 slot = 0; slot < index.meta.nslots;)
+    {
+        GsSegment segment = gs_segment_read(&index, slot);
+
+        if (gs_visit_tids(&index, &segment, tombstones, add_tid, bitmap))
+        {
+            total += segment.header.entries - segment.header.dead_entries;
+            slot++;
+        }
+    }
+    pfree(tombstones);
+    return total;
+}
+
+int64
+gs_get_bitmap(IndexScanDesc scan, TIDBitmap *bitmap)
+{
+    uint32 columns = 0;
+
+    for (int i = 0; i < scan->numberOfKeys; i++)
+        columns |= 1U << (scan->keyData[i].sk_attno - 1);
+    if (columns == 0)
+        return add_all_rows(scan->indexRelation, bitmap);
+    return (columns & (columns - 1)) == 0
+               ? search_column(scan, (int) gs_lowest_bit(columns), bitmap)
+               : search_columns(scan, columns, bitmap);
 }

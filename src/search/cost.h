@@ -14,7 +14,8 @@ typedef struct GsSearchCost
     Cost divisible; /* reading the segments that are not resident */
 } GsSearchCost;
 
-extern GsSearchCost gs_search_cost(const IndexOptInfo *index);
+/* "columns" has a bit for each that is read. */
+extern GsSearchCost gs_search_cost(PlannerInfo *root, const IndexOptInfo *index, uint32 columns);
 
 /* The access method's amcostestimate. */
 extern void gs_estimate_bitmap(PlannerInfo *root, IndexPath *path, double loops, Cost *startup,

@@ -9,6 +9,8 @@
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
+#include "port/pg_bitutils.h"
+#include "utils/memutils.h"
 #include "utils/snapmgr.h"
 
 #include "client/paths.h"
@@ -16,64 +18,143 @@
 #include "search/load.h"
 #include "settings.h"
 
-/* A worker takes as long to start as this many pages do to read. */
-#define PAGES_PER_WORKER 8000
+/* A worker takes as long to start as this much does to read. */
+#define BYTES_PER_WORKER (8000 * GS_PAGE_ROOM)
 
 #define TASK_KEY 1
+#define NO_COLUMN (-1)
+
+typedef struct Order
+{
+    Oid index;
+    uint64 wanted;
+    int entries_column; /* if set, the one that is wanted, as GS_IMAGE_ENTRIES in any case */
+    bool insists;
+    uint64 largest_image; /* when the order was made */
+} Order;
 
 typedef struct Task
 {
-    Oid index;
-    bool insists;
+    Order order;
     uint32 nslots;
     pg_atomic_uint32 next;
     pg_atomic_uint32 outcome; /* anything but GS_DONE stops all the loaders */
     uint32 slots[FLEXIBLE_ARRAY_MEMBER];
 } Task;
 
+typedef struct Loader
+{
+    const Order *order;
+    GsIndex index;
+    GsConnection *connection;
+} Loader;
+
 PGDLLEXPORT void gpustr_load_main(dsm_segment *memory, shm_toc *contents);
 
-static GsOutcome
-load_segment(const GsIndex *index, GsConnection *connection, uint32 slot, bool insists)
+/* The server reuses a buffer only for a request of the same size, so we keep to a few sizes. */
+static bool
+make_room(Loader *loader, uint64 size)
 {
-    GsSegment segment = gs_segment_read(index, slot);
-    const GsHeader *header = &segment.header;
-    GsImage image = {
-        .capacity = gs_segment_text_max(&segment), .rows = header->entries, .pages = header->pages};
-    GsColumn column = gs_image_column(&image, connection->buffer);
-    GsEntryBuffer into = {&column, image.capacity, gs_image_tids(&image, connection->buffer),
-                          image.rows};
-    GsPosition start = {0};
+    GsConnection *connection = loader->connection;
 
-    Assert(gs_image_size(&image) <= connection->size);
-    if (header->entries == 0)
-        return GS_DONE;
-    if (!gs_read_entries(index, &segment, &start, image.pages, into))
-        return GS_REPLACED;
-    image.text_size = column.size;
-    image.longest_row = column.longest_row;
+    if (connection->buffer && connection->size >= size)
+        return true;
+    gs_connection_close(connection);
+    return gs_connection_open(connection, pg_nextpower2_64(Max(size, 1)), 0,
+                              loader->order->insists || gs_engine == GS_ENGINE_GPU);
+}
 
-    GsRequest request = gs_request_about(index->relation, GS_REQUEST_KEEP);
+/* The image's block is at the start of the buffer. */
+static GsOutcome
+keep(Loader *loader, GsSegmentName name, const GsImage *image)
+{
+    GsRequest request = gs_request_about(loader->index.relation, GS_REQUEST_KEEP);
 
-    request.keep.name = gs_segment_name(&segment);
-    request.keep.image = image;
-    request.keep.insists = insists;
-    if (!gs_connection_ask(connection, &request))
+    request.keep.name = name;
+    request.keep.image = *image;
+    request.keep.insists = loader->order->insists;
+    if (!gs_connection_ask(loader->connection, &request))
         return GS_FAILED;
-    return connection->reply.is_kept ? GS_DONE : GS_NO_ROOM;
+    return loader->connection->reply.is_kept ? GS_DONE : GS_NO_ROOM;
+}
+
+static GsOutcome
+load_entries(Loader *loader, const GsSegment *segment, int column)
+{
+    GsImage image;
+
+    if (!make_room(loader, gs_entries_image_size(segment, column)))
+        return GS_FAILED;
+    if (!gs_read_entries_image(&loader->index, segment, column, loader->connection->buffer, &image))
+        return GS_REPLACED;
+    return keep(loader, gs_entries_name(segment, column), &image);
+}
+
+/* A lone image is read straight into the buffer.  Several are read together, and copied there. */
+static GsOutcome
+load_together(Loader *loader, const GsSegment *segment, uint64 wanted)
+{
+    uint64 size = gs_images_size_max(&loader->index, segment, wanted, 0);
+    bool is_lone = pg_popcount64(wanted) == 1;
+    GsPlacedImage images[GS_TIDS_IMAGE + 1];
+    GsSegmentName name = gs_segment_name(segment);
+
+    if (is_lone && !make_room(loader, size))
+        return GS_FAILED;
+
+    void *memory =
+        is_lone ? loader->connection->buffer : MemoryContextAllocHuge(CurrentMemoryContext, size);
+    GsOutcome outcome =
+        gs_read_images(&loader->index, segment, wanted, 0, memory, images) ? GS_DONE : GS_REPLACED;
+
+    for (; wanted != 0 && outcome == GS_DONE; wanted &= wanted - 1)
+    {
+        name.image = gs_lowest_bit(wanted);
+
+        const GsPlacedImage *placed = &images[name.image];
+
+        if (!make_room(loader, gs_image_size(&placed->image)))
+            outcome = GS_FAILED;
+        else
+        {
+            if (!is_lone)
+                memcpy(loader->connection->buffer, placed->block, gs_image_size(&placed->image));
+            outcome = keep(loader, name, &placed->image);
+        }
+    }
+    if (!is_lone)
+        pfree(memory);
+    return outcome;
+}
+
+static GsOutcome
+load_segment(Loader *loader, uint32 slot)
+{
+    const Order *order = loader->order;
+    GsSegment segment = gs_segment_read(&loader->index, slot);
+    GsOutcome outcome = GS_DONE;
+
+    if (segment.header.entries == 0)
+        return GS_DONE;
+    if (order->entries_column != NO_COLUMN)
+        return load_entries(loader, &segment, order->entries_column);
+
+    /* Each of a tail's pages has a part of every image. */
+    if (!segment.header.is_frozen)
+        return load_together(loader, &segment, order->wanted);
+    for (uint64 rest = order->wanted; rest != 0 && outcome == GS_DONE; rest &= rest - 1)
+        outcome = load_together(loader, &segment, GS_WANT(gs_lowest_bit(rest)));
+    return outcome;
 }
 
 /* False if it got no buffer, and so left the work to others. */
 static bool
 work_on(Task *task, Relation relation)
 {
-    GsIndex index = gs_index_open(relation, NULL);
-    uint64 size = gs_image_size_max(gs_segment_room(&index.meta));
-    GsConnection *connection = gs_connection_create();
-    bool waits = task->insists || gs_engine == GS_ENGINE_GPU;
-    bool has_buffer = gs_connection_open(connection, size, 0, waits);
+    Loader loader = {&task->order, gs_index_open(relation, NULL), gs_connection_create()};
+    bool has_buffer = make_room(&loader, task->order.largest_image);
 
-    gs_index_read_in_bulk(&index);
+    gs_index_read_in_bulk(&loader.index);
     while (has_buffer && pg_atomic_read_u32(&task->outcome) == GS_DONE)
     {
         uint32 number = pg_atomic_fetch_add_u32(&task->next, 1);
@@ -82,11 +163,11 @@ work_on(Task *task, Relation relation)
         if (number >= task->nslots)
             break;
         while (outcome == GS_REPLACED)
-            outcome = load_segment(&index, connection, task->slots[number], task->insists);
+            outcome = load_segment(&loader, task->slots[number]);
         if (outcome != GS_DONE)
             pg_atomic_write_u32(&task->outcome, outcome);
     }
-    gs_connection_close(connection);
+    gs_connection_close(loader.connection);
     return has_buffer;
 }
 
@@ -94,18 +175,18 @@ void
 gpustr_load_main(dsm_segment *memory, shm_toc *contents)
 {
     Task *task = shm_toc_lookup(contents, TASK_KEY, false);
-    Relation index = index_open(task->index, AccessShareLock);
+    Relation index = index_open(task->order.index, AccessShareLock);
 
     (void) work_on(task, index);
     index_close(index, AccessShareLock);
 }
 
 static GsOutcome
-run_task(Task *task, Relation index, List *slots, bool insists, ParallelContext *parallel)
+run_task(Task *task, Relation index, List *slots, const Order *order, ParallelContext *parallel)
 {
     ListCell *cell;
 
-    *task = (Task){RelationGetRelid(index), insists, list_length(slots)};
+    *task = (Task){*order, list_length(slots)};
     pg_atomic_init_u32(&task->next, 0);
     pg_atomic_init_u32(&task->outcome, GS_DONE);
     foreach(cell, slots)
@@ -121,16 +202,42 @@ run_task(Task *task, Relation index, List *slots, bool insists, ParallelContext 
                                                             : GS_FAILED;
 }
 
-GsOutcome
-gs_load_segments(Relation index, List *slots, bool insists)
+/* Sets the order's largest image, and returns the size of them all. */
+static uint64
+measure(Relation relation, List *slots, Order *order)
+{
+    GsIndex index = gs_index_open(relation, NULL);
+    bool is_for_search = order->entries_column != NO_COLUMN;
+    uint64 total = 0;
+    ListCell *cell;
+
+    foreach(cell, slots)
+    {
+        GsSegment segment = gs_segment_read(&index, lfirst_int(cell));
+
+        for (uint64 rest = order->wanted; rest != 0 && segment.header.entries > 0; rest &= rest - 1)
+        {
+            uint64 size = is_for_search ? gs_entries_image_size(&segment, order->entries_column)
+                                        : gs_images_size_max(&index, &segment,
+                                                             GS_WANT(gs_lowest_bit(rest)), 0);
+
+            order->largest_image = Max(order->largest_image, size);
+            total += size;
+        }
+    }
+    return total;
+}
+
+static GsOutcome
+load(Relation index, List *slots, Order order)
 {
     Size size = offsetof(Task, slots) + sizeof(uint32) * list_length(slots);
-    uint64 pages = (uint64) list_length(slots) * gs_index_open(index, NULL).meta.segment_pages;
-    int workers = Min(pages / PAGES_PER_WORKER, max_parallel_workers_per_gather);
+    uint64 bytes = measure(index, slots, &order);
+    int workers = Min(bytes / BYTES_PER_WORKER, max_parallel_workers_per_gather);
 
     if (workers == 0 || IsInParallelMode() || RelationUsesLocalBuffers(index) ||
         !ActiveSnapshotSet())
-        return run_task(palloc(size), index, slots, insists, NULL);
+        return run_task(palloc(size), index, slots, &order, NULL);
 
     EnterParallelMode();
 
@@ -145,9 +252,21 @@ gs_load_segments(Relation index, List *slots, bool insists)
 
     shm_toc_insert(parallel->toc, TASK_KEY, task);
 
-    GsOutcome outcome = run_task(task, index, slots, insists, parallel);
+    GsOutcome outcome = run_task(task, index, slots, &order, parallel);
 
     DestroyParallelContext(parallel);
     ExitParallelMode();
     return outcome;
+}
+
+GsOutcome
+gs_load_images(Relation index, List *slots, uint64 wanted, bool insists)
+{
+    return load(index, slots, (Order){RelationGetRelid(index), wanted, NO_COLUMN, insists});
+}
+
+GsOutcome
+gs_load_entries(Relation index, List *slots, int column)
+{
+    return load(index, slots, (Order){RelationGetRelid(index), GS_WANT(column), column});
 }

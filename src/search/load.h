@@ -4,18 +4,20 @@
 
 #include "nodes/pg_list.h"
 
+#include "index/images.h"
 #include "search/resident.h"
 
 /*
- * Loads the segments that are now in these slots, with parallel workers if there are many.  Stops
- * at the first that does not fit.  A failure of the GPU server raises no error.
+ * Loads images of the segments that are now in these slots, with parallel workers if there are
+ * many.  "wanted" is as for gs_read_images.  Stops at the first image that does not fit.  A failure
+ * of the GPU server raises no error.
  *
  * "insists" is for gpustr_prewarm: it waits for the server to start, and takes the room of other
  * indexes even if they are in use.
  */
-extern GsOutcome gs_load_segments(Relation index, List *slots, bool insists);
-
-/* The same for the images that "wanted" has a bit for, as in gs_read_images. */
 extern GsOutcome gs_load_images(Relation index, List *slots, uint64 wanted, bool insists);
+
+/* The same for the images that a search of this column needs: those of gs_entries_name. */
+extern GsOutcome gs_load_entries(Relation index, List *slots, int column);
 
 #endif

@@ -9,8 +9,11 @@
 #include "search/resident.h"
 #include "settings.h"
 
-/* A segment that grows by this many pages is loaded again.  Until then its tail is read here. */
-#define TAIL_PAGES_MAX 32
+/*
+ * A tail that grows by this many pages for each string column is loaded again.  Until then its new
+ * rows are read here.
+ */
+#define NEW_PAGES_MAX 32
 
 #define TOMBSTONE_BYTES (2 << 20)
 #define LONG_ROW_BYTES (80 << 20)
@@ -21,6 +24,7 @@
 struct GsResidentSearch
 {
     const GsIndex *index;
+    int column;
     const GsProgram *program;
     GsVisibility visibility;
     GsConnection *connection;
@@ -43,6 +47,15 @@ GsSegmentName
 gs_segment_name(const GsSegment *segment)
 {
     return (GsSegmentName){{segment->id.halves[0], segment->id.halves[1]}, segment->slot};
+}
+
+GsSegmentName
+gs_entries_name(const GsSegment *segment, int column)
+{
+    GsSegmentName name = gs_segment_name(segment);
+
+    name.image = segment->labelled & 1U << column ? GS_FIRST_EXPANDED_IMAGE + column : column;
+    return name;
 }
 
 /* Returns the size of buffer that the search needs. */
@@ -86,13 +99,17 @@ workspace_wanted(const GsIndex *index, const GsSegment *segments, uint32 at_once
 }
 
 GsResidentSearch *
-gs_resident_open(const GsIndex *index, const GsSegment *segments, uint32 at_once,
+gs_resident_open(const GsIndex *index, int column, const GsSegment *segments, uint32 at_once,
                  const GsProgram *program, const GsHitFilter *filter, GsVisibility visibility)
 {
     GsResidentSearch *search = palloc(sizeof(GsResidentSearch));
     uint64 workspace = workspace_wanted(index, segments, at_once, program->row_bits);
 
-    *search = (GsResidentSearch){index, program, visibility, gs_connection_create(),
+    *search = (GsResidentSearch){index,
+                                 column,
+                                 program,
+                                 visibility,
+                                 gs_connection_create(),
                                  gs_request_about(index->relation, GS_REQUEST_SEARCH)};
     if (gs_connection_open(search->connection, lay_out(search, filter), workspace,
                            gs_engine == GS_ENGINE_GPU))
@@ -124,6 +141,8 @@ gs_resident_add(GsResidentSearch *search, const GsSegment *segment)
 {
     const GsHeader *header = &segment->header;
     GsSearchJob *job = &search->request.search.job;
+    const GsMeta *meta = &search->index->meta;
+    uint32 new_pages = NEW_PAGES_MAX * (meta->tail_pages / meta->segment_pages);
     uint64 offset = job->input_offset + job->input_size;
     bool any_dead;
 
@@ -138,8 +157,8 @@ gs_resident_add(GsResidentSearch *search, const GsSegment *segment)
 
     /* A sealed segment has stopped growing, so it is worth having whole. */
     queries_of(search)[search->request.search.nqueries++] = (GsSegmentQuery){
-        gs_segment_name(segment), header->entries,
-        header->is_sealed ? PG_UINT32_MAX : header->pages - Min(header->pages, TAIL_PAGES_MAX),
+        gs_entries_name(segment, search->column), header->entries,
+        header->is_sealed ? PG_UINT32_MAX : header->pages - Min(header->pages, new_pages),
         any_dead ? offset : 0};
     return GS_DONE;
 }

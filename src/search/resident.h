@@ -13,7 +13,7 @@ typedef enum GsOutcome
     GS_FAILED
 } GsOutcome;
 
-/* A connection for one index and one program. */
+/* A connection for one column of an index and one program. */
 typedef struct GsResidentSearch GsResidentSearch;
 
 /* What one run gave.  It points into the connection's buffer, and lasts until the next begins. */
@@ -30,13 +30,17 @@ typedef struct GsSearchStep
 extern GsRequest gs_request_about(Relation index, GsRequestKind kind);
 extern GsSegmentName gs_segment_name(const GsSegment *segment);
 
+/* Names the image that a search of a string column runs over. */
+extern GsSegmentName gs_entries_name(const GsSegment *segment, int column);
+
 /*
  * "at_once" is the most segments that a run will have.  NULL if the GPU cannot be had.  Here and
  * below, a failure goes through gs_connection_give_up.
  */
-extern GsResidentSearch *gs_resident_open(const GsIndex *index, const GsSegment *segments,
-                                          uint32 at_once, const GsProgram *program,
-                                          const GsHitFilter *filter, GsVisibility visibility);
+extern GsResidentSearch *gs_resident_open(const GsIndex *index, int column,
+                                          const GsSegment *segments, uint32 at_once,
+                                          const GsProgram *program, const GsHitFilter *filter,
+                                          GsVisibility visibility);
 
 /* Queries are collected and then run.  Adding reads the tombstones. */
 extern void gs_resident_begin(GsResidentSearch *search);

@@ -9,6 +9,7 @@
 
 #include "client/runner.h"
 #include "client/server.h"
+#include "index/cursor.h"
 #include "search/cost.h"
 #include "search/hit_list.h"
 #include "search/load.h"
@@ -51,13 +52,26 @@ struct GsSearch
     uint8 *tombstones;
 };
 
+/* Of the column's text and TIDs in one segment. */
+static uint64
+column_bytes(const GsSearch *search, uint32 slot)
+{
+    const GsSegment *segment = &search->segments[slot];
+
+    return segment->columns[search->plan.column].text_size +
+           segment->header.entries * sizeof(GsTid);
+}
+
 static bool
 wants_gpu(const GsSearch *search)
 {
-    uint64 pages = 0;
+    uint64 bytes = 0;
 
     for (uint32 slot = 0; slot < search->index.meta.nslots; slot++)
-        pages += search->segments[slot].header.pages;
+        bytes += column_bytes(search, slot);
+
+    uint64 pages = gs_divide_up(bytes, GS_PAGE_ROOM);
+
     return gs_engine == GS_ENGINE_GPU
                ? pages > 0
                : gs_engine == GS_ENGINE_AUTO && pages >= GS_RESIDENT_PAGES_MIN;
@@ -69,7 +83,7 @@ connect_to_gpu(GsSearch *search)
 {
     bool was_running = gs_server_is_running();
 
-    search->gpu = gs_resident_open(&search->index, search->segments,
+    search->gpu = gs_resident_open(&search->index, search->plan.column, search->segments,
                                    search->plan.next_slot ? FIRST_STEP : GS_TARGETS_MAX,
                                    search->work.program, &search->hits.filter, search->visibility);
     search->awaits_server = !search->gpu && !was_running;
@@ -85,7 +99,9 @@ gs_search_begin(const GsSearchPlan *plan, GsSearchCounters *counters)
     search->counters = counters;
     search->context = CurrentMemoryContext;
     *index = gs_index_open(plan->index, NULL);
-    search->segments = palloc(sizeof(GsSegment) * index->meta.nslots);
+    if (plan->column >= index->ncolumns || index->types[plan->column].kind != GS_STORED_TEXT)
+        elog(ERROR, "column %d of a gpustr index is not text", plan->column + 1);
+    search->segments = palloc_extended(sizeof(GsSegment) * index->meta.nslots, MCXT_ALLOC_HUGE);
     search->is_replacement = palloc0(sizeof(bool) * index->meta.nslots);
     for (uint32 slot = 0; slot < index->meta.nslots; slot++)
         search->segments[slot] = gs_segment_read(index, slot);
@@ -113,7 +129,7 @@ take_replacement(GsSearch *search, uint32 slot)
 
 /* Searches a segment from its pages.  False, with some hits added, if it has been replaced. */
 static bool
-read_segment(GsSearch *search, uint32 slot, GsPosition position, GsEngine engine)
+read_segment(GsSearch *search, uint32 slot, uint32 entry, GsEngine engine)
 {
     const GsIndex *index = &search->index;
     const GsSegment *segment = &search->segments[slot];
@@ -122,6 +138,8 @@ read_segment(GsSearch *search, uint32 slot, GsPosition position, GsEngine engine
     uint32 pages = engine == GS_GPU ? GPU_PAGES : CPU_PAGES;
     bool any_dead;
 
+    if (entry == segment->header.entries)
+        return true;
     if (!search->runner)
     {
         search->runner = gs_runner_create();
@@ -130,18 +148,23 @@ read_segment(GsSearch *search, uint32 slot, GsPosition position, GsEngine engine
     }
     if (!gs_read_tombstones(index, segment, search->tombstones, &any_dead))
         return false;
-    while (position.entry < segment->header.entries)
+
+    GsCursor *cursor = gs_cursor_open(index, segment, search->plan.column, entry);
+    GsRunner *runner = search->runner;
+
+    if (!cursor)
+        return false;
+    while (entry < segment->header.entries)
     {
-        GsRunner *runner = search->runner;
         GsEntries entries = {.tids = search->tids,
                              .tombstones = any_dead ? search->tombstones : NULL,
-                             .first = position.entry};
+                             .first = entry};
 
         gs_runner_begin(runner, &search->work, engine, gs_read_capacity(index, pages), max_rows);
-        if (!gs_read_entries(
-                index, segment, &position, pages,
+        if (!gs_cursor_read(
+                cursor, pages,
                 (GsEntryBuffer){&runner->column, runner->capacity, search->tids, max_rows}))
-            return false;
+            break;
         gs_runner_submit(runner);
         search->counters->batches[gs_runner_finish(runner)]++;
         entries.results = gs_runner_whole_results(runner);
@@ -149,8 +172,10 @@ read_segment(GsSearch *search, uint32 slot, GsPosition position, GsEngine engine
         search->hits.count +=
             gs_cpu_collect_hits(&search->hits.filter, visibility, &entries,
                                 gs_hit_list_reserve(&search->hits, entries.count));
+        entry += entries.count;
     }
-    return true;
+    gs_cursor_close(cursor);
+    return entry == segment->header.entries;
 }
 
 static void
@@ -160,7 +185,7 @@ read_whole_segment(GsSearch *search, uint32 slot)
         gs_engine == GS_ENGINE_GPU || (search->gpu && search->plan.matcher->has_automaton);
 
     gs_index_read_in_bulk(&search->index);
-    while (!read_segment(search, slot, (GsPosition){0}, streams ? GS_GPU : GS_CPU))
+    while (!read_segment(search, slot, 0, streams ? GS_GPU : GS_CPU))
     {
         search->hits.count = 0;
         take_replacement(search, slot);
@@ -204,7 +229,8 @@ load_missing(GsSearch *search, const GsSearchStep *step)
         if (search->may_load && query->entries > 0 && query->rows == 0)
             slots = lappend_int(slots, (int) query->name.slot);
     if (slots)
-        search->may_load = gs_load_segments(search->plan.index, slots, false) == GS_DONE;
+        search->may_load =
+            gs_load_entries(search->plan.index, slots, search->plan.column) == GS_DONE;
     return slots != NIL;
 }
 
@@ -214,7 +240,7 @@ read_tails(GsSearch *search, const GsSearchStep *step)
 {
     for (const GsSegmentQuery *query = step->queries; query < step->queries + step->count; query++)
         if (query->is_searched && query->rows < query->entries &&
-            !read_segment(search, query->name.slot, (GsPosition){query->pages - 1, query->rows},
+            !read_segment(search, query->name.slot, query->rows,
                           gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU))
         {
             take_replacement(search, query->name.slot);
@@ -227,7 +253,7 @@ static void
 close_step(GsSearch *search, const GsSearchStep *step)
 {
     uint64 entries = 0;
-    uint64 pages = 0;
+    uint64 bytes = 0;
 
     for (const GsSegmentQuery *query = step->queries; query < step->queries + step->count; query++)
     {
@@ -235,7 +261,7 @@ close_step(GsSearch *search, const GsSearchStep *step)
         {
             search->counters->resident_segments++;
             entries += Min(query->rows, query->entries);
-            pages += query->pages;
+            bytes += column_bytes(search, query->name.slot);
         }
         else if (search->segments[query->name.slot].header.entries > 0)
             search->to_read = lappend_int(search->to_read, (int) query->name.slot);
@@ -247,7 +273,7 @@ close_step(GsSearch *search, const GsSearchStep *step)
     search->counters->batches[GS_GPU] += entries > 0;
     gs_count(GS_GPU, GS_BATCHES, entries > 0);
     gs_count(GS_GPU, GS_ROWS, entries);
-    gs_count(GS_GPU, GS_BYTES, pages * GS_PAGE_ROOM);
+    gs_count(GS_GPU, GS_BYTES, bytes);
 }
 
 /* Too many hits: aims at half the room next time, or reads a lone segment here. */

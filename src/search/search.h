@@ -8,7 +8,7 @@
  *   3. The visibility map is copied.
  *   4. Tombstones are read.  VACUUM writes those before it sets the bit.
  *
- * A segment's hits are handed over only once all of it has been read.  If compaction replaces it
+ * A segment's hits are handed over only once all of it has been read.  If VACUUM replaces it
  * first, the new one is searched instead; that was fixed after step 3, so none of it is counted.
  */
 #ifndef GS_SEARCH_H
@@ -27,6 +27,7 @@ typedef bool (*GsRejects)(const uint32 *result, bool is_null, void *context);
 typedef struct GsSearchPlan
 {
     Relation index;
+    int column;     /* of text, from 0 */
     Relation table; /* set if entries may be counted */
     const GsMatcher *matcher;
     GsRejects rejects; /* may be NULL */

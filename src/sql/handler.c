@@ -18,7 +18,7 @@
 static char *
 name_phase(int64 phase)
 {
-    return phase == GS_PHASE_COPYING ? "copying text" : "initializing";
+    return phase == GS_PHASE_COPYING ? "copying values" : "initializing";
 }
 
 /* An operator class is valid if gpustr recognises the function of each operator in its family. */
@@ -51,6 +51,8 @@ gpustr_handler(PG_FUNCTION_ARGS)
 {
     IndexAmRoutine *am = makeNode(IndexAmRoutine);
 
+    am->amcanmulticol = true;
+    am->amcaninclude = true;
     am->amoptionalkey = true;
     am->amsearcharray = true;
     am->amparallelvacuumoptions = VACUUM_OPTION_PARALLEL_BULKDEL | VACUUM_OPTION_PARALLEL_CLEANUP;

@@ -74,13 +74,13 @@ open_index(Oid oid)
 static int64
 prewarm(Relation relation)
 {
-    uint32 nslots = gs_index_open(relation, NULL).meta.nslots;
+    GsIndex index = gs_index_open(relation, NULL);
     List *slots = NIL;
 
-    for (uint32 slot = 0; slot < nslots; slot++)
+    for (uint32 slot = 0; slot < index.meta.nslots; slot++)
         slots = lappend_int(slots, (int) slot);
 
-    GsOutcome outcome = gs_load_segments(relation, slots, true);
+    GsOutcome outcome = gs_load_images(relation, slots, gs_all_images(&index), true);
 
     if (outcome == GS_FAILED)
         ereport(NOTICE,

@@ -1,4 +1,4 @@
-/* Chooses the terms that an index answers, and costs a scan of it. */
+/* Chooses the terms that a column of an index answers, and costs a scan of it. */
 #include "postgres.h"
 
 #include <math.h>
@@ -6,6 +6,7 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/visibilitymap.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -14,6 +15,7 @@
 #include "utils/selfuncs.h"
 #include "utils/spccache.h"
 
+#include "expression/stored.h"
 #include "planner/scan/choice.h"
 #include "planner/scan/index_path.h"
 #include "search/cost.h"
@@ -74,11 +76,11 @@ count_processes(int workers)
 
 /* "filter" has the quals that the index answers, and "others" those that need the row. */
 static void
-set_costs(PlannerInfo *root, Path *path, Relation table, IndexOptInfo *index, const GsGoal *goal,
-          List *filter, List *others)
+set_costs(PlannerInfo *root, Path *path, Relation table, IndexOptInfo *index, int column,
+          const GsGoal *goal, List *filter, List *others)
 {
     RelOptInfo *rel = index->rel;
-    GsSearchCost search = gs_search_cost(index);
+    GsSearchCost search = gs_search_cost(root, index, 1U << column);
     double processes = count_processes(path->parallel_workers);
     double matching = goal->drops_unmatched ? goal->joined_selectivity : 1;
     double selectivity =
@@ -107,9 +109,9 @@ set_costs(PlannerInfo *root, Path *path, Relation table, IndexOptInfo *index, co
     path->startup_cost = goal->counts ? path->total_cost : share * search.startup;
 }
 
-/* NULL if the index answers nothing. */
+/* NULL if the column answers nothing. */
 static GsChoice *
-choose_terms(PlannerInfo *root, const IndexOptInfo *index, const GsGoal *goal)
+choose_terms(PlannerInfo *root, const IndexOptInfo *index, int column, const GsGoal *goal)
 {
     GsDemand demand =
         goal->demand ? *goal->demand : gs_demand_on(root, gs_named_rel(root, index->rel), NIL);
@@ -121,7 +123,7 @@ choose_terms(PlannerInfo *root, const IndexOptInfo *index, const GsGoal *goal)
             quals = lappend(quals, lfirst(cell));
 
     GsSite site = gs_site_for(root, goal, gs_order_quals(root, quals), demand);
-    Expr *key = gs_strip_relabeling(linitial_node(TargetEntry, index->indextlist)->expr);
+    Expr *key = gs_strip_relabeling(list_nth_node(TargetEntry, index->indextlist, column)->expr);
 
     site.index_key = key;
 
@@ -136,15 +138,17 @@ choose_terms(PlannerInfo *root, const IndexOptInfo *index, const GsGoal *goal)
     gs_choice_add(choice, linitial(eligibility.subjects));
     choice->source.kind = GS_SOURCE_INDEX;
     choice->spec.index = index->indexoid;
+    choice->spec.column = column;
     choice->spec.key = key;
     return choice;
 }
 
 /* NULL if the index would only have every row fetched. */
 static Path *
-create_path(PlannerInfo *root, Relation table, IndexOptInfo *index, const GsGoal *goal, int workers)
+create_path(PlannerInfo *root, Relation table, IndexOptInfo *index, int column, const GsGoal *goal,
+            int workers)
 {
-    GsChoice *choice = choose_terms(root, index, goal);
+    GsChoice *choice = choose_terms(root, index, column, goal);
     List *filter = NIL;
     List *others = NIL;
     ListCell *cell;
@@ -168,8 +172,27 @@ create_path(PlannerInfo *root, Relation table, IndexOptInfo *index, const GsGoal
     path->parallel_safe = index->rel->consider_parallel && gs_goal_is_parallel_safe(root, goal);
     path->parallel_aware = workers > 0;
     path->parallel_workers = workers;
-    set_costs(root, path, table, index, goal, filter, others);
+    set_costs(root, path, table, index, column, goal, filter, others);
     return path->parallel_aware && !path->parallel_safe ? NULL : path;
+}
+
+static List *
+paths_by_column(PlannerInfo *root, Relation table, IndexOptInfo *index, const GsGoal *goal,
+                int workers)
+{
+    List *paths = NIL;
+
+    for (int column = 0; column < index->ncolumns; column++)
+    {
+        Node *key = (Node *) list_nth_node(TargetEntry, index->indextlist, column)->expr;
+        Path *path = gs_stored_type(exprType(key), exprTypmod(key)).kind == GS_STORED_TEXT
+                         ? create_path(root, table, index, column, goal, workers)
+                         : NULL;
+
+        if (path)
+            paths = lappend(paths, path);
+    }
+    return paths;
 }
 
 /*
@@ -205,13 +228,10 @@ gs_index_paths(PlannerInfo *root, RelOptInfo *rel, const GsGoal *goal, bool is_p
                                                            max_parallel_workers_per_gather)
                                  : 0;
         Relation table = table_open(planner_rt_fetch(rel->relid, root)->relid, NoLock);
-        Path *path = table->rd_tableam == GetHeapamTableAmRoutine() && (workers > 0 || !is_partial)
-                         ? create_path(root, table, index, goal, workers)
-                         : NULL;
 
+        if (table->rd_tableam == GetHeapamTableAmRoutine() && (workers > 0 || !is_partial))
+            paths = list_concat(paths, paths_by_column(root, table, index, goal, workers));
         table_close(table, NoLock);
-        if (path)
-            paths = lappend(paths, path);
     }
     return paths;
 }

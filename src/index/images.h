@@ -1,0 +1,55 @@
+/*
+ * Reads a segment's columns as images (engine/image.h).  "wanted" has a bit for each column, and
+ * bit GS_TIDS_IMAGE for the TIDs.  Strings come as GS_IMAGE_LABELS if they are stored so, and
+ * otherwise as GS_IMAGE_ENTRIES.
+ */
+#ifndef GS_IMAGES_H
+#define GS_IMAGES_H
+
+#include "engine/panel_cpu.h"
+#include "index/segment.h"
+#include "protocol/protocol.h"
+
+#define GS_WANT(image) (UINT64CONST(1) << (image))
+
+static inline uint64
+gs_all_images(const GsIndex *index)
+{
+    return (GS_WANT(index->ncolumns) - 1) | GS_WANT(GS_TIDS_IMAGE);
+}
+
+/* The memory that gs_read_images needs for the same arguments. */
+extern uint64 gs_images_size_max(const GsIndex *index, const GsSegment *segment, uint64 wanted,
+                                 uint32 first_entry);
+
+/*
+ * Reads the entries from first_entry on, of which there must be some, and sets images[n] for each n
+ * that is wanted.  first_entry is 0 for a frozen segment.  The blocks follow one another from
+ * "memory", at multiples of GS_JOB_ALIGN.  False if the segment has been replaced.
+ */
+extern bool gs_read_images(const GsIndex *index, const GsSegment *segment, uint64 wanted,
+                           uint32 first_entry, void *memory, GsPlacedImage *images);
+
+/* The same for a whole string column as GS_IMAGE_ENTRIES, however it is stored. */
+extern uint64 gs_entries_image_size(const GsSegment *segment, int column);
+extern bool gs_read_entries_image(const GsIndex *index, const GsSegment *segment, int column,
+                                  void *memory, GsImage *image);
+
+static inline int64
+gs_image_number(const GsPlacedImage *placed, uint32 row)
+{
+    const GsImage *image = &placed->image;
+    const char *packed = (char *) placed->block + gs_image_packed_offset(image);
+
+    return (int64) (gs_unpack(packed, image->width, row) + (uint64) image->base);
+}
+
+static inline GsTid
+gs_image_tid(const GsPlacedImage *tids, uint32 row)
+{
+    uint64 number = gs_image_number(tids, row);
+
+    return (GsTid){number >> 32 & 0xFFFF, number >> 16 & 0xFFFF, number & 0xFFFF};
+}
+
+#endif
