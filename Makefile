@@ -60,11 +60,12 @@ uninstall: uninstall-server
 gpustr-server: $(SERVER_OBJS) $(DEVICE_OBJS)
 	$(LINK_DEVICE)
 
-engine-suite: $(call objects,c,test/engine) src/server/emulator.o $(DEVICE_OBJS)
+engine-suite: $(call objects,c,test/engine) $(filter-out %/main.o,$(SERVER_OBJS)) $(DEVICE_OBJS)
 	$(LINK_DEVICE)
 
 test/fuzz/%.o: override CPPFLAGS += -I$(ROOT)/test
-request-fuzzer: test/fuzz/requests.o test/engine/cases.o $(filter-out %/main.o,$(SERVER_OBJS)) $(ENGINE_OBJS)
+request-fuzzer: test/fuzz/requests.o $(addprefix test/engine/,cases.o scenario.o random_panel.o) \
+	$(filter-out %/main.o,$(SERVER_OBJS)) $(ENGINE_OBJS)
 	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
 
 passthrough.so: test/passthrough/passthrough.o

@@ -373,14 +373,13 @@ run_panel_slice(const GsMirror &mirror, const GsPanel *panel, const GsPanelJob &
 {
     const Columns columns(panel);
     const PanelOutput output = output_of(mirror, panel, job);
-    const uint64_t tables_size = gs_panel_tables_size(panel, &job);
     const double share = 1.0 / slice.ntargets;
-    char *memory = mirror.scratch() + sizeof(Overhead) + tables_size;
+    char *memory = mirror.scratch() + sizeof(Overhead) + gs_panel_tables_size(panel, &job);
 
     for (uint32_t done = 0; done < slice.ntargets;)
     {
-        const Group group = next_group(columns, slice.targets + done, slice.ntargets - done,
-                                       mirror.workspace - tables_size);
+        const Group group =
+            next_group(columns, slice.targets + done, slice.ntargets - done, slice.room);
         char *zeroed = slice.is_first && done == 0 ? mirror.scratch() : memory;
         uint32_t rows_per_block = 0;
 

@@ -64,7 +64,7 @@ uint64_t panel_overhead();
 
 uint64_t panel_workspace_for(const GsPanel *panel, const GsPlacedImage *images);
 
-/* GsDevice.run_panel.  The mirror has the panel, and room for the tables beside any one target. */
+/* GsDevice.run_panel.  The mirror has the panel. */
 cudaError_t run_panel_slice(const GsMirror &mirror, const GsPanel *panel, const GsPanelJob &job,
                             const GsPanelSlice &slice, GsTurn *turn, cudaStream_t stream,
                             GsPanelTotals *totals);

@@ -57,6 +57,7 @@ typedef struct GsPanelSlice
     uint32_t ntargets;
     bool is_first;
     bool is_last;
+    uint64_t room; /* the workspace that the job's tables leave, which any one target fits */
 } GsPanelSlice;
 
 /* Functions that return a string return NULL on success, else a static description. */

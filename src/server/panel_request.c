@@ -267,6 +267,8 @@ run_in_slices(Request *request, GsPanelTotals *totals)
 {
     GsSession *session = request->session;
     GsWork work = work_of_panel(request);
+    uint64_t room =
+        session->buffer->workspace - gs_panel_tables_size(request->panel, &request->job);
     uint64_t sizes[GS_TARGETS_MAX];
 
     for (uint32_t i = 0; i < request->ntargets; i++)
@@ -278,7 +280,7 @@ run_in_slices(Request *request, GsPanelTotals *totals)
     while (totals->overflows == 0 && gs_slice_begin(&slices))
     {
         GsPanelSlice slice = {request->targets + slices.first, slices.count, slices.first == 0,
-                              slices.first + slices.count == request->ntargets};
+                              slices.first + slices.count == request->ntargets, room};
         const char *problem =
             session->device->run_panel(session->buffer->mirror, request->panel, &request->job,
                                        &slice, &slices.ticket.turn, totals);

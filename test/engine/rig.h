@@ -32,6 +32,8 @@ extern void test_matching(const GsDevice *device, const Case *test);
 extern void test_searching(const GsDevice *device, const Case *test);
 extern void test_delimiting(const GsDevice *device);
 extern void test_rounding(const GsDevice *device);
+extern void test_panels(const GsDevice *device, const GsInventory *inventory, const Case *cases,
+                        int ncases);
 
 /* Counts the numbers below "limit" that are LIKE '%1_0%', shared among clients at once. */
 extern void test_ids(const GsDevice *device, const Case *cases, int ncases, uint32_t limit,

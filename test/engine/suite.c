@@ -1,9 +1,10 @@
 /*
- * The engine suite: the same tests for the CPU engine and the GPU, with no server.
+ * The engine suite: the same tests for the CPU engine and the GPU, with no PostgreSQL.
  *
- *     engine-suite CASES cpu|gpu [--quick|--hog]
+ *     engine-suite CASES cpu|gpu [--quick|--panels|--hog]
  *
  * --quick leaves out the billion ids and most small batches, for running under compute-sanitizer.
+ * --panels is as quick, and runs only the random panels.
  * --hog runs no test, but takes all of the card's memory until its input ends.
  */
 #include <stdio.h>
@@ -103,6 +104,24 @@ test_without_start_filter(const GsDevice *device, Case test)
     free_pages(copy, copy->size);
 }
 
+static void
+test_columns(const GsDevice *device, bool on_gpu, const Case *cases, int ncases)
+{
+    for (int i = 0; i < ncases; i++)
+    {
+        test_matching(device, &cases[i]);
+        test_searching(device, &cases[i]);
+        if (!on_gpu)
+            test_without_start_filter(device, cases[i]);
+    }
+    test_delimiting(device);
+    test_rounding(device);
+    if (on_gpu && !is_quick)
+        test_ids(device, cases, ncases, 1000000000, 68412970);
+    else
+        test_ids(device, cases, ncases, 1000000, 39600);
+}
+
 static int
 hog_memory(const GsDevice *device)
 {
@@ -138,19 +157,9 @@ main(int argc, char **argv)
     if (argc > 3 && strcmp(argv[3], "--hog") == 0)
         return hog_memory(device);
     is_quick = argc > 3;
-    for (int i = 0; i < ncases; i++)
-    {
-        test_matching(device, &cases[i]);
-        test_searching(device, &cases[i]);
-        if (!on_gpu)
-            test_without_start_filter(device, cases[i]);
-    }
-    test_delimiting(device);
-    test_rounding(device);
-    if (on_gpu && !is_quick)
-        test_ids(device, cases, ncases, 1000000000, 68412970);
-    else
-        test_ids(device, cases, ncases, 1000000, 39600);
+    if (!is_quick || strcmp(argv[3], "--panels") != 0)
+        test_columns(device, on_gpu, cases, ncases);
+    test_panels(device, &inventory, cases, ncases);
     printf("1..%d\n", tests);
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

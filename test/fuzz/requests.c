@@ -1,6 +1,7 @@
 /*
  * Feeds the server's request handler with valid conversations in which a few bytes are wrong: in
- * the messages, the program or the rest of the buffer.  It is meant for a build with sanitizers.
+ * the messages, the program, the panel or the rest of the buffer.  It is meant for a build with
+ * sanitizers.
  *
  *     request-fuzzer CASES SECONDS
  */
@@ -10,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "engine/cases.h"
+#include "engine/scenario.h"
 #include "server/emulator.h"
 #include "server/request.h"
 #include "server/residents.h"
@@ -20,8 +21,13 @@
 #define TEXT_BYTES 8192
 #define PART_BYTES (32 << 10)
 
+/* A scenario with no more than these fits the buffer. */
+#define PANEL_ROWS 40
+#define PANEL_PROGRAM_BYTES (64 << 10)
+
 static uint64_t seed = 1;
 static uint64_t accepted;
+static uint64_t accepted_panels;
 static uint64_t refused;
 
 static void
@@ -43,13 +49,14 @@ spoil(void *bytes, size_t size)
 }
 
 static bool
-ask(GsSession *session, GsRequest request)
+send_message(GsSession *session, GsRequest request, bool may_spoil)
 {
     GsReply reply = {.problem = ""};
 
     request.version = GS_PROTOCOL_VERSION;
-    (void) snprintf(request.path, sizeof(request.path), "/proc/self/exe");
-    spoil(&request, sizeof(request));
+    (void) snprintf(request.path, sizeof(request.path), INDEX_PATH);
+    if (may_spoil)
+        spoil(&request, sizeof(request));
 
     /* The pool would really allocate whatever size it is allowed to. */
     request.memory_limit = request.pinned_limit = 128 << 20;
@@ -58,6 +65,12 @@ ask(GsSession *session, GsRequest request)
 
     ++*(is_accepted ? &accepted : &refused);
     return is_accepted;
+}
+
+static bool
+ask(GsSession *session, GsRequest request)
+{
+    return send_message(session, request, true);
 }
 
 static void
@@ -125,6 +138,68 @@ send_search(GsSession *session, const Case *test)
     return ask(session, (GsRequest){.kind = GS_REQUEST_SEARCH, .search = {job, TEXT_OFFSET, 1}});
 }
 
+/* Its last bytes are the ones that say where to read: starts, codes and flags. */
+static void
+spoil_image(const GsPlacedImage *placed)
+{
+    const GsImage *image = &placed->image;
+    uint64_t marks = image->kind == GS_IMAGE_NUMBERS ? 0 : gs_image_marks_offset(image);
+
+    if (image->text_size >= sizeof(uint32_t))
+        spoil(placed->block, image->text_size);
+    if (gs_image_size(image) - marks >= sizeof(uint32_t))
+        spoil((char *) placed->block + marks, gs_image_size(image) - marks);
+}
+
+/* Spoiling every message would leave few conversations that get as far as the panel. */
+static bool
+send_images(GsSession *session, const Scenario *scenario)
+{
+    for (uint32_t part = 0; part < scenario->nparts; part++)
+        for (Column column = 0; column < IMAGES; column++)
+        {
+            spoil_image(&scenario->parts[part].images[column]);
+            if (!scenario->parts[part].is_resident)
+                continue;
+
+            GsRequest request = keep_request(scenario, part, column, session->buffer->memory);
+
+            if (!send_message(session, request, next_random(&seed) % 16 == 0))
+                return false;
+        }
+    return true;
+}
+
+static bool
+send_panel(GsSession *session, const Case *test)
+{
+    if (test->program->size > PANEL_PROGRAM_BYTES)
+        return true;
+
+    Scenario scenario =
+        scenario_create((const Case *[]){test, test}, next_random(&seed), PANEL_ROWS);
+    const GsPanel *panel = scenario.panel;
+    char *buffer = session->buffer->memory;
+    bool is_accepted = send_images(session, &scenario);
+
+    if (is_accepted)
+    {
+        GsRequest request = panel_request(&scenario, buffer, BUFFER_SIZE);
+        uint32_t programs_end = panel->columns[HOST].program_offset + test->program->size;
+
+        spoil(buffer, sizeof(GsPanel));
+        spoil(buffer + panel->steps_offset, (panel->nsteps + 1) * sizeof(GsStep));
+        spoil(buffer + panel->columns[HOST].program_offset, test->program->size);
+        spoil(buffer + programs_end, panel->size - programs_end + sizeof(uint32_t));
+        spoil(request_part(&scenario, &request, buffer, draw(&scenario, scenario.nparts)),
+              gs_panel_part_size(panel));
+        is_accepted = ask(session, request);
+        accepted_panels += is_accepted;
+    }
+    scenario_destroy(&scenario);
+    return is_accepted;
+}
+
 int
 main(int argc, char **argv)
 {
@@ -151,12 +226,12 @@ main(int argc, char **argv)
 
         if (ask(&session, (GsRequest){.kind = GS_REQUEST_ATTACH, .attach = {BUFFER_SIZE, 1}}) &&
             session.buffer && session.buffer->size == BUFFER_SIZE && send_image(&session, test) &&
-            send_job(&session, test))
-            (void) send_search(&session, test);
+            send_job(&session, test) && send_search(&session, test))
+            (void) send_panel(&session, test);
         gs_end_session(&session, true);
         gs_residents_free_unused();
     }
-    printf("%sok 1 - %lu requests were accepted and %lu refused\n1..1\n",
-           accepted > 0 && refused > 0 ? "" : "not ", accepted, refused);
+    printf("%sok 1 - %lu requests were accepted, %lu of them panels, and %lu refused\n1..1\n",
+           accepted_panels > 0 && refused > 0 ? "" : "not ", accepted, accepted_panels, refused);
     return EXIT_SUCCESS;
 }
