@@ -10,3 +10,7 @@ BEGIN ISOLATION LEVEL SERIALIZABLE;
 \endif
 SELECT compare();
 COMMIT;
+\set checks random(1, 10)
+\if :checks = 1
+SELECT gpustr_check(indexrelid) FROM pg_index WHERE indexrelid::regclass::text IN ('logs_s', 'logs_old');
+\endif

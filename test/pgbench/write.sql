@@ -9,8 +9,12 @@ DELETE FROM logs WHERE id IN (SELECT id FROM logs WHERE id % 100 = :at LIMIT 45 
 \elif :kind <= 7
 UPDATE logs SET s = line(:n + id)
 WHERE id IN (SELECT id FROM logs WHERE id % 100 = :at LIMIT 20 FOR UPDATE SKIP LOCKED);
-\else
+\elif :kind <= 8
 UPDATE logs SET k = k + 1
+WHERE id IN (SELECT id FROM logs WHERE id % 100 = :at LIMIT 20 FOR UPDATE SKIP LOCKED);
+\else
+-- No index has this column, so the update can be HOT.
+UPDATE logs SET visits = visits + 1
 WHERE id IN (SELECT id FROM logs WHERE id % 100 = :at LIMIT 20 FOR UPDATE SKIP LOCKED);
 \endif
 \if :n % 4 = 0

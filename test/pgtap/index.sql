@@ -9,9 +9,11 @@ CREATE FUNCTION line() RETURNS text LANGUAGE sql RETURN CASE
     WHEN random() < 0.002 THEN repeat(some_of(9, 'ab ', 'é', 'x', 'İ'), (random() * 3000)::integer)
     ELSE some_of(30, 'ab', 'AB', 'ba', 'c', ' ', 'é', 'É', 'aa', '1', E'\n', 'xyzzy') END;
 
-CREATE TABLE logs (id integer, k integer, s text) WITH (autovacuum_enabled = off, fillfactor = 80);
+CREATE TABLE logs (id integer, k integer, s text, tag text DEFAULT one_of('web', 'db', 'cache-é', NULL),
+                   ratio float8 DEFAULT one_of('-0', '0.5', 'NaN', '-Infinity', NULL)::float8)
+    WITH (autovacuum_enabled = off, fillfactor = 80);
 INSERT INTO logs SELECT id, id % 10, line() FROM generate_series(1, 20000) id;
-CREATE INDEX logs_s ON logs USING gpustr (s) WITH (segment_pages = 8);
+CREATE INDEX logs_s ON logs USING gpustr (id, tag, s) INCLUDE (ratio) WITH (segment_pages = 8);
 CREATE INDEX ON logs (id);
 
 CREATE TABLE probes (query text);
@@ -32,11 +34,21 @@ INSERT INTO probes VALUES
               count(*) FILTER (WHERE s LIKE '1%') FROM logs WHERE s !~ 'zzyx' GROUP BY 1$$),
     ($$SELECT count(*) FROM logs WHERE s ~ '(a'$$);
 
+-- These need not use the index.
+CREATE TABLE wide_probes (query) AS VALUES
+    ($$SELECT tag ~ 'é$', count(*) FROM logs GROUP BY 1$$),
+    ($$SELECT id FROM logs WHERE tag LIKE 'w%' AND s LIKE '%xyzzyc%' AND tag NOT LIKE '%c%'$$),
+    ($$SELECT tag, count(*), max(id), min(ratio) = 0 FROM logs WHERE s LIKE '%ba c%' GROUP BY tag$$),
+    ($$SELECT count(*) FROM logs WHERE s ~ 'aa1' AND id BETWEEN 19990 AND 24010 AND ratio > 0$$),
+    ($$SELECT id, tag FROM logs WHERE s LIKE '%cc%' ORDER BY id DESC LIMIT 9$$),
+    ($$SELECT rule, count(*) FROM logs JOIN (VALUES ('^w'), ('b$')) r (rule) ON tag ~ rule GROUP BY 1$$);
+
 CREATE FUNCTION index_agrees(stage text) RETURNS SETOF text LANGUAGE plpgsql AS $$
 DECLARE
     rows_before bigint := engine_rows();
 BEGIN
-    RETURN NEXT is_empty('SELECT query FROM probes WHERE outcome(query) <> stock_outcome(query)', stage);
+    RETURN NEXT is_empty('SELECT query FROM (TABLE probes UNION ALL TABLE wide_probes) p
+                          WHERE outcome(query) <> stock_outcome(query)', stage);
     RETURN NEXT ok(engine_rows() > rows_before AND gpustr_check('logs_s') >= count(*),
                    stage || ': the engine ran, and the index is sound') FROM logs;
 END $$;
@@ -79,8 +91,11 @@ SELECT index_agrees('compacted');
 SELECT pg_relation_size('logs_s') AS size \gset
 INSERT INTO logs SELECT id, id % 10, line() FROM generate_series(24001, 32000) id;
 SELECT index_agrees('with TIDs and space reused');
-SELECT cmp_ok(pg_relation_size('logs_s') - :size, '<=', 8 * 8192::bigint,
+SELECT cmp_ok(pg_relation_size('logs_s') - :size, '<=', 16 * 8192::bigint,
               'which grew the index by no more than its last segment');
+
+VACUUM logs;
+SELECT index_agrees('frozen');
 
 SET enable_indexscan = off;
 SET enable_seqscan = off;

@@ -2,9 +2,9 @@
 
 setup
 {
-    CREATE TABLE t (s text);
+    CREATE TABLE t (s text, k integer DEFAULT 1);
     INSERT INTO t SELECT 'on call' FROM generate_series(1, 2);
-    CREATE INDEX ON t USING gpustr (s);
+    CREATE INDEX ON t USING gpustr (k, s);
 }
 setup { VACUUM t; }
 
@@ -13,6 +13,7 @@ teardown { DROP TABLE t; }
 session one
 setup { BEGIN ISOLATION LEVEL SERIALIZABLE; LOAD 'gpustr'; SET gpustr.force = on; }
 step count1 { SELECT count(*) FROM t WHERE s LIKE 'on%'; }
+step groups1 { SELECT k, count(*) FROM t WHERE s LIKE '%b' AND k > 0 GROUP BY k; }
 step absent1 { SELECT count(*) FROM t WHERE s LIKE '%b'; }
 step delete1 { DELETE FROM t WHERE ctid = '(0,1)'; }
 step insert1 { INSERT INTO t VALUES ('a'); }
@@ -21,6 +22,7 @@ step commit1 { COMMIT; }
 session two
 setup { BEGIN ISOLATION LEVEL SERIALIZABLE; LOAD 'gpustr'; SET gpustr.force = on; }
 step count2 { SELECT count(*) FROM t WHERE s LIKE 'on%'; }
+step newest2 { SELECT k FROM t WHERE s LIKE '%a' ORDER BY k DESC LIMIT 1; }
 step absent2 { SELECT count(*) FROM t WHERE s LIKE '%a'; }
 step delete2 { DELETE FROM t WHERE ctid = '(0,2)'; }
 step insert2 { INSERT INTO t VALUES ('b'); }
@@ -30,3 +32,4 @@ permutation count1 count2 delete1 delete2 commit1 commit2
 permutation delete1 delete2 count1 count2 commit1 commit2
 permutation absent1 absent2 insert1 insert2 commit1 commit2
 permutation insert1 insert2 absent1 absent2 commit1 commit2
+permutation groups1 newest2 insert1 insert2 commit1 commit2

@@ -2,10 +2,12 @@
 
 setup
 {
-    CREATE TABLE t (id integer, k integer, s text) WITH (autovacuum_enabled = off, fillfactor = 50);
+    CREATE TABLE t (id integer, k integer, s text,
+                    tag text GENERATED ALWAYS AS ('tag ' || id % 3) STORED)
+        WITH (autovacuum_enabled = off, fillfactor = 50);
     INSERT INTO t SELECT n, 0, repeat(CASE WHEN n % 10 = 0 THEN 'err ' ELSE 'ok ' END, 30)
     FROM generate_series(1, 1000) n;
-    CREATE INDEX t_s ON t USING gpustr (s) WITH (segment_pages = 2);
+    CREATE INDEX t_s ON t USING gpustr (id, tag, s) WITH (segment_pages = 2);
 }
 
 teardown { DROP TABLE t; }
@@ -25,6 +27,11 @@ setup { LOAD 'gpustr'; SET gpustr.force = on; }
 step plan { EXPLAIN (COSTS OFF) SELECT count(*) FROM t WHERE s ~ 'er+'; }
 step snapshot { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1 AS taken; }
 step count { SELECT (SELECT count(*) FROM t WHERE s ~ 'er+') AS counted, count(*), sum(k) FROM t WHERE s ~ 'er+'; }
+step panels
+{
+    SELECT tag, count(*), max(id) FROM t WHERE s ~ 'er+' GROUP BY tag ORDER BY tag;
+    SELECT id FROM t WHERE s ~ 'er+' ORDER BY id DESC LIMIT 2;
+}
 step open { BEGIN; DECLARE c NO SCROLL CURSOR FOR SELECT id FROM t WHERE s ~ 'er+'; MOVE 1 IN c; }
 step drain
 {
@@ -38,10 +45,13 @@ step check { SELECT gpustr_check('t_s'); }
 # Entries of an aborted insert are not counted, before or after VACUUM marks their pages visible.
 permutation plan vacuum abort count snapshot vacuum count end
 
-permutation vacuum snapshot insert change vacuum count end count vacuum count check
+permutation vacuum snapshot insert change vacuum count panels end count vacuum count panels check
 
 # Compaction replaces the segments ahead of a cursor, and inserts reuse their pages and their TIDs.
 permutation mix open vacuum insert drain end
+
+# VACUUM freezes the tails ahead of a cursor, with entries that its snapshot sees and others.
+permutation insert open insert vacuum insert drain end panels check
 
 permutation vacuum begin count commit count truncate count
 permutation begin rebuild commit count check

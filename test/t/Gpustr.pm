@@ -10,8 +10,8 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes 'sleep';
 
-our @EXPORT = qw(new_node create_logs on_engine start_pgbench gpu_rows server_pid scaled
-  has_card relocate eventually);
+our @EXPORT = qw(new_node create_logs create_wide_logs on_engine start_pgbench gpu_rows server_pid scaled
+  has_card relocate eventually index_file rewrite_page mend_checksums);
 
 sub has_card
 {
@@ -42,7 +42,7 @@ sub create_logs
     $node->safe_psql('postgres', qq{
         CREATE FUNCTION line(n bigint) RETURNS text LANGUAGE sql RETURN CASE WHEN n % 41 <> 0
             THEN repeat(md5(n::text), CASE WHEN n % 211 = 0 THEN 400 ELSE 1 + n % 5 END::integer) END;
-        CREATE TABLE logs (id serial, k integer DEFAULT 0, s text)
+        CREATE TABLE logs (id serial, k integer DEFAULT 0, s text, visits integer DEFAULT 0)
             WITH (fillfactor = 90, autovacuum_enabled = off, vacuum_index_cleanup = on);
         INSERT INTO logs (s) SELECT line(n) FROM generate_series(1, $rows) n;
         CREATE INDEX ON logs (id);
@@ -57,15 +57,14 @@ sub create_logs
         END $$;
         CREATE FUNCTION stock_answer(query text) RETURNS text LANGUAGE sql STABLE
             SET gpustr.enabled = off AS 'SELECT answer(query)';
+        CREATE TABLE probes (query) AS VALUES
+            ($$SELECT CASE WHEN s LIKE 'a%' THEN 1 WHEN s LIKE '%b_c%' THEN 2 END, count(*) FROM logs GROUP BY 1$$),
+            ($$SELECT id, visits FROM logs WHERE s LIKE '%ab_c%'$$);
         CREATE FUNCTION compare() RETURNS boolean LANGUAGE plpgsql STABLE SET gpustr.force = on AS $$
         DECLARE
             query text;
         BEGIN
-            FOREACH query IN ARRAY ARRAY[
-                'SELECT CASE WHEN s LIKE ''a%'' THEN 1 WHEN s LIKE ''%b_c%'' THEN 2 END, count(*)
-                 FROM logs GROUP BY 1',
-                'SELECT id, k FROM logs WHERE s LIKE ''%ab_c%''']
-            LOOP
+            FOR query IN TABLE probes LOOP
                 IF answer(query) <> stock_answer(query) THEN
                     RAISE 'the index disagrees on %', query;
                 END IF;
@@ -73,6 +72,82 @@ sub create_logs
             RETURN true;
         END $$;
         VACUUM ANALYZE logs});
+    return;
+}
+
+# The same, but logs_s has several columns, and beside it logs_old has format 1.  compare() asks both.
+sub create_wide_logs
+{
+    my ($node, $rows, $segment_pages) = @_;
+
+    create_logs($node, 0, $segment_pages);
+    $node->safe_psql('postgres', q{
+        DROP INDEX logs_s;
+        ALTER TABLE logs ADD tag text GENERATED ALWAYS AS ('tag ' || nullif(id % 4, 0)) STORED,
+                         ADD weight numeric(6, 1) GENERATED ALWAYS AS (CASE id % 97 WHEN 0 THEN 'NaN' ELSE id % 50 / 2.0 END) STORED;
+        CREATE INDEX logs_old ON logs USING gpustr (reverse(s));
+        INSERT INTO probes VALUES
+            ($$SELECT k, count(*), max(id) FROM logs WHERE s LIKE '%a_b%' GROUP BY k$$),
+            ($$SELECT tag, sum(weight) FROM logs WHERE s ~ '^[0-7]' AND id BETWEEN 100 AND 4100 GROUP BY tag$$),
+            ($$SELECT id, k FROM logs WHERE s LIKE '%c_d%' ORDER BY id DESC LIMIT 20$$),
+            ($$SELECT count(*) FROM logs WHERE tag LIKE '%1'$$),
+            ($$SELECT count(*) FROM logs WHERE reverse(s) LIKE '%a_b%'$$)});
+
+    # An empty index of format 1 is a metapage that ends with the spare area.
+    my $file = index_file($node, 'logs_old');
+    $node->stop;
+    run_log([ 'pg_checksums', '--disable', $node->data_dir ]);
+    rewrite_page($file, 0, sub {
+        substr($_[0], 12, 2) = pack 'S', 48;
+        substr($_[0], 28, 8124) = pack 'L5 x8104', 1, $segment_pages, 0, 0, 0xFFFFFFFF;
+        mend_checksums($_[0]) });
+    $node->start;
+    $node->safe_psql('postgres', qq{
+        INSERT INTO logs (k, s) SELECT n % 3, line(n) FROM generate_series(1, $rows) n;
+        CREATE INDEX logs_s ON logs USING gpustr (id, s, k, tag, weight) WITH (segment_pages = $segment_pages);
+        VACUUM ANALYZE logs});
+    return;
+}
+
+sub index_file
+{
+    my ($node, $index) = @_;
+
+    return $node->data_dir . '/' . $node->safe_psql('postgres', "SELECT pg_relation_filepath('$index')");
+}
+
+# Lets a function change a page of a file, whose server is stopped.
+sub rewrite_page
+{
+    my ($file, $block, $change) = @_;
+
+    open my $handle, '+<:raw', $file or die $!;
+    seek $handle, $block * 8192, 0;
+    read $handle, my $page, 8192;
+    $change->($page);
+    seek $handle, $block * 8192, 0;
+    print $handle $page;
+    close $handle or die $!;
+    return;
+}
+
+my @crc_table = map { my $crc = $_; $crc = $crc >> 1 ^ ($crc & 1) * 0x82F63B78 for 1 .. 8; $crc } 0 .. 255;
+
+sub extend_crc
+{
+    my ($crc, $bytes) = @_;
+
+    $crc = $crc_table[ ($crc ^ $_) & 255 ] ^ $crc >> 8 for unpack 'C*', $bytes;
+    return $crc;
+}
+
+# Makes the checksums in a page's stamp agree with its contents.
+sub mend_checksums
+{
+    my ($lower, $upper) = unpack 'x12 S S', $_[0];
+    my $body = extend_crc(0xFFFFFFFF, substr $_[0], 24, $lower - 24);
+
+    substr($_[0], 8184) = pack 'L L', $body, extend_crc($body ^ $lower, substr $_[0], $upper, 8184 - $upper);
     return;
 }
 

@@ -1,12 +1,12 @@
-# The index agrees with the heap under random concurrent writes and VACUUM: on the primary, on a
-# standby during replay, and after crashes in the middle of it.
+# Indexes of both formats agree with the heap under random concurrent writes, and VACUUM with its
+# freezing: on the primary, on a standby during replay, and after crashes in the middle of it.
 use strict;
 use warnings;
 use Gpustr;
 use Test::More;
 
 my $node = new_node('primary', 'wal_consistency_checking = generic', 'wal_keep_size = 4GB');
-create_logs($node, 4000, 8);
+create_wide_logs($node, 4000, 8);
 $node->safe_psql('postgres', q{
     CREATE UNLOGGED TABLE fleeting AS SELECT s FROM logs;
     CREATE INDEX ON fleeting USING gpustr (s)});
@@ -35,9 +35,10 @@ cmp_ok(gpu_rows($_), '>', 0, 'the GPU took part on ' . $_->name) for $node, $sta
 
 # With no reader left to hold dead entries back, rewriting every row again and again takes no more room.
 my @sizes = map {
-    $node->safe_psql('postgres', "UPDATE logs SET s = reverse(s); VACUUM logs; SELECT pg_relation_size('logs_s')")
+    [ split /\|/, $node->safe_psql('postgres', "UPDATE logs SET s = reverse(s); VACUUM logs;
+                                               SELECT pg_relation_size('logs_s'), pg_relation_size('logs_old')") ]
 } 1 .. 6;
-cmp_ok($sizes[-1], '<=', 1.2 * $sizes[1], 'the index reused the space of dead entries');
+cmp_ok($sizes[-1][$_], '<=', 1.2 * $sizes[1][$_], 'format ' . (2 - $_) . ' reused the space of dead entries') for 0, 1;
 $node->wait_for_catchup($standby);
 $standby->promote;
 is(on_engine($standby, 'gpu', "INSERT INTO logs (s) VALUES ('ab-c'); SELECT compare()"), 't',
@@ -52,8 +53,9 @@ for my $crash (1 .. scaled(2))
     $node->stop('immediate');
     $_->() for @writing;
     $node->start;
-    is(on_engine($node, 'gpu', "VACUUM logs; SELECT compare(), gpustr_check('logs_s') = count(*) FROM logs"),
-       't|t', "crash $crash lost nothing");
+    is(on_engine($node, 'gpu', "VACUUM logs; SELECT compare(), gpustr_check('logs_s') = count(*),
+                                                    gpustr_check('logs_old') = count(*) FROM logs"),
+       't|t|t', "crash $crash lost nothing");
 }
 is(on_engine($node, 'gpu', "INSERT INTO fleeting VALUES ('a'); SELECT count(*) FROM fleeting WHERE s ~ 'a'"),
    1, 'an unlogged index starts afresh');

@@ -1,5 +1,6 @@
 # A crash leaves the index as it was after some WAL record.  This stops a standby after each of
-# them, through inserts, sealing, tombstones and compaction, and promotes a copy now and then.
+# them, through inserts, sealing, tombstones, freezing and compaction in both formats, and promotes a
+# copy now and then.
 use strict;
 use warnings;
 use Gpustr;
@@ -7,22 +8,23 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 
 my $node = new_node('primary', 'wal_keep_size = 1GB');
-create_logs($node, 150, 4);
+create_wide_logs($node, 150, 2);
 $node->backup('base');
 
 my $start = $node->lsn('insert');
 $node->safe_psql('postgres', q{
-    INSERT INTO logs (s) SELECT repeat('ab-c', 2030) FROM generate_series(1, 3);
+    INSERT INTO logs (s) SELECT repeat('ab-c', 1000) FROM generate_series(1, 9);
     INSERT INTO logs (s) VALUES ('ab+c');
     DELETE FROM logs WHERE id % 2 = 0;
     VACUUM logs;
     INSERT INTO logs (s) VALUES ('ab*c');
     DELETE FROM logs WHERE id > 150 AND length(s) > 9;
     VACUUM logs;
+    INSERT INTO logs (s) VALUES ('ab/c');
     CHECKPOINT});
-my ($dump) = run_command(['pg_waldump', '--rmgr=Generic', "--start=$start",
+my ($dump) = run_command(['pg_waldump', '--rmgr=Generic', '--rmgr=XLOG', "--start=$start",
                           '--end=' . $node->lsn('flush'), '--path=' . $node->data_dir . '/pg_wal']);
-my @records = $dump =~ /lsn: (\S+),/g;
+my @records = $dump =~ /lsn: (\S+),.*desc: (?:Generic|FPI) /g;
 cmp_ok(scalar @records, '>', 20, 'the writes took many records');
 
 sub replay_to
@@ -44,14 +46,14 @@ sub new_standby
     return $standby;
 }
 
-my $sound = "SELECT compare(), gpustr_check('logs_s') >= count(*) FROM logs";
+my $sound = "SELECT compare(), least(gpustr_check('logs_s'), gpustr_check('logs_old')) >= count(*) FROM logs";
 my $standby = new_standby('standby');
 for my $i (0 .. $#records)
 {
     replay_to($standby, $records[$i]);
     is(on_engine($standby, 'cpu', $sound), 't|t', "after record $i");
     $standby->stop('immediate');
-    next if $i % 5 != 1;
+    next if $i % 7 != 1;
 
     my $survivor = new_standby("survivor$i");
     replay_to($survivor, $records[$i]);

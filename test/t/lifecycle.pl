@@ -75,22 +75,43 @@ for my $script (sort keys %released)
        $node->safe_psql('postgres', $members), "$version updates to what a new installation has");
 }
 
-# SAVE_INDEX=FILE writes a sample of the present format.  A sample, once released, never changes.
+sub format_of
+{
+    my $file = index_file($node, shift);
+
+    $node->restart;
+    return unpack 'x28 L', slurp_file($file);
+}
+
+# SAVE_INDEX=FOLDER/index-N.gz writes a sample of the present format, from the table that
+# test/released/index-N.sql makes.  A sample, once released, never changes.
 for my $sample ($ENV{SAVE_INDEX} // glob "$root/test/released/index-*.gz")
 {
-    my $file = $node->data_dir . '/' . $node->safe_psql('postgres', slurp_file("$root/test/released/index.sql"));
+    my ($format) = $sample =~ /(\d+)\.gz$/;
+    my $file = $node->data_dir . '/' . $node->safe_psql('postgres', slurp_file("$root/test/released/index-$format.sql"));
+    my $queries = q{SELECT s ~ '^7|x$', count(*) FROM sample GROUP BY 1 ORDER BY 1;
+                    SELECT s, count(*), max(n) FROM sample WHERE s LIKE '1_7%' GROUP BY s ORDER BY s;
+                    SELECT n FROM sample WHERE s LIKE '%9é%' ORDER BY n DESC LIMIT 5};
+    my $agrees = sub {
+        my $stock = $node->safe_psql('postgres', "SET gpustr.enabled = off; SELECT count(*) FROM sample; $queries");
+
+        is(on_engine($node, $_, "SELECT gpustr_check('sample_s'); $queries"), $stock, basename($sample) . " $_[0], on the $_")
+          for 'cpu', 'gpu';
+    };
 
     $node->stop;
     run_log([ 'pg_checksums', '--disable', $node->data_dir ]);
     gzip($file => $sample, Minimal => 1) if $ENV{SAVE_INDEX};
     gunzip($sample => $file) or die "could not unpack $sample";
     $node->start;
-    is(on_engine($node, $_, "SELECT gpustr_check('sample_s'); SELECT s ~ '^7|x\$', count(*) FROM sample GROUP BY 1 ORDER BY 1"),
-       $node->safe_psql('postgres', "SET gpustr.enabled = off; SELECT count(*) FROM sample;
-                                     SELECT s ~ '^7|x\$', count(*) FROM sample GROUP BY 1 ORDER BY 1"),
-       basename($sample) . " is read whole on the $_") for 'cpu', 'gpu';
-    is($node->safe_psql('postgres', "INSERT INTO sample SELECT * FROM sample; DELETE FROM sample WHERE n % 3 = 0; VACUUM sample;
-                                     SELECT gpustr_check('sample_s') = count(*) FROM sample; DROP TABLE sample"),
-       't', 'and can be written to');
+    $agrees->('is read whole');
+    $node->safe_psql('postgres', 'INSERT INTO sample SELECT * FROM sample; DELETE FROM sample WHERE n % 3 = 0; VACUUM sample;
+                                  INSERT INTO sample SELECT * FROM sample LIMIT 300');
+    $agrees->('is written to');
+    is(format_of('sample_s'), $format, 'and keeps its format');
+    $node->safe_psql('postgres', 'REINDEX INDEX sample_s');
+    $agrees->('is rebuilt');
+    is(format_of('sample_s'), 2, 'in the present one');
+    $node->safe_psql('postgres', 'DROP TABLE sample');
 }
 done_testing();

@@ -23,6 +23,7 @@ is(on_engine($node, 'auto', "SELECT count(*) FROM (SELECT FROM logs WHERE s LIKE
                              SELECT resident_segments < segments / 2 FROM gpustr_resident"),
    "3\nt", 'an early LIMIT loads only a few segments');
 is(ask("$count; $whole"), "$expected\nt", 'a query loads the rest');
+is(ask("INSERT INTO logs (s) VALUES ('a-b'); $count; $whole"), ++$expected . "\nt", 'and a new tail');
 is(ask("INSERT INTO logs (s) VALUES ('a-b'); $count; SELECT entries - resident_entries FROM gpustr_resident"),
    ++$expected . "\n1", 'an insert shows at once, from the tail');
 is(ask("INSERT INTO logs (s) SELECT repeat('x', 900) FROM generate_series(1, 2000); $count;
@@ -34,6 +35,18 @@ server_pid($node);
 is(ask("SET max_parallel_workers_per_gather = 2; SET min_parallel_table_scan_size = '1GB';
         INSERT INTO logs (s) SELECT repeat('y', 900) FROM generate_series(1, 50000); $count; $whole"),
    "$expected\nt", 'workers help to load many segments');
+
+ask("CREATE TABLE wide AS SELECT id, s, 'tag ' || id % 9 AS tag FROM logs LIMIT 30000;
+     CREATE INDEX wide_all ON wide USING gpustr (id, s, tag) WITH (segment_pages = 100);
+     INSERT INTO wide SELECT * FROM wide LIMIT 9000");
+my $bytes = "SELECT bytes FROM gpustr_residency('wide_all')";
+my $of_tags = on_engine($node, 'gpu', "SELECT count(*) > 0 AS ignored FROM wide WHERE tag LIKE '%1' \\gset\n$bytes");
+my $of_all = ask("SELECT gpustr_prewarm('wide_all')");
+ok($of_tags > 0 && $of_tags < $of_all / 5, 'a search loads only its own column');
+is(on_engine($node, 'gpu', $count =~ s/logs/wide/r . " AND id > 0 \\gset\n$bytes"), $of_all,
+   'and prewarming loads all that another needs');
+is(ask("SELECT resident_segments = segments, resident_entries FROM gpustr_residency('wide_all'); DROP TABLE wide"),
+   't|39000', 'whose entries count once');
 
 ask('CREATE ROLE stranger');
 is(ask("SET ROLE stranger; SELECT count(*) FROM gpustr_resident; SELECT gpustr_residency('logs_s') IS NULL"),
@@ -51,7 +64,7 @@ for my $change ('REINDEX INDEX logs_s', 'DROP INDEX logs_s')
     ok(until_true("SELECT held_bytes <= $rest FROM gpustr_devices"), "$change gives the memory back");
 }
 
-ask('DELETE FROM logs WHERE id > 250001; CREATE INDEX logs_s ON logs USING gpustr (s) WITH (segment_pages = 100);
+ask('DELETE FROM logs WHERE id > 250002; CREATE INDEX logs_s ON logs USING gpustr (s) WITH (segment_pages = 100);
      CREATE TABLE other AS TABLE logs; CREATE INDEX other_s ON other USING gpustr (s) WITH (segment_pages = 100)');
 set_memory('64MB');
 my $part = "SELECT index_name, resident_entries, resident_segments < segments FROM gpustr_resident";

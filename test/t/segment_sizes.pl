@@ -1,4 +1,4 @@
-# A full segment loads, whatever its size and however text and TIDs divide its pages.
+# A full segment loads, frozen or not, whatever its size and however text and TIDs divide its pages.
 use strict;
 use warnings;
 use Gpustr;
@@ -22,13 +22,14 @@ for my $length (9, 1500, 30000)
     my @sizes = (2 .. 9, 260, @tight);
 
     $node->safe_psql('postgres', "DROP TABLE IF EXISTS t; CREATE UNLOGGED TABLE t AS
-                                  SELECT repeat('a', $length - n % 3) AS s FROM generate_series(1, $rows) n");
+                                  SELECT rpad(n::text, $length - n % 3, 'a') AS s FROM generate_series(1, $rows) n");
+    my $loads = "SELECT gpustr_prewarm('t_s') > 0;
+                 SELECT resident_entries FROM gpustr_residency('t_s');
+                 SELECT count(*) FROM t WHERE s LIKE '%a%';";
     is($node->safe_psql('postgres', join '', map {
-           "CREATE INDEX t_s ON t USING gpustr (s) WITH (segment_pages = $_);
-            SELECT gpustr_prewarm('t_s') > 0;
-            SELECT resident_entries FROM gpustr_residency('t_s');
-            SELECT count(*) FROM t WHERE s LIKE '%aa%';
+           "CREATE INDEX t_s ON t USING gpustr (s) WITH (segment_pages = $_); $loads
+            BEGIN; CREATE TEMP TABLE saved ON COMMIT DROP AS TABLE t; TRUNCATE t; INSERT INTO t TABLE saved; COMMIT; $loads
             DROP INDEX t_s;" } @sizes),
-       join("\n", ("t\n$rows\n$rows") x @sizes), "values of $length bytes, in segments of @sizes pages");
+       join("\n", ("t\n$rows\n$rows") x (2 * @sizes)), "values of $length bytes, in segments of @sizes pages");
 }
 done_testing();

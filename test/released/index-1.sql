@@ -1,4 +1,4 @@
--- The table of the sample indexes.  Its index has NULLs, values that span pages or are not stored,
+-- The table of the sample of format 1.  Its index has NULLs, values that span pages or are not stored,
 -- tombstones, a compacted segment, an emptied one and a spare area.  Being unlogged, it has no LSNs.
 CREATE UNLOGGED TABLE sample (n integer, s text) WITH (autovacuum_enabled = off);
 ALTER TABLE sample ALTER s SET STORAGE EXTERNAL;
