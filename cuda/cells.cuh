@@ -132,9 +132,13 @@ find_cell(const GsPanel *panel, const PlaceTable<kScope> &table, int64_t *cells,
             differences |= fresh(cells + place * words + word) ^ head[word];
         return differences == 0;
     };
+
+    /* No barrier comes between these writes and other warps' atomics, so they are atomic too. */
     auto create = [&](uint32_t number)
     {
-        gs_start_cell(panel, head, cells + number * words);
+        for (uint32_t word = 0; word < words; word++)
+            atomicExch(reinterpret_cast<unsigned long long *>(cells + number * words + word),
+                       gs_new_cell_word(panel, head, word));
         return number;
     };
     uint32_t place = table.find_or_add(hash, is_equal, create);

@@ -387,6 +387,7 @@ run_panel_slice(const GsMirror &mirror, const GsPanel *panel, const GsPanelJob &
 
         GroupPlan plan(mirror, panel, columns, group, memory, rows_per_block);
 
+        /* An upload, too, can hold up other streams if it is queued behind a long kernel. */
         if (done > 0)
             GS_TRY(wait_before_download(*turn, stream));
         GS_TRY(plan.upload(stream));

@@ -52,6 +52,7 @@ public:
     {
         GsValue value = top_;
 
+        __builtin_assume(depth_ > 0); /* the panel is valid */
         top_ = gs_value(below_[--depth_], states_ % (1 << kStateBits));
         states_ >>= kStateBits;
         return value;
@@ -127,6 +128,7 @@ run_steps(const GsPanel *panel, const GsView *views, uint32_t row, Outcome &outc
             outcome.outputs()[noutputs++] = gs_step_output(panel->sink, x, &outcome.flags);
         }
     }
+    __builtin_assume(noutputs >= panel->nkeys);
     return true;
 }
 

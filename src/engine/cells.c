@@ -151,7 +151,8 @@ gs_collect_cell(GsCollector *collector, const int64_t *head)
 
     int64_t *cell = cells + collector->totals.cells * words;
 
-    gs_start_cell(panel, head, cell);
+    for (uint32_t word = 0; word < words; word++)
+        cell[word] = gs_new_cell_word(panel, head, word);
     occupy(&collector->cells, slot, hash, collector->totals.cells++);
     return cell;
 }

@@ -5,6 +5,8 @@
  */
 #include "engine/panel_cpu.h"
 
+#include <assert.h>
+
 #include "engine/cells.h"
 #include "engine/steps.h"
 
@@ -122,6 +124,13 @@ compute_by_label(Run *run, const GsStep *step)
     return true;
 }
 
+static const Vector *
+pop(Run *run)
+{
+    assert(run->depth > 0);
+    return &run->stack[--run->depth];
+}
+
 static void
 close_up(Vector *vectors, uint32_t nvectors, const uint16_t *kept, uint32_t count)
 {
@@ -148,7 +157,7 @@ keep_only(Run *run, const uint16_t *kept, uint32_t count)
 static void
 filter(Run *run)
 {
-    const Vector *x = &run->stack[--run->depth];
+    const Vector *x = pop(run);
     uint16_t kept[VECTOR_ROWS] = {0};
     uint32_t nkept = 0;
 
@@ -166,7 +175,7 @@ filter(Run *run)
 static void
 add_output(Run *run)
 {
-    const Vector *x = &run->stack[--run->depth];
+    const Vector *x = pop(run);
     Vector *output = &run->outputs[run->noutputs++];
     uint32_t sink = run->panel->sink;
 

@@ -55,14 +55,13 @@ gs_write_listed_row(const GsPanel *panel, void *list, uint64_t position, GsListe
         ((int64_t *) (place + 1))[key] = keys[key];
 }
 
-/* "head" is the cell's word of NULL bits, and then its keys. */
-GS_INLINE void
-gs_start_cell(const GsPanel *panel, const int64_t *head, int64_t *cell)
+/* A word of a cell that has no rows yet.  "head" is its word of NULL bits, and then its keys. */
+GS_INLINE int64_t
+gs_new_cell_word(const GsPanel *panel, const int64_t *head, uint32_t word)
 {
-    for (uint32_t word = 0; word <= panel->nkeys; word++)
-        cell[word] = head[word];
-    for (uint32_t i = 0; i < panel->naccumulators; i++)
-        cell[1 + panel->nkeys + i] = gs_accumulator_start(panel->accumulators[i].kind);
+    if (word <= panel->nkeys)
+        return head[word];
+    return gs_accumulator_start(panel->accumulators[word - 1 - panel->nkeys].kind);
 }
 
 /* An accumulator that has taken in one output, ready for gs_accumulator_merge. */

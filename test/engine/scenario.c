@@ -1,6 +1,7 @@
 /* Draws a scenario's table, makes its images, and lays out its requests. */
 #include "scenario.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -21,6 +22,7 @@ allocate(uint64_t size)
 uint32_t
 draw(Scenario *scenario, uint32_t limit)
 {
+    assert(limit > 0);
     return (next_random(&scenario->random) >> 20) % limit;
 }
 
