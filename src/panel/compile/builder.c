@@ -1,0 +1,288 @@
+/* Keeps account of a panel's steps, and writes the finished panel. */
+#include "postgres.h"
+
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+#include "utils/datum.h"
+#include "utils/lsyscache.h"
+
+#include "panel/compile/builder.h"
+
+/* What a dry run counts as one step may take this many, and this much more stack, with values. */
+#define STEP_GROWTH_MAX 4
+#define STACK_GROWTH_MAX 4
+
+static bool
+varies(Node *node, void *unused)
+{
+    if (!node)
+        return false;
+    /* The CaseTestExpr of an array's cast stands for an element, and not for anything outside. */
+    if (IsA(node, ArrayCoerceExpr))
+        return varies((Node *) ((ArrayCoerceExpr *) node)->arg, unused);
+    return IsA(node, Var) || IsA(node, PlaceHolderVar) || IsA(node, CaseTestExpr) ||
+           IsA(node, Aggref) || expression_tree_walker(node, varies, unused);
+}
+
+bool
+gs_is_constant(Node *expression)
+{
+    return !varies(expression, NULL);
+}
+
+GsBuilder
+gs_builder_create(const GsShape *shape, ExprContext *context)
+{
+    GsBuilder builder = {shape, context};
+
+    if (context)
+    {
+        Assert(list_length(shape->columns) <= GS_PANEL_COLUMNS_MAX);
+        initStringInfo(&builder.steps);
+        initStringInfo(&builder.tables);
+    }
+    return builder;
+}
+
+GsBuilder
+gs_builder_for_trial(const GsBuilder *builder)
+{
+    return gs_builder_create(builder->shape, NULL);
+}
+
+bool
+gs_builder_fits(const GsBuilder *builder)
+{
+    return builder->nsteps * STEP_GROWTH_MAX <= GS_PANEL_STEPS_MAX &&
+           builder->deepest + STACK_GROWTH_MAX <= GS_PANEL_STACK_MAX;
+}
+
+static bool
+reads_column(GsStepKind kind)
+{
+    return (kind >= GS_STEP_NUMBER && kind <= GS_STEP_STRING_HEAD) || kind == GS_STEP_PATTERN ||
+           kind == GS_STEP_OUTPUT_STRING;
+}
+
+/* By how much a step changes the stack's depth. */
+static int
+stack_effect(GsStepKind kind)
+{
+    if (kind <= GS_STEP_STRING_HEAD || kind == GS_STEP_PATTERN)
+        return 1;
+    if (kind <= GS_STEP_BUCKET || kind == GS_STEP_OUTPUT_STRING)
+        return 0;
+    return kind == GS_STEP_SELECT ? -2 : -1;
+}
+
+void
+gs_add_step(GsBuilder *builder, GsStep step)
+{
+    CHECK_FOR_INTERRUPTS();
+    builder->nsteps++;
+    builder->depth += stack_effect(step.kind);
+    builder->deepest = Max(builder->deepest, builder->depth);
+    if (reads_column(step.kind))
+    {
+        builder->used_columns |= UINT64CONST(1) << step.column;
+        builder->read_columns |= (uint64) (step.kind != GS_STEP_PATTERN) << step.column;
+    }
+    if (builder->context)
+        appendBinaryStringInfo(&builder->steps, (const char *) &step, sizeof(step));
+}
+
+static void
+pad(StringInfo bytes, int unit)
+{
+    while (bytes->len % unit != 0)
+        appendStringInfoChar(bytes, '\0');
+}
+
+/* The tables come straight after the header. */
+uint32
+gs_add_table(GsBuilder *builder, const void *bytes, size_t size)
+{
+    if (!builder->context)
+        return 0;
+
+    uint32 offset = sizeof(GsPanel) + builder->tables.len;
+
+    appendBinaryStringInfo(&builder->tables, bytes, (int) size);
+    pad(&builder->tables, sizeof(int64));
+    return offset;
+}
+
+int
+gs_compare_pairs(const void *a, const void *b)
+{
+    return (((const GsPair *) a)->key > ((const GsPair *) b)->key) -
+           (((const GsPair *) a)->key < ((const GsPair *) b)->key);
+}
+
+int
+gs_find_column(const GsBuilder *builder, Expr *expression)
+{
+    ListCell *cell;
+
+    foreach(cell, builder->shape->columns)
+        if (equal(lfirst(cell), expression))
+            return foreach_current_index(cell);
+    return GS_NO_COLUMN;
+}
+
+int
+gs_find_string_column(const GsBuilder *builder, Expr *expression)
+{
+    int column = gs_find_column(builder, gs_strip_relabeling(expression));
+
+    if (column == GS_NO_COLUMN ||
+        !gs_is_stored_as_string(gs_type_of(list_nth(builder->shape->columns, column))))
+        return GS_NO_COLUMN;
+    return column;
+}
+
+bool
+gs_is_safe_constant(const GsBuilder *builder, Expr *expression)
+{
+    return !expression || IsA(expression, Const) ||
+           list_member(builder->shape->constants, expression);
+}
+
+NullableDatum
+gs_constant_value(const GsBuilder *builder, Expr *expression)
+{
+    NullableDatum result = {.isnull = true};
+    int16 length;
+    bool is_by_value;
+
+    Assert(gs_is_safe_constant(builder, expression));
+    if (!builder->context || !expression)
+        return result;
+    result.value = ExecEvalExpr(ExecInitExpr(expression, NULL), builder->context, &result.isnull);
+    get_typlenbyval(exprType((Node *) expression), &length, &is_by_value);
+    if (!result.isnull)
+        result.value = length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(result.value))
+                                    : datumCopy(result.value, is_by_value, length);
+    return result;
+}
+
+static GsMatcher *
+compile_matcher(List *predicates)
+{
+    GsGroup *groups = palloc(sizeof(GsGroup) * list_length(predicates));
+    ListCell *cell;
+
+    foreach(cell, predicates)
+        groups[foreach_current_index(cell)] = ((GsBoundPredicate *) lfirst(cell))->group;
+    return gs_matcher_compile(groups, list_length(predicates));
+}
+
+static uint32
+bit_or_none(int bit)
+{
+    return bit == GS_NOWHERE ? GS_NO_BIT : (uint32) bit;
+}
+
+/*
+ * Pushes whether a pattern of the group matches, or for GS_GROUP_EACH whether all do, or for
+ * GS_GROUP_FIRST the position of the first.
+ */
+static void
+read_answer(GsBuilder *builder, uint32 column, const GsGroup *group, const GsPlacement *placement)
+{
+    GsStep step = {GS_STEP_BITS, column, .value = bit_or_none(placement->recheck_bit)};
+
+    if (placement->is_stock)
+        gs_push_state(builder, GS_VALUE_UNDECIDED);
+    else if (placement->rank_word == GS_NOWHERE)
+    {
+        step.a = placement->first_bit;
+        step.b = group->kind == GS_GROUP_EACH ? group->count : 1;
+        gs_add_step(builder, step);
+    }
+    else
+    {
+        step.kind = GS_STEP_RANK;
+        step.a = placement->rank_word;
+        gs_add_step(builder, step);
+        if (group->kind == GS_GROUP_ANY)
+        {
+            gs_compare_with(builder, GS_IF_EQUAL, placement->rank);
+            return;
+        }
+
+        GsPair *positions = palloc(sizeof(GsPair) * group->count);
+
+        for (int i = 0; i < group->count; i++)
+            positions[i] = (GsPair){(int64) placement->rank - group->count + 1 + i, group->count - i};
+        gs_add_step(builder,
+                    (GsStep){GS_STEP_LOOKUP,
+                             .a = gs_add_table(builder, positions, sizeof(GsPair) * group->count),
+                             .b = group->count});
+    }
+}
+
+static void
+replace_pattern_steps(GsBuilder *builder, GsMatcher *const *matchers)
+{
+    const GsStep *steps = (const GsStep *) builder->steps.data;
+    int count = builder->nsteps;
+
+    initStringInfo(&builder->steps);
+    builder->nsteps = 0;
+    for (const GsStep *step = steps; step < steps + count; step++)
+    {
+        if (step->kind != GS_STEP_PATTERN)
+        {
+            gs_add_step(builder, *step);
+            continue;
+        }
+
+        const GsBoundPredicate *bound = list_nth(builder->predicates[step->column], (int) step->a);
+
+        read_answer(builder, step->column, &bound->group,
+                    &matchers[step->column]->placements[step->a]);
+    }
+}
+
+GsPanel *
+gs_builder_finish(GsBuilder *builder, const GsPanel *header, GsMatcher **matchers)
+{
+    GsPanel panel = *header;
+    StringInfoData bytes;
+
+    panel.magic = GS_PANEL_MAGIC;
+    panel.ncolumns = list_length(builder->shape->columns);
+    for (uint32 i = 0; i < panel.ncolumns; i++)
+        matchers[i] = builder->predicates[i] ? compile_matcher(builder->predicates[i]) : NULL;
+    replace_pattern_steps(builder, matchers);
+
+    initStringInfo(&bytes);
+    appendBinaryStringInfo(&bytes, (const char *) &panel, sizeof(panel));
+    appendBinaryStringInfo(&bytes, builder->tables.data, builder->tables.len);
+    panel.nsteps = builder->nsteps;
+    panel.steps_offset = bytes.len;
+    appendBinaryStringInfo(&bytes, builder->steps.data, builder->steps.len);
+    for (uint32 i = 0; i < panel.ncolumns; i++)
+    {
+        GsPanelColumn *column = &panel.columns[i];
+        const GsMatcher *matcher = matchers[i];
+
+        column->is_text = gs_is_stored_as_string(gs_type_of(list_nth(builder->shape->columns, i)));
+        column->undecided_bits[0] = matcher ? bit_or_none(matcher->irregular_bit) : GS_NO_BIT;
+        column->undecided_bits[1] = matcher ? bit_or_none(matcher->unfinished_bit) : GS_NO_BIT;
+        if (!matcher)
+            continue;
+        pad(&bytes, GS_JOB_ALIGN);
+        column->program_offset = bytes.len;
+        appendBinaryStringInfo(&bytes, (const char *) gs_matcher_program(matcher),
+                               (int) gs_matcher_program(matcher)->size);
+    }
+    appendStringInfoChar(&bytes, '\0');
+    pad(&bytes, sizeof(int64));
+    panel.size = bytes.len;
+    memcpy(bytes.data, &panel, sizeof(panel));
+    Assert(gs_panel_is_valid((GsPanel *) bytes.data, panel.size));
+    return (GsPanel *) bytes.data;
+}

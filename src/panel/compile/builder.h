@@ -1,0 +1,109 @@
+/*
+ * Collects a panel's steps, tables and patterns, and lays them out.  In a dry run no value is known,
+ * and the builder only notes what would be used.
+ */
+#ifndef GS_BUILDER_H
+#define GS_BUILDER_H
+
+#include "lib/stringinfo.h"
+#include "nodes/execnodes.h"
+#include "nodes/nodeFuncs.h"
+
+#include "expression/stored.h"
+#include "expression/term.h"
+#include "engine/panel.h"
+#include "panel/compile/shape.h"
+
+#define GS_NO_COLUMN (-1)
+
+/* Stands for a pattern's test until the matcher is compiled, and says where its answer lies. */
+#define GS_STEP_PATTERN GS_STEP_KINDS
+
+typedef struct GsBuilder
+{
+    const GsShape *shape;
+    ExprContext *context; /* NULL in a dry run */
+    int depth;            /* of the stack */
+    int deepest;
+    int nsteps;
+    int nchains;
+    uint64 used_columns;
+    uint64 read_columns; /* used by more than patterns */
+    List *terms;         /* the patterns and roundings that have been translated */
+
+    /* These stay empty in a dry run. */
+    StringInfoData steps;
+    StringInfoData tables;
+    List *predicates[GS_PANEL_COLUMNS_MAX]; /* GsBoundPredicate */
+} GsBuilder;
+
+extern GsBuilder gs_builder_create(const GsShape *shape, ExprContext *context);
+
+/* A dry run for the same shape, which leaves this builder alone. */
+extern GsBuilder gs_builder_for_trial(const GsBuilder *builder);
+
+/* Whether the steps are sure to stay within a panel's limits, whatever the values are. */
+extern bool gs_builder_fits(const GsBuilder *builder);
+
+extern void gs_add_step(GsBuilder *builder, GsStep step);
+
+/* Returns the table's offset in the panel. */
+extern uint32 gs_add_table(GsBuilder *builder, const void *bytes, size_t size);
+
+/* For qsort, on the keys of GsPairs. */
+extern int gs_compare_pairs(const void *a, const void *b);
+
+/* The number of the column that holds this expression, or GS_NO_COLUMN. */
+extern int gs_find_column(const GsBuilder *builder, Expr *expression);
+extern int gs_find_string_column(const GsBuilder *builder, Expr *expression);
+
+/* Whether the expression may be given to gs_constant_value.  True for a NULL pointer. */
+extern bool gs_is_safe_constant(const GsBuilder *builder, Expr *expression);
+
+/* Detoasted and copied.  NULL for a NULL pointer, and in a dry run. */
+extern NullableDatum gs_constant_value(const GsBuilder *builder, Expr *expression);
+
+/* "header" has the sink, keys and accumulators.  Sets a matcher, or NULL, for each column. */
+extern GsPanel *gs_builder_finish(GsBuilder *builder, const GsPanel *header, GsMatcher **matchers);
+
+static inline GsStoredType
+gs_type_of(const Expr *expression)
+{
+    return gs_stored_type(exprType((const Node *) expression), exprTypmod((const Node *) expression));
+}
+
+static inline void
+gs_add_plain_step(GsBuilder *builder, GsStepKind kind)
+{
+    gs_add_step(builder, (GsStep){kind});
+}
+
+static inline void
+gs_push_number(GsBuilder *builder, int64 number)
+{
+    gs_add_step(builder, (GsStep){GS_STEP_CONSTANT, .a = GS_VALUE_KNOWN, .value = number});
+}
+
+static inline void
+gs_push_state(GsBuilder *builder, GsValueState state)
+{
+    gs_add_step(builder, (GsStep){GS_STEP_CONSTANT, .a = state});
+}
+
+/* Compares the top of the stack with a number.  "outcomes" has the GS_IF_ bits. */
+static inline void
+gs_compare_with(GsBuilder *builder, uint32 outcomes, int64 number)
+{
+    gs_push_number(builder, number);
+    gs_add_step(builder, (GsStep){GS_STEP_COMPARE, .a = outcomes});
+}
+
+/* Replaces the top of the stack with NULL, as a strict function with a NULL argument does. */
+static inline void
+gs_make_null(GsBuilder *builder)
+{
+    gs_push_state(builder, GS_VALUE_NULL);
+    gs_add_plain_step(builder, GS_STEP_COMPARE);
+}
+
+#endif

@@ -1,0 +1,579 @@
+/*
+ * Translates comparisons and IN lists.
+ *
+ * A constant need not be of the column's type: a numeric may have more digits, and a date may be
+ * compared with a timestamp.  Rather than convert it, we ask PostgreSQL's own comparison function,
+ * by bisection, which of the column's stored numbers are equal to it.
+ */
+#include "postgres.h"
+
+#include "access/nbtree.h"
+#include "access/transam.h"
+#include "catalog/pg_collation.h"
+#include "catalog/pg_type.h"
+#include "lib/qunique.h"
+#include "mb/pg_wchar.h"
+#include "miscadmin.h"
+#include "utils/array.h"
+#include "utils/builtins.h"
+#include "utils/date.h"
+#include "utils/lsyscache.h"
+#include "utils/timestamp.h"
+#include "utils/typcache.h"
+
+#include "panel/compile/translate.h"
+
+#define ANY_OUTCOME (GS_IF_LESS | GS_IF_EQUAL | GS_IF_GREATER)
+#define IF_UNEQUAL (GS_IF_LESS | GS_IF_GREATER)
+
+/* Further than any time zone is from UTC, or than any has ever moved its clocks. */
+#define ZONE_REACH_SECONDS (2 * SECS_PER_DAY)
+
+/* A comparison, turned so that any constant is on the right. */
+typedef struct Comparison
+{
+    Expr *left;
+    Expr *right;
+    Oid left_type; /* as the operator declares them */
+    Oid right_type;
+    Oid family;
+    Oid collation;
+    uint32 outcomes; /* the GS_IF_ bits for which it is true */
+} Comparison;
+
+/* The sortable numbers that are equal to a constant.  If there are none, first is last + 1. */
+typedef struct Equals
+{
+    int128 first;
+    int128 last;
+} Equals;
+
+/* False unless the operator is one of a built-in type's six usual ones. */
+static bool
+describe(Oid opno, List *operands, Oid collation, Comparison *result)
+{
+    static const uint32 outcomes[] = {[BTLessStrategyNumber] = GS_IF_LESS,
+                                      [BTLessEqualStrategyNumber] = GS_IF_LESS | GS_IF_EQUAL,
+                                      [BTEqualStrategyNumber] = GS_IF_EQUAL,
+                                      [BTGreaterEqualStrategyNumber] = GS_IF_GREATER | GS_IF_EQUAL,
+                                      [BTGreaterStrategyNumber] = GS_IF_GREATER};
+
+    if (!OidIsValid(opno) || opno >= FirstGenbkiObjectId)
+        return false;
+    *result = (Comparison){linitial(operands), lsecond(operands), .collation = collation};
+    op_input_types(opno, &result->left_type, &result->right_type);
+    result->family = lookup_type_cache(result->left_type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+    result->outcomes = outcomes[get_op_opfamily_strategy(opno, result->family)];
+    if (result->outcomes == 0 &&
+        get_op_opfamily_strategy(get_negator(opno), result->family) == BTEqualStrategyNumber)
+        result->outcomes = IF_UNEQUAL;
+    return result->outcomes != 0;
+}
+
+static bool
+describe_operator(const OpExpr *call, Comparison *result)
+{
+    if (list_length(call->args) != 2)
+        return false;
+    if (!gs_is_constant(linitial(call->args)))
+        return describe(call->opno, call->args, call->inputcollid, result);
+    return describe(get_commutator(call->opno),
+                    list_make2(lsecond(call->args), linitial(call->args)), call->inputcollid,
+                    result);
+}
+
+static bool
+tests_equality(const Comparison *comparison)
+{
+    return comparison->outcomes == GS_IF_EQUAL || comparison->outcomes == IF_UNEQUAL;
+}
+
+static bool
+is_time(Oid type)
+{
+    return type == DATEOID || type == TIMESTAMPOID || type == TIMESTAMPTZOID;
+}
+
+/* Whether the two sides' sortable numbers can be compared as they are. */
+static bool
+have_one_form(const Comparison *comparison)
+{
+    return comparison->left_type != NUMERICOID &&
+           (comparison->left_type == comparison->right_type || !is_time(comparison->left_type));
+}
+
+/* The stored numbers of a type are a range, and for times an infinity far beyond either end. */
+typedef struct Domain
+{
+    int64 least;
+    int64 most;
+    int64 infinities[2];
+} Domain;
+
+static Domain
+domain_of(Oid type)
+{
+    if (type == DATEOID)
+        return (Domain){DATETIME_MIN_JULIAN - POSTGRES_EPOCH_JDATE,
+                        DATE_END_JULIAN - POSTGRES_EPOCH_JDATE - 1,
+                        {DATEVAL_NOBEGIN, DATEVAL_NOEND}};
+    if (is_time(type))
+        return (Domain){MIN_TIMESTAMP, END_TIMESTAMP - 1, {DT_NOBEGIN, DT_NOEND}};
+    return (Domain){PG_INT64_MIN, PG_INT64_MAX, {PG_INT64_MIN, PG_INT64_MAX}};
+}
+
+/* The least number whose comparison with the constant gives at least "sign". */
+static int128
+bisect(const Comparison *comparison, GsStoredType type, Datum constant, int sign)
+{
+    Domain domain = domain_of(comparison->left_type);
+    int128 low = domain.infinities[0];
+    int128 high = (int128) domain.infinities[1] + 1;
+    FmgrInfo compare;
+
+    fmgr_info(get_opfamily_proc(comparison->family, comparison->left_type, comparison->right_type,
+                                BTORDER_PROC),
+              &compare);
+    while (low < high)
+    {
+        int64 middle = (int64) (low + (high - low) / 2);
+        int64 valid = middle < domain.least  ? domain.infinities[0]
+                      : middle > domain.most ? domain.infinities[1]
+                                             : middle;
+
+        if (DatumGetInt32(FunctionCall2(&compare, gs_number_to_datum(type, valid), constant)) >= sign)
+            high = middle;
+        else
+            low = (int128) middle + 1;
+    }
+    return low;
+}
+
+static Equals
+find_equals(const Comparison *comparison, GsStoredType type, Datum constant)
+{
+    int64 number;
+
+    CHECK_FOR_INTERRUPTS();
+    if (!have_one_form(comparison))
+        return (Equals){bisect(comparison, type, constant, 0),
+                        bisect(comparison, type, constant, 1) - 1};
+    (void) gs_datum_to_number(
+        type.kind == GS_STORED_ENUM ? type : gs_stored_type(comparison->right_type, -1), constant,
+        &number);
+    if (gs_is_stored_as_float(type))
+        number = gs_float_order(number, false);
+    return (Equals){number, number};
+}
+
+static bool
+reads_as_local_time(const Comparison *comparison)
+{
+    return comparison->left_type == TIMESTAMPOID && comparison->right_type == TIMESTAMPTZOID;
+}
+
+/*
+ * Local times are not in order where the clocks change, since a time that is skipped reads as a
+ * later one.  Returns how far from the constant's equals that can matter.
+ */
+static int64
+disorder_near(const Comparison *comparison, Datum constant)
+{
+    if (!reads_as_local_time(comparison) || TIMESTAMP_NOT_FINITE(DatumGetTimestampTz(constant)))
+        return 0;
+
+    pg_time_t time = timestamptz_to_time_t(DatumGetTimestampTz(constant));
+    pg_time_t change = time - ZONE_REACH_SECONDS;
+    int64 jumps = 0;
+    long before;
+    long after;
+    int is_summer;
+
+    while (pg_next_dst_boundary(&(pg_time_t){change}, &before, &is_summer, &change, &after,
+                                &is_summer, session_timezone) == 1 &&
+           change <= time + ZONE_REACH_SECONDS)
+        jumps += labs(after - before);
+    return jumps * USECS_PER_SEC;
+}
+
+static GsStoredType
+push_sortable(GsBuilder *builder, const Comparison *comparison, Expr *operand)
+{
+    GsStoredType type = gs_translate(builder, operand);
+
+    if (type.kind != GS_STORED_ENUM || !tests_equality(comparison))
+        gs_make_sortable(builder, operand, type);
+    return type;
+}
+
+/* A limit beyond all numbers makes the answer the same for each, but NULL still gives NULL. */
+static void
+compare_with_limit(GsBuilder *builder, uint32 outcomes, int128 limit)
+{
+    if (limit > PG_INT64_MAX || limit < PG_INT64_MIN)
+        gs_compare_with(builder, outcomes & (limit > 0 ? GS_IF_LESS : GS_IF_GREATER) ? ANY_OUTCOME : 0,
+                        0);
+    else
+        gs_compare_with(builder, outcomes, (int64) limit);
+}
+
+/* The left side is on the stack already. */
+static void
+test_within(GsBuilder *builder, const Comparison *comparison, Equals range)
+{
+    if (range.first >= range.last)
+    {
+        compare_with_limit(builder, range.first == range.last ? GS_IF_EQUAL : 0, range.first);
+        return;
+    }
+    compare_with_limit(builder, GS_IF_GREATER | GS_IF_EQUAL, range.first);
+    (void) push_sortable(builder, comparison, comparison->left);
+    compare_with_limit(builder, GS_IF_LESS | GS_IF_EQUAL, range.last);
+    gs_add_plain_step(builder, GS_STEP_AND);
+}
+
+static void
+compare_with_constant(GsBuilder *builder, const Comparison *comparison, GsStoredType type,
+                      Datum constant)
+{
+    Equals equals = find_equals(comparison, type, constant);
+    int64 disorder = disorder_near(comparison, constant);
+    uint32 outcomes = comparison->outcomes;
+
+    if (tests_equality(comparison))
+        test_within(builder, comparison, equals);
+    else if (outcomes == GS_IF_LESS || outcomes == (GS_IF_GREATER | GS_IF_EQUAL))
+        compare_with_limit(builder, outcomes, equals.first);
+    else
+        compare_with_limit(builder, outcomes, equals.last);
+    if (outcomes == IF_UNEQUAL)
+        gs_add_plain_step(builder, GS_STEP_NOT);
+    if (disorder == 0)
+        return;
+    (void) push_sortable(builder, comparison, comparison->left);
+    test_within(builder, comparison, (Equals){equals.first - disorder, equals.last + disorder});
+    gs_push_state(builder, GS_VALUE_UNDECIDED);
+    gs_add_plain_step(builder, GS_STEP_SELECT);
+}
+
+/*
+ * The column on the left if it holds strings whose bytes decide the comparison.  Those of char(n)
+ * do only for equality, and only if they all have the same length.
+ */
+static int
+comparable_string_column(const GsBuilder *builder, const Comparison *comparison)
+{
+    int column = gs_find_string_column(builder, comparison->left);
+    Oid type = comparison->left_type;
+
+    if (column == GS_NO_COLUMN || type != comparison->right_type ||
+        !gs_is_safe_constant(builder, comparison->right))
+        return GS_NO_COLUMN;
+    if (type == UUIDOID || (type == TEXTOID && comparison->collation == C_COLLATION_OID))
+        return column;
+
+    Node *stored = list_nth(builder->shape->columns, column);
+    bool is_padded = type == BPCHAROID && exprType(stored) == BPCHAROID && exprTypmod(stored) > 0;
+
+    return (type == TEXTOID || is_padded) && tests_equality(comparison) &&
+                   OidIsValid(comparison->collation) &&
+                   get_collation_isdeterministic(comparison->collation)
+               ? column
+               : GS_NO_COLUMN;
+}
+
+/* The constant as the column would hold it. */
+static char *
+stored_string(const GsBuilder *builder, const Comparison *comparison, int column, Datum constant)
+{
+    if (comparison->left_type == UUIDOID)
+    {
+        char *digits = palloc0(GS_UUID_DIGITS + 1);
+
+        gs_uuid_to_string(constant, digits);
+        return digits;
+    }
+
+    char *string = TextDatumGetCString(constant);
+
+    if (comparison->left_type != BPCHAROID)
+        return string;
+
+    int length = bpchartruelen(string, (int) strlen(string));
+    int padding = exprTypmod(list_nth(builder->shape->columns, column)) - VARHDRSZ -
+                  pg_mbstrlen_with_len(string, length);
+
+    string[length] = '\0';
+    return psprintf("%s%*s", string, Max(padding, 0), "");
+}
+
+static void
+compare_strings(GsBuilder *builder, const Comparison *comparison, int column)
+{
+    NullableDatum constant = gs_constant_value(builder, comparison->right);
+    const char *literal =
+        constant.isnull ? "" : stored_string(builder, comparison, column, constant.value);
+
+    gs_add_step(builder, (GsStep){GS_STEP_STRING_SIGN, column,
+                                  gs_add_table(builder, literal, strlen(literal) + 1)});
+    if (constant.isnull)
+        gs_make_null(builder);
+    else
+        gs_compare_with(builder, comparison->outcomes, 0);
+}
+
+GsStoredType
+gs_translate_comparison(GsBuilder *builder, OpExpr *call)
+{
+    Comparison comparison;
+
+    if (!describe_operator(call, &comparison))
+        return GS_UNTRANSLATED;
+
+    int column = comparable_string_column(builder, &comparison);
+
+    if (column != GS_NO_COLUMN)
+    {
+        compare_strings(builder, &comparison, column);
+        return GS_TRUTH;
+    }
+
+    GsStoredType left = push_sortable(builder, &comparison, comparison.left);
+
+    if (left.kind == GS_STORED_NONE)
+        return GS_UNTRANSLATED;
+    if (have_one_form(&comparison) || !gs_is_constant((Node *) comparison.right))
+    {
+        GsStoredType right = push_sortable(builder, &comparison, comparison.right);
+        bool is_alike = have_one_form(&comparison) ||
+                        (left.kind == GS_STORED_DECIMAL && left.scale == right.scale);
+
+        gs_add_step(builder, (GsStep){GS_STEP_COMPARE, .a = comparison.outcomes});
+        return right.kind != GS_STORED_NONE && is_alike ? GS_TRUTH : GS_UNTRANSLATED;
+    }
+    if (!gs_is_safe_constant(builder, comparison.right))
+        return GS_UNTRANSLATED;
+
+    NullableDatum constant = gs_constant_value(builder, comparison.right);
+
+    /* With its value known, a comparison of times may read its left side four times over. */
+    if (!builder->context && is_time(comparison.left_type))
+    {
+        (void) push_sortable(builder, &comparison, comparison.left);
+        gs_add_plain_step(builder, GS_STEP_AND);
+    }
+    if (constant.isnull)
+        gs_make_null(builder);
+    else
+        compare_with_constant(builder, &comparison, left, constant.value);
+    return GS_TRUTH;
+}
+
+/* The elements of an IN list that are not NULL. */
+typedef struct Elements
+{
+    bool is_null; /* the list itself */
+    bool has_null;
+    int count;
+    Datum *values;
+} Elements;
+
+static Elements
+read_elements(const GsBuilder *builder, Expr *list)
+{
+    NullableDatum constant = gs_constant_value(builder, list);
+    Elements elements = {constant.isnull};
+
+    if (constant.isnull)
+        return elements;
+
+    ArrayIterator iterator = array_create_iterator(DatumGetArrayTypeP(constant.value), 0, NULL);
+    ArrayType *array = DatumGetArrayTypeP(constant.value);
+    bool is_null;
+
+    elements.values =
+        palloc(sizeof(Datum) * (ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) + 1));
+    while (array_iterate(iterator, &elements.values[elements.count], &is_null))
+    {
+        elements.has_null |= is_null;
+        elements.count += !is_null;
+    }
+    return elements;
+}
+
+static void
+find_among_strings(GsBuilder *builder, const Comparison *comparison, int column,
+                   const Elements *elements)
+{
+    char **strings = palloc(sizeof(char *) * elements->count);
+    uint32 *offsets = palloc(sizeof(uint32) * elements->count);
+
+    for (int i = 0; i < elements->count; i++)
+        strings[i] = stored_string(builder, comparison, column, elements->values[i]);
+    qsort(strings, elements->count, sizeof(char *), pg_qsort_strcmp);
+    for (int i = 0; i < elements->count; i++)
+        offsets[i] = gs_add_table(builder, strings[i], strlen(strings[i]) + 1);
+    gs_add_step(builder, (GsStep){GS_STEP_STRING_IN, column,
+                                  gs_add_table(builder, offsets, sizeof(uint32) * elements->count),
+                                  elements->count});
+}
+
+/* The sortable numbers that are equal to an element, in order and each once.  Returns how many. */
+static int
+list_numbers(const Comparison *comparison, GsStoredType type, const Elements *elements,
+             GsPair **numbers)
+{
+    int count = 0;
+
+    *numbers = palloc(sizeof(GsPair) * elements->count);
+    for (int i = 0; i < elements->count; i++)
+    {
+        Equals equals = find_equals(comparison, type, elements->values[i]);
+
+        Assert(equals.last <= equals.first);
+        if (equals.first == equals.last)
+            (*numbers)[count++] = (GsPair){(int64) equals.first, true};
+    }
+    qsort(*numbers, count, sizeof(GsPair), gs_compare_pairs);
+    return (int) qunique(*numbers, count, sizeof(GsPair), gs_compare_pairs);
+}
+
+/* IN is = ANY, and NOT IN is <> ALL.  Times of another type can be equal to several numbers. */
+static bool
+describe_list_test(const GsBuilder *builder, const ScalarArrayOpExpr *test, Comparison *result)
+{
+    return describe(test->opno, test->args, test->inputcollid, result) &&
+           result->outcomes == (test->useOr ? GS_IF_EQUAL : IF_UNEQUAL) &&
+           (have_one_form(result) || !is_time(result->left_type)) &&
+           gs_is_safe_constant(builder, result->right);
+}
+
+GsStoredType
+gs_translate_list_test(GsBuilder *builder, ScalarArrayOpExpr *test)
+{
+    Comparison comparison;
+
+    if (!describe_list_test(builder, test, &comparison))
+        return GS_UNTRANSLATED;
+
+    int column = comparable_string_column(builder, &comparison);
+    Elements elements = read_elements(builder, comparison.right);
+
+    if (column != GS_NO_COLUMN)
+        find_among_strings(builder, &comparison, column, &elements);
+    else
+    {
+        GsStoredType type = push_sortable(builder, &comparison, comparison.left);
+        GsPair *numbers;
+
+        if (type.kind == GS_STORED_NONE)
+            return GS_UNTRANSLATED;
+
+        int count = list_numbers(&comparison, type, &elements, &numbers);
+
+        gs_add_step(builder, (GsStep){GS_STEP_LOOKUP,
+                                      .a = gs_add_table(builder, numbers, sizeof(GsPair) * count),
+                                      .b = count});
+    }
+    if (elements.is_null)
+        gs_make_null(builder);
+    else if (elements.has_null)
+    {
+        gs_push_state(builder, GS_VALUE_NULL);
+        gs_add_plain_step(builder, GS_STEP_OR);
+    }
+    else if (elements.count == 0)
+    {
+        /* Not even NULL is in an empty list. */
+        gs_push_number(builder, false);
+        gs_add_plain_step(builder, GS_STEP_AND);
+    }
+    if (!test->useOr)
+        gs_add_plain_step(builder, GS_STEP_NOT);
+    return GS_TRUTH;
+}
+
+/* An enum's numbers are not in its order, and a summary knows nothing of strings. */
+static GsRange *
+whole_range(const GsBuilder *builder, Expr *expression, bool wants_null)
+{
+    int column = gs_find_column(builder, gs_strip_relabeling(expression));
+    GsStoredType type = gs_type_of(gs_strip_relabeling(expression));
+
+    if (column == GS_NO_COLUMN ||
+        (!wants_null && (gs_is_stored_as_string(type) || type.kind == GS_STORED_ENUM)))
+        return NULL;
+
+    GsRange *range = palloc(sizeof(GsRange));
+
+    *range = (GsRange){column, wants_null, PG_INT64_MIN, PG_INT64_MAX};
+    return range;
+}
+
+static int64
+clamp(int128 number)
+{
+    return (int64) Min(Max(number, PG_INT64_MIN), PG_INT64_MAX);
+}
+
+static GsRange *
+range_of_comparison(const GsBuilder *builder, const Comparison *comparison)
+{
+    GsRange *range = whole_range(builder, comparison->left, false);
+
+    if (!range || comparison->outcomes == IF_UNEQUAL ||
+        !gs_is_safe_constant(builder, comparison->right))
+        return NULL;
+
+    NullableDatum constant = gs_constant_value(builder, comparison->right);
+
+    if (constant.isnull)
+        return range;
+
+    Equals equals = find_equals(comparison, gs_type_of(gs_strip_relabeling(comparison->left)),
+                                constant.value);
+    int64 disorder = disorder_near(comparison, constant.value);
+    bool if_equal = comparison->outcomes & GS_IF_EQUAL;
+
+    if (!(comparison->outcomes & GS_IF_LESS))
+        range->least = clamp((if_equal ? equals.first : equals.last + 1) - disorder);
+    if (!(comparison->outcomes & GS_IF_GREATER))
+        range->most = clamp((if_equal ? equals.last : equals.first - 1) + disorder);
+    return range;
+}
+
+static GsRange *
+range_of_list(const GsBuilder *builder, const Comparison *comparison)
+{
+    GsRange *range = whole_range(builder, comparison->left, false);
+    GsPair *numbers;
+
+    if (!range)
+        return NULL;
+
+    Elements elements = read_elements(builder, comparison->right);
+    int count = list_numbers(comparison, gs_type_of(gs_strip_relabeling(comparison->left)),
+                             &elements, &numbers);
+
+    if (count > 0)
+        *range = (GsRange){range->column, false, numbers[0].key, numbers[count - 1].key};
+    return range;
+}
+
+GsRange *
+gs_range_of_qual(const GsBuilder *builder, Expr *qual)
+{
+    Comparison comparison;
+
+    if (gs_find_column(builder, qual) != GS_NO_COLUMN)
+        return NULL;
+    if (IsA(qual, NullTest))
+        return whole_range(builder, ((NullTest *) qual)->arg,
+                           ((NullTest *) qual)->nulltesttype == IS_NULL);
+    if (IsA(qual, OpExpr) && describe_operator((OpExpr *) qual, &comparison))
+        return range_of_comparison(builder, &comparison);
+    if (IsA(qual, ScalarArrayOpExpr) && ((ScalarArrayOpExpr *) qual)->useOr &&
+        describe_list_test(builder, (ScalarArrayOpExpr *) qual, &comparison))
+        return range_of_list(builder, &comparison);
+    return NULL;
+}

@@ -1,0 +1,49 @@
+/*
+ * Turns SQL expressions into steps.  Each function adds steps that push the expression's value, and
+ * returns its type.  If the engines cannot compute it, that is GS_STORED_NONE and the builder is
+ * spoilt, so a caller asks gs_can_translate first.
+ */
+#ifndef GS_TRANSLATE_H
+#define GS_TRANSLATE_H
+
+#include "panel/compile/builder.h"
+
+#define GS_UNTRANSLATED ((GsStoredType){GS_STORED_NONE})
+#define GS_TRUTH ((GsStoredType){GS_STORED_BOOL})
+
+/* translate.c.  Strings are never on the stack, so an expression of such a type is refused. */
+extern GsStoredType gs_translate(GsBuilder *builder, Expr *expression);
+extern GsStoredType gs_can_translate(const GsBuilder *builder, Expr *expression);
+
+/* Replaces the value on top, of this expression, with an integer that sorts as the value does. */
+extern void gs_make_sortable(GsBuilder *builder, Expr *expression, GsStoredType type);
+
+/* compare.c */
+extern GsStoredType gs_translate_comparison(GsBuilder *builder, OpExpr *comparison);
+extern GsStoredType gs_translate_list_test(GsBuilder *builder, ScalarArrayOpExpr *test);
+
+/* No row passes a qual unless this column is in the range, or is NULL if that is what it asks. */
+typedef struct GsRange
+{
+    int column;
+    bool wants_null;
+    int64 least; /* as gs_make_sortable gives them */
+    int64 most;
+} GsRange;
+
+/* NULL if the qual, which can be translated, sets no such range.  A dry run sets only the column. */
+extern GsRange *gs_range_of_qual(const GsBuilder *builder, Expr *qual);
+
+/* patterns.c.  A pattern's test is bound first, and pushed later by the step that this gives. */
+typedef struct GsPatternTest
+{
+    GsStep step;
+    const GsBoundPredicate *bound; /* NULL in a dry run */
+    GsStoredType type;
+} GsPatternTest;
+
+extern bool gs_bind_pattern_test(GsBuilder *builder, Expr *expression, int chain,
+                                 GsPatternTest *test);
+extern void gs_push_pattern_test(GsBuilder *builder, const GsPatternTest *test);
+
+#endif
