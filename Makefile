@@ -6,7 +6,8 @@ ROOT := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
 objects = $(patsubst $(ROOT)/%.$(1),%.o,$(wildcard $(addprefix $(ROOT)/,$(addsuffix /*.$(1),$(2)))))
 
 ENGINE_OBJS := $(call objects,c,src/engine)
-OBJS := $(call objects,c,src src/sql src/planner src/planner/* src/executor src/expression src/search \
+OBJS := $(call objects,c,src src/sql src/planner src/planner/* src/executor src/executor/* \
+	src/panel/* src/expression src/search \
 	src/index src/compiler src/compiler/* src/client) $(ENGINE_OBJS)
 REGRESS = functions round patterns plans nodes security index strings
 REGRESS_OPTS = --encoding=UTF8 --no-locale --load-extension=gpustr

@@ -20,10 +20,14 @@
 #define gs_translate_to_child(root, node, child, parent)                                           \
     adjust_appendrel_attrs_multilevel(root, node, child, parent)
 #define gs_relation_locator(relation) ((relation)->rd_locator)
+#define gs_attribute_map(from, to) build_attrmap_by_name(from, to, false)
+#define gs_forget_presorting(call) ((call)->aggpresorted = false)
 #else
 #define gs_translate_to_child(root, node, child, parent)                                           \
     adjust_appendrel_attrs_multilevel(root, node, (child)->relids, (parent)->relids)
 #define gs_relation_locator(relation) ((relation)->rd_node)
+#define gs_attribute_map(from, to) build_attrmap_by_name(from, to)
+#define gs_forget_presorting(call) ((void) 0)
 #endif
 
 #if PG_VERSION_NUM >= 180000

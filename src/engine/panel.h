@@ -402,7 +402,7 @@ gs_bits_float(int64_t bits)
     return value;
 }
 
-/* With "keeps_zero_sign" this is its own inverse, but for which NaN it gives. */
+/* See GS_STEP_ORDER. */
 GS_INLINE int64_t
 gs_float_order(int64_t bits, bool keeps_zero_sign)
 {
@@ -413,6 +413,13 @@ gs_float_order(int64_t bits, bool keeps_zero_sign)
     if (bits == INT64_MIN && !keeps_zero_sign)
         return 0;
     return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+/* The bits of the double that has this place in that order. */
+GS_INLINE int64_t
+gs_float_of_order(int64_t order)
+{
+    return order < 0 ? order ^ INT64_MAX : order;
 }
 
 /* An accumulator that has taken in nothing.  A sum of floats starts as -0, which adds nothing. */

@@ -5,6 +5,7 @@
 #include "utils/rel.h"
 
 #include "executor/heap_row.h"
+#include "search/heap_scan.h"
 
 GsHeapRow
 gs_heap_row_create(ScanState *node)
@@ -47,6 +48,6 @@ gs_heap_row_fetch(GsHeapRow *row, ItemPointer tid, BufferAccessStrategy strategy
         LockBuffer(row->pinned, BUFFER_LOCK_SHARE);
         LockBuffer(row->pinned, BUFFER_LOCK_UNLOCK);
     }
-    gs_heap_row_point(row, row->pinned, block, ItemPointerGetOffsetNumber(tid));
+    gs_point_at_row(&row->tuple, row->pinned, block, ItemPointerGetOffsetNumber(tid));
     gs_heap_row_store(row, row->pinned);
 }

@@ -25,15 +25,4 @@ extern void gs_heap_row_store(GsHeapRow *row, Buffer buffer);
 
 extern void gs_heap_row_release(GsHeapRow *row);
 
-static inline void
-gs_heap_row_point(GsHeapRow *row, Buffer buffer, BlockNumber block, OffsetNumber offset)
-{
-    Page page = BufferGetPage(buffer);
-    ItemId item = PageGetItemId(page, offset);
-
-    row->tuple.t_data = (HeapTupleHeader) PageGetItem(page, item);
-    row->tuple.t_len = ItemIdGetLength(item);
-    ItemPointerSet(&row->tuple.t_self, block, offset);
-}
-
 #endif

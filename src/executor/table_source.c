@@ -5,11 +5,11 @@
 #include "access/tableam.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
-#include "pgstat.h"
 #include "storage/bufmgr.h"
 
 #include "executor/heap_row.h"
 #include "executor/source.h"
+#include "search/heap_scan.h"
 
 typedef struct TableSource
 {
@@ -21,29 +21,12 @@ typedef struct TableSource
     int count_on_page;
 } TableSource;
 
-/* heap_getnext checks the visibility of a whole page at once.  We then take all of its rows. */
 static bool
 next_page(TableSource *table)
 {
-    HeapScanDesc scan = table->scan;
-
-    CHECK_FOR_INTERRUPTS();
-    if (!heap_getnext(&scan->rs_base, ForwardScanDirection))
-        return false;
-    if (!(scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE))
-        elog(ERROR, "GpuStrScan needs an MVCC snapshot");
     table->next_on_page = 0;
-    table->count_on_page = (int) scan->rs_ntuples;
-    scan->rs_cindex = scan->rs_ntuples - 1;
-    for (int i = 1; i < table->count_on_page; i++)
-        pgstat_count_heap_getnext(scan->rs_base.rs_rd);
-
-    /* Rows lie from the page's end downwards, which the processor is slow to notice. */
-    const char *page = BufferGetPage(scan->rs_cbuf);
-
-    for (int offset = BLCKSZ - 64; offset >= ((PageHeader) page)->pd_upper; offset -= 64)
-        __builtin_prefetch(page + offset);
-    return true;
+    table->count_on_page = gs_heap_next_page(table->scan);
+    return table->count_on_page > 0;
 }
 
 static bool
@@ -124,7 +107,7 @@ fill(GsSource *source, GsBatcher *batcher, GsBatch *batch)
 
         if (table->next_on_page == table->count_on_page && !next_page(table))
             return false;
-        gs_heap_row_point(&table->row, scan->rs_cbuf, scan->rs_cblock,
+        gs_point_at_row(&table->row.tuple, scan->rs_cbuf, scan->rs_cblock,
                           scan->rs_vistuples[table->next_on_page++]);
         if (uses_slot)
         {

@@ -14,10 +14,14 @@
 
 #include "executor/join.h"
 #include "executor/node.h"
+#include "executor/panel/node.h"
 #include "planner/aggregate/paths.h"
 #include "planner/hooks.h"
 #include "planner/join/paths.h"
 #include "planner/notes.h"
+#include "planner/panel/group_path.h"
+#include "planner/panel/scan_path.h"
+#include "planner/panel/top_path.h"
 #include "planner/rewrite/plans.h"
 #include "planner/scan/index_path.h"
 #include "planner/scan/paths.h"
@@ -58,7 +62,10 @@ static void
 add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *entry)
 {
     if (gs_enabled)
+    {
         gs_add_scan_paths(root, rel);
+        gs_add_filter_paths(root, rel);
+    }
     if (previous_scan_paths)
         previous_scan_paths(root, rel, number, entry);
 }
@@ -98,7 +105,12 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
     if (previous_upper_paths)
         previous_upper_paths(root, stage, input, output, extra);
     if (gs_enabled && stage == UPPERREL_GROUP_AGG)
+    {
         gs_add_aggregate_paths(root, input, output, extra);
+        gs_add_group_paths(root, input, output, extra);
+    }
+    else if (gs_enabled && stage == UPPERREL_ORDERED)
+        gs_add_top_paths(root, input, output);
 }
 
 void
@@ -108,6 +120,9 @@ gs_install_hooks(void)
     RegisterCustomScanMethods(&gs_index_methods);
     RegisterCustomScanMethods(&gs_batch_methods);
     RegisterCustomScanMethods(&gs_join_methods);
+    RegisterCustomScanMethods(&gs_result_methods);
+    for (size_t i = 0; i < lengthof(gs_panel_methods); i++)
+        RegisterCustomScanMethods(&gs_panel_methods[i]);
 
     previous_planner = planner_hook;
     planner_hook = plan_query;

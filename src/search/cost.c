@@ -31,8 +31,8 @@ column_width(PlannerInfo *root, const IndexOptInfo *index, int column)
     return width > 0 ? width : get_typavgwidth(exprType(expression), exprTypmod(expression));
 }
 
-static double
-share_of_columns(PlannerInfo *root, const IndexOptInfo *index, uint32 columns)
+double
+gs_share_of_columns(PlannerInfo *root, const IndexOptInfo *index, uint32 columns)
 {
     double read = sizeof(ItemPointerData);
     double all = read;
@@ -48,9 +48,8 @@ share_of_columns(PlannerInfo *root, const IndexOptInfo *index, uint32 columns)
 }
 
 GsSearchCost
-gs_search_cost(PlannerInfo *root, const IndexOptInfo *index, uint32 columns)
+gs_cost_of_pages(double pages)
 {
-    double pages = index->pages * share_of_columns(root, index, columns);
     double resident = 0;
 
     if (pages >= GS_RESIDENT_PAGES_MIN)
@@ -58,6 +57,12 @@ gs_search_cost(PlannerInfo *root, const IndexOptInfo *index, uint32 columns)
     return (GsSearchCost){STARTUP_OPERATORS * cpu_operator_cost,
                           resident * RESIDENT_PAGE_OPERATORS * cpu_operator_cost,
                           (pages - resident) * READ_PAGE_SHARE * seq_page_cost};
+}
+
+GsSearchCost
+gs_search_cost(PlannerInfo *root, const IndexOptInfo *index, uint32 columns)
+{
+    return gs_cost_of_pages(index->pages * gs_share_of_columns(root, index, columns));
 }
 
 void

@@ -14,7 +14,10 @@ typedef struct GsSearchCost
     Cost divisible; /* reading the segments that are not resident */
 } GsSearchCost;
 
+extern GsSearchCost gs_cost_of_pages(double pages);
+
 /* "columns" has a bit for each that is read. */
+extern double gs_share_of_columns(PlannerInfo *root, const IndexOptInfo *index, uint32 columns);
 extern GsSearchCost gs_search_cost(PlannerInfo *root, const IndexOptInfo *index, uint32 columns);
 
 /* The access method's amcostestimate. */

@@ -26,7 +26,7 @@ typedef enum Form
 {
     CALENDAR, /* a unit or field of the local time */
     BIN,      /* date_bin */
-    EPOCH     /* floor(extract(epoch ...) / n) */
+    SECONDS   /* floor(extract(epoch ...) / n) */
 } Form;
 
 typedef struct Bucket
@@ -145,7 +145,7 @@ of_floor(Expr *argument)
     }
     if (!extracts(function, &has_zone) || constant_unit(linitial(arguments)) != DTK_EPOCH)
         return (Bucket){0};
-    return (Bucket){EPOCH, lsecond(arguments), divisor};
+    return (Bucket){SECONDS, lsecond(arguments), divisor};
 }
 
 /* Its time is NULL if the expression is no bucket. */
@@ -190,7 +190,8 @@ gs_bucketed_time(const GsBuilder *builder, Expr *expression)
     Bucket bucket = recognize(builder, expression);
 
     if (!bucket.time || !gs_is_safe_constant(builder, bucket.size) ||
-        !gs_is_safe_constant(builder, bucket.origin) || !gs_is_safe_constant(builder, bucket.zone) ||
+        !gs_is_safe_constant(builder, bucket.origin) ||
+        !gs_is_safe_constant(builder, bucket.zone) ||
         gs_can_translate(builder, bucket.time).kind != GS_STORED_INT64)
         return NULL;
     return bucket.time;
@@ -288,8 +289,8 @@ measure_epoch(const Bucket *bucket, Datum divisor, StringInfo stretches)
         seconds = DatumGetFloat8(divisor);
     else if (bucket->size)
     {
-        const char *digits = DatumGetCString(DirectFunctionCall1(
-            numeric_out, DirectFunctionCall1(numeric_trim_scale, divisor)));
+        const char *digits = DatumGetCString(
+            DirectFunctionCall1(numeric_out, DirectFunctionCall1(numeric_trim_scale, divisor)));
 
         seconds = strchr(digits, '.') ? 0 : strtod(digits, NULL);
     }
@@ -319,7 +320,7 @@ gs_push_bucket(GsBuilder *builder, Expr *expression)
     else
         width = measure_epoch(&bucket, size.value, &stretches);
     if (width > 0)
-        gs_add_step(builder,
-                    (GsStep){GS_STEP_BUCKET, .a = gs_add_table(builder, stretches.data, stretches.len),
-                             .b = stretches.len / sizeof(GsPair), .value = width});
+        gs_add_step(builder, (GsStep){GS_STEP_BUCKET,
+                                      .a = gs_add_table(builder, stretches.data, stretches.len),
+                                      .b = stretches.len / sizeof(GsPair), .value = width});
 }

@@ -32,7 +32,7 @@ gs_is_constant(Node *expression)
 }
 
 GsBuilder
-gs_builder_create(const GsShape *shape, ExprContext *context)
+gs_builder_create(const GsPanelShape *shape, ExprContext *context)
 {
     GsBuilder builder = {shape, context};
 
@@ -215,7 +215,8 @@ read_answer(GsBuilder *builder, uint32 column, const GsGroup *group, const GsPla
         GsPair *positions = palloc(sizeof(GsPair) * group->count);
 
         for (int i = 0; i < group->count; i++)
-            positions[i] = (GsPair){(int64) placement->rank - group->count + 1 + i, group->count - i};
+            positions[i] =
+                (GsPair){(int64) placement->rank - group->count + 1 + i, group->count - i};
         gs_add_step(builder,
                     (GsStep){GS_STEP_LOOKUP,
                              .a = gs_add_table(builder, positions, sizeof(GsPair) * group->count),

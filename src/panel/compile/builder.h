@@ -1,6 +1,6 @@
 /*
- * Collects a panel's steps, tables and patterns, and lays them out.  In a dry run no value is known,
- * and the builder only notes what would be used.
+ * Collects a panel's steps, tables and patterns, and lays them out.  In a dry run no value is
+ * known, and the builder only notes what would be used.
  */
 #ifndef GS_BUILDER_H
 #define GS_BUILDER_H
@@ -21,12 +21,13 @@
 
 typedef struct GsBuilder
 {
-    const GsShape *shape;
+    const GsPanelShape *shape;
     ExprContext *context; /* NULL in a dry run */
     int depth;            /* of the stack */
     int deepest;
     int nsteps;
     int nchains;
+    bool may_raise; /* some step stands for arithmetic that can raise an error */
     uint64 used_columns;
     uint64 read_columns; /* used by more than patterns */
     List *terms;         /* the patterns and roundings that have been translated */
@@ -37,7 +38,7 @@ typedef struct GsBuilder
     List *predicates[GS_PANEL_COLUMNS_MAX]; /* GsBoundPredicate */
 } GsBuilder;
 
-extern GsBuilder gs_builder_create(const GsShape *shape, ExprContext *context);
+extern GsBuilder gs_builder_create(const GsPanelShape *shape, ExprContext *context);
 
 /* A dry run for the same shape, which leaves this builder alone. */
 extern GsBuilder gs_builder_for_trial(const GsBuilder *builder);
@@ -69,7 +70,8 @@ extern GsPanel *gs_builder_finish(GsBuilder *builder, const GsPanel *header, GsM
 static inline GsStoredType
 gs_type_of(const Expr *expression)
 {
-    return gs_stored_type(exprType((const Node *) expression), exprTypmod((const Node *) expression));
+    return gs_stored_type(exprType((const Node *) expression),
+                          exprTypmod((const Node *) expression));
 }
 
 static inline void

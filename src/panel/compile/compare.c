@@ -141,7 +141,8 @@ bisect(const Comparison *comparison, GsStoredType type, Datum constant, int sign
                       : middle > domain.most ? domain.infinities[1]
                                              : middle;
 
-        if (DatumGetInt32(FunctionCall2(&compare, gs_number_to_datum(type, valid), constant)) >= sign)
+        if (DatumGetInt32(FunctionCall2(&compare, gs_number_to_datum(type, valid), constant)) >=
+            sign)
             high = middle;
         else
             low = (int128) middle + 1;
@@ -211,8 +212,8 @@ static void
 compare_with_limit(GsBuilder *builder, uint32 outcomes, int128 limit)
 {
     if (limit > PG_INT64_MAX || limit < PG_INT64_MIN)
-        gs_compare_with(builder, outcomes & (limit > 0 ? GS_IF_LESS : GS_IF_GREATER) ? ANY_OUTCOME : 0,
-                        0);
+        gs_compare_with(builder,
+                        outcomes & (limit > 0 ? GS_IF_LESS : GS_IF_GREATER) ? ANY_OUTCOME : 0, 0);
     else
         gs_compare_with(builder, outcomes, (int64) limit);
 }
@@ -530,8 +531,8 @@ range_of_comparison(const GsBuilder *builder, const Comparison *comparison)
     if (constant.isnull)
         return range;
 
-    Equals equals = find_equals(comparison, gs_type_of(gs_strip_relabeling(comparison->left)),
-                                constant.value);
+    Equals equals =
+        find_equals(comparison, gs_type_of(gs_strip_relabeling(comparison->left)), constant.value);
     int64 disorder = disorder_near(comparison, constant.value);
     bool if_equal = comparison->outcomes & GS_IF_EQUAL;
 

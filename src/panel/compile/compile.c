@@ -52,10 +52,13 @@ add_filters(Compilation *compilation)
 
         GsRange *range = gs_range_of_qual(builder, qual);
 
-        if (range)
-            result->ranges = lappend(result->ranges, range);
+        if (!range)
+            continue;
+        range->qual = qual;
+        result->ranges = lappend(result->ranges, range);
     }
     result->filter_columns = builder->used_columns;
+    result->filter_terms = list_length(builder->terms);
 }
 
 /* Returns a Var for the field, with the type of "stands_for".  Equal fields are kept once. */
@@ -71,10 +74,11 @@ add_field(Compilation *compilation, GsField field, Node *stands_for)
     if (number == list_length(*fields))
     {
         field.key = field.measure ? 0 : (int) compilation->header.nkeys++;
+        field.column = makeVar(INDEX_VAR, (AttrNumber) (number + 1), exprType(stands_for),
+                               exprTypmod(stands_for), exprCollation(stands_for), 0);
         *fields = lappend(*fields, memcpy(palloc(sizeof(field)), &field, sizeof(field)));
     }
-    return (Node *) makeVar(INDEX_VAR, (AttrNumber) (number + 1), exprType(stands_for),
-                            exprTypmod(stands_for), exprCollation(stands_for), 0);
+    return (Node *) ((GsField *) list_nth(*fields, number))->column;
 }
 
 static Node *
@@ -139,7 +143,8 @@ read_arm(Compilation *compilation, const CaseExpr *choice, CaseExpr *numbered)
         arm->expr = (Expr *) makeFuncExpr(
             F_INT4EQ, BOOLOID, list_make2(taken, integer_constant(foreach_current_index(cell) + 1)),
             InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
-        arm->result = (Expr *) read_fields((Node *) lfirst_node(CaseWhen, cell)->result, compilation);
+        arm->result =
+            (Expr *) read_fields((Node *) lfirst_node(CaseWhen, cell)->result, compilation);
         result->args = lappend(result->args, arm);
     }
     result->defresult = (Expr *) read_fields((Node *) choice->defresult, compilation);
@@ -181,10 +186,10 @@ read_fields(Node *node, void *context)
     Expr *expression = (Expr *) node;
 
     check_stack_depth();
-    if (!node || gs_is_constant(node) || (IsA(node, Var) && ((Var *) node)->varno == INDEX_VAR))
-        return node;
-    if (IsA(node, List) || IsA(node, CaseWhen))
+    if (!node || IsA(node, List) || IsA(node, CaseWhen))
         return expression_tree_mutator(node, read_fields, context);
+    if (gs_is_constant(node) || (IsA(node, Var) && ((Var *) node)->varno == INDEX_VAR))
+        return node;
     if (IsA(node, Aggref))
         return read_measure(compilation, (Aggref *) node);
     if (gs_find_column(builder, expression) != GS_NO_COLUMN)
@@ -309,7 +314,7 @@ static bool
 add_order(Compilation *compilation)
 {
     GsBuilder *builder = &compilation->builder;
-    const GsShape *shape = builder->shape;
+    const GsPanelShape *shape = builder->shape;
     GsCompiledPanel *result = compilation->result;
     int taken = 0;
     bool is_whole = true;
@@ -329,12 +334,13 @@ add_order(Compilation *compilation)
         is_whole = string_column == GS_NO_COLUMN;
     }
     compilation->header.nkeys = 2 * taken;
+    result->sort_keys = taken;
     result->keeps_ties = shape->keeps_ties || !is_whole || taken < list_length(shape->outputs);
     return taken > 0 || shape->mode == GS_PANEL_ROWS;
 }
 
 GsCompiledPanel *
-gs_compile_panel(const GsShape *shape, ExprContext *context)
+gs_compile_panel(const GsPanelShape *shape, ExprContext *context)
 {
     GsCompiledPanel *result = palloc0(sizeof(GsCompiledPanel));
     Compilation compilation = {gs_builder_create(shape, context), .result = result};
@@ -348,6 +354,7 @@ gs_compile_panel(const GsShape *shape, ExprContext *context)
     result->used_columns = builder->used_columns;
     result->read_columns = builder->read_columns;
     result->terms = builder->terms;
+    result->may_raise = builder->may_raise;
     if (context)
         result->panel = gs_builder_finish(builder, &compilation.header, result->matchers);
     return result;

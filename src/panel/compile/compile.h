@@ -22,6 +22,7 @@ typedef struct GsField
 {
     Expr *expression;
     GsMeasure *measure;
+    Var *column;
 
     GsStoredType type;
     int key;        /* its number among the keys */
@@ -37,8 +38,10 @@ typedef struct GsCompiledPanel
     uint64 read_columns;   /* used by more than patterns */
     uint64 filter_columns; /* used by the filters */
     List *terms;           /* the patterns and roundings that the engines compute */
+    int filter_terms;      /* so many of those are in the filters */
     List *filters;         /* the quals that they test */
     List *residuals;       /* the others */
+    bool may_raise;        /* see GsBuilder */
     List *ranges;          /* GsRange */
 
     /*
@@ -53,11 +56,12 @@ typedef struct GsCompiledPanel
      * For the top N.  Each sort key is two keys of the panel: 0 or 1 for where NULLs go, and then
      * the value.  "sort_column" is the first sort key, if a segment's summary bounds that.
      */
+    int sort_keys; /* how many of the shape's the engines compute */
     bool keeps_ties;
     int sort_column;
 } GsCompiledPanel;
 
 /* "context" is NULL for a dry run.  Returns NULL if the engines cannot take the shape. */
-extern GsCompiledPanel *gs_compile_panel(const GsShape *shape, ExprContext *context);
+extern GsCompiledPanel *gs_compile_panel(const GsPanelShape *shape, ExprContext *context);
 
 #endif

@@ -77,7 +77,8 @@ argument_of(const Aggref *call)
 static Expr *
 if_counted(const Aggref *call, Expr *each)
 {
-    if (call->aggstar)
+    if (call->aggstar ||
+        (IsA(argument_of(call), Const) && !((Const *) argument_of(call))->constisnull))
         return each;
 
     NullTest *has_value = makeNode(NullTest);
@@ -191,10 +192,11 @@ gs_read_measure(const GsMeasure *measure, const int64 *accumulators)
         return (NullableDatum){.isnull = true};
     if (measure->kind != GS_MEASURE_SUM)
         return (NullableDatum){
-            gs_number_to_datum(measure->type, is_float ? gs_float_order(own[1], true) : own[1])};
+            gs_number_to_datum(measure->type, is_float ? gs_float_of_order(own[1]) : own[1])};
     if (is_wide(measure->type))
         return (NullableDatum){join_halves(own[1], own[2], measure->type.scale)};
-    return (NullableDatum){is_float ? Float8GetDatum(gs_bits_float(own[1])) : Int64GetDatum(own[1])};
+    return (NullableDatum){is_float ? Float8GetDatum(gs_bits_float(own[1]))
+                                    : Int64GetDatum(own[1])};
 }
 
 static Expr *
@@ -233,7 +235,8 @@ Expr *
 gs_measure_of_alike(const Aggref *call, Expr *weight)
 {
     if (is_count(call))
-        return gs_only_where(call->aggfilter, if_counted(call, weight ? weight : bigint_constant(1)));
+        return gs_only_where(call->aggfilter,
+                             if_counted(call, weight ? weight : bigint_constant(1)));
     return gs_only_where(call->aggfilter, OidIsValid(sort_operator(call))
                                               ? argument_of(call)
                                               : weighted_sum(call, weight));

@@ -55,9 +55,9 @@ gs_bind_pattern_test(GsBuilder *builder, Expr *expression, int chain, GsPatternT
     if (column == GS_NO_COLUMN)
         return false;
     builder->terms = lappend(builder->terms, expression);
-    *test = (GsPatternTest){{GS_STEP_PATTERN, column},
-                            .type = {term.predicate.form == GS_FORM_FIRST ? GS_STORED_INT32
-                                                                          : GS_STORED_BOOL}};
+    *test = (GsPatternTest){
+        {GS_STEP_PATTERN, column},
+        .type = {term.predicate.form == GS_FORM_FIRST ? GS_STORED_INT32 : GS_STORED_BOOL}};
     if (!builder->context)
         return true;
 

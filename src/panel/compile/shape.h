@@ -3,8 +3,8 @@
  * and compiles it without values to learn what the engines can do.  The executor compiles it again
  * with them.  Which parts the engines take depends on the shape alone, so the two always agree.
  */
-#ifndef GS_SHAPE_H
-#define GS_SHAPE_H
+#ifndef GS_PANEL_SHAPE_H
+#define GS_PANEL_SHAPE_H
 
 #include "nodes/primnodes.h"
 
@@ -20,9 +20,9 @@ typedef enum GsPanelMode
 #define GS_NULLS_FIRST 2
 
 /* The planner may offer more columns than a panel can use. */
-#define GS_SHAPE_COLUMNS_MAX 64
+#define GS_OFFERED_COLUMNS_MAX 64
 
-typedef struct GsShape
+typedef struct GsPanelShape
 {
     GsPanelMode mode;
     List *columns;   /* the expressions that there are images of, with no relabeling */
@@ -35,9 +35,9 @@ typedef struct GsShape
      */
     List *outputs;
     bool repeats_cells; /* a cell comes once for each of its rows, as a percentile needs */
-    List *directions; /* of each sort key */
-    bool keeps_ties;  /* rows that are equal in all those keys cannot stand in for one another */
-} GsShape;
+    List *directions;   /* of each sort key */
+    bool keeps_ties;    /* rows that are equal in all those keys cannot stand in for one another */
+} GsPanelShape;
 
 /* Whether an expression has the same value for all rows, and can be evaluated by itself. */
 extern bool gs_is_constant(Node *expression);

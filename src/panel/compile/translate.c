@@ -192,6 +192,7 @@ translate_cast(GsBuilder *builder, FuncExpr *cast)
     }
     if (!is_translated(gs_translate(builder, linitial(cast->args))))
         return GS_UNTRANSLATED;
+    builder->may_raise |= step.kind == GS_STEP_NARROW;
     if (step.kind != 0)
         gs_add_step(builder, step);
     return type;
@@ -232,6 +233,7 @@ translate_operator(GsBuilder *builder, OpExpr *call)
         !is_translated(gs_translate(builder, linitial(call->args))) ||
         !is_translated(gs_translate(builder, lsecond(call->args))))
         return GS_UNTRANSLATED;
+    builder->may_raise = true;
     gs_add_step(builder, (GsStep){is_integer(type) ? GS_STEP_INTEGER : GS_STEP_FLOAT,
                                   .a = get_typlen(type) * BITS_PER_BYTE, .b = symbol - symbols});
     return gs_type_of((Expr *) call);
@@ -249,6 +251,8 @@ translate_rounding(GsBuilder *builder, Expr *expression, const GsTerm *term)
     NullableDatum ansi = gs_constant_value(builder, term->option);
 
     builder->terms = lappend(builder->terms, expression);
+    builder->may_raise |=
+        !IsA(term->option, Const) || DatumGetBool(((Const *) term->option)->constvalue);
     if (scale.isnull || ansi.isnull)
         gs_make_null(builder);
     else

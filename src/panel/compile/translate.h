@@ -29,9 +29,11 @@ typedef struct GsRange
     bool wants_null;
     int64 least; /* as gs_make_sortable gives them */
     int64 most;
+    Expr *qual;
 } GsRange;
 
-/* NULL if the qual, which can be translated, sets no such range.  A dry run sets only the column. */
+/* NULL if the qual, which can be translated, sets no such range.  A dry run sets only the column.
+ */
 extern GsRange *gs_range_of_qual(const GsBuilder *builder, Expr *qual);
 
 /* patterns.c.  A pattern's test is bound first, and pushed later by the step that this gives. */

@@ -112,14 +112,21 @@ gs_input_target(PlannerInfo *root, const GsGrouping *grouping, List *arguments)
     return set_pathtarget_cost_width(root, target);
 }
 
-/* Besides its keys, a group can have columns that depend on them, as on a primary key. */
+PathTarget *
+gs_group_target(const GsGrouping *grouping, List *others)
+{
+    PathTarget *target = target_of_keys(grouping);
+
+    add_columns((Node *) list_make2(grouping->results, others), &(Columns){target, true});
+    return target;
+}
+
 PathTarget *
 gs_partial_target(PlannerInfo *root, const GsGrouping *grouping)
 {
-    PathTarget *target = target_of_keys(grouping);
+    PathTarget *target = gs_group_target(grouping, NIL);
     ListCell *cell;
 
-    add_columns((Node *) grouping->results, &(Columns){target, true});
     foreach(cell, grouping->aggregates)
     {
         Aggref *partial = copyObject(lfirst_node(Aggref, cell));

@@ -25,6 +25,12 @@ extern List *gs_movable_arguments(PlannerInfo *root, const GsGrouping *grouping)
  */
 extern PathTarget *gs_input_target(PlannerInfo *root, const GsGrouping *grouping, List *arguments);
 
+/*
+ * The keys, and the columns that the results or "others" read outside any aggregate.  Those depend
+ * on the keys, as on a primary key.
+ */
+extern PathTarget *gs_group_target(const GsGrouping *grouping, List *others);
+
 /* What a partial aggregation gives: the keys, and then each aggregate's partial state. */
 extern PathTarget *gs_partial_target(PlannerInfo *root, const GsGrouping *grouping);
 

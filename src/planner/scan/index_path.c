@@ -1,11 +1,8 @@
 /* Chooses the terms that a column of an index answers, and costs a scan of it. */
 #include "postgres.h"
 
-#include <math.h>
-
 #include "access/table.h"
 #include "access/tableam.h"
-#include "access/visibilitymap.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -13,10 +10,10 @@
 #include "optimizer/paths.h"
 #include "parser/parsetree.h"
 #include "utils/selfuncs.h"
-#include "utils/spccache.h"
 
 #include "expression/stored.h"
 #include "planner/scan/choice.h"
+#include "planner/scan/heap_cost.h"
 #include "planner/scan/index_path.h"
 #include "search/cost.h"
 #include "settings.h"
@@ -39,41 +36,6 @@ gs_is_own_index_info(const IndexOptInfo *index)
     return (void *) index->amcostestimate == (void *) gs_estimate_bitmap;
 }
 
-/* From the map itself, since pg_class lags behind the very changes that matter here. */
-static double
-share_not_visible(Relation table, const RelOptInfo *rel)
-{
-    BlockNumber visible;
-
-    visibilitymap_count(table, &visible, NULL);
-    return rel->pages > visible ? 1 - (double) visible / rel->pages : 0;
-}
-
-/* These two are as for a bitmap heap scan. */
-static double
-pages_holding(double rows, double among)
-{
-    return among > 0 ? Min(2 * among * rows / (2 * among + rows), among) : 0;
-}
-
-static Cost
-cost_of_reading(const RelOptInfo *rel, double pages)
-{
-    double random;
-    double sequential;
-
-    get_tablespace_page_costs(rel->reltablespace, &random, &sequential);
-    return pages * (random - (random - sequential) * sqrt(pages / Max(rel->pages, 1)));
-}
-
-/* As PostgreSQL reckons it: the leader does less of the work, the more workers it has. */
-static double
-count_processes(int workers)
-{
-    return workers == 0 ? 1
-                        : workers + (parallel_leader_participation ? Max(1 - 0.3 * workers, 0) : 0);
-}
-
 /* "filter" has the quals that the index answers, and "others" those that need the row. */
 static void
 set_costs(PlannerInfo *root, Path *path, Relation table, IndexOptInfo *index, int column,
@@ -81,16 +43,16 @@ set_costs(PlannerInfo *root, Path *path, Relation table, IndexOptInfo *index, in
 {
     RelOptInfo *rel = index->rel;
     GsSearchCost search = gs_search_cost(root, index, 1U << column);
-    double processes = count_processes(path->parallel_workers);
+    double processes = gs_count_processes(path->parallel_workers);
     double matching = goal->drops_unmatched ? goal->joined_selectivity : 1;
     double selectivity =
         matching * clauselist_selectivity(root, add_predicate_to_index_quals(index, filter),
                                           (int) rel->relid, JOIN_INNER, NULL);
 
     /* A count visits only the rows on pages that are not all-visible. */
-    double visited = goal->counts ? share_not_visible(table, rel) : 1;
+    double visited = goal->counts ? gs_share_not_visible(table, rel) : 1;
     double among = rel->pages * visited;
-    double pages = pages_holding(rel->tuples * visited * selectivity, among);
+    double pages = gs_pages_holding(rel->tuples * visited * selectivity, among);
     double fetched =
         rel->tuples * visited * Max(selectivity, goal->counts ? COUNTED_SELECTIVITY_MIN : 0);
     Cost visit = PAGE_VISIT_TUPLES * cpu_tuple_cost;
@@ -98,8 +60,8 @@ set_costs(PlannerInfo *root, Path *path, Relation table, IndexOptInfo *index, in
 
     cost_qual_eval(&others_cost, others, root);
 
-    Cost serial = search.on_gpu + Max(cost_of_reading(rel, pages) - pages * visit, 0);
-    Cost divisible = search.divisible + pages_holding(fetched, among) * visit +
+    Cost serial = search.on_gpu + Max(gs_cost_of_reading(rel, pages) - pages * visit, 0);
+    Cost divisible = search.divisible + gs_pages_holding(fetched, among) * visit +
                      fetched * (cpu_tuple_cost + others_cost.per_tuple);
     double share = gs_force ? FORCED_COST_SHARE : 1;
 

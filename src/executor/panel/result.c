@@ -1,0 +1,66 @@
+/* GpuStrResult, which only evaluates its quals and target list on its child's rows. */
+#include "postgres.h"
+
+#include "executor/executor.h"
+
+#include "executor/columns.h"
+#include "executor/panel/node.h"
+
+static void
+begin(CustomScanState *node, EState *estate, int eflags)
+{
+    Plan *child = linitial(((CustomScan *) node->ss.ps.plan)->custom_plans);
+
+    node->custom_ps = list_make1(ExecInitNode(child, estate, eflags));
+}
+
+/* The child is an aggregate, whose rows are virtual tuples, as this node's scan tuples have to be.
+ */
+static TupleTableSlot *
+next_child_row(ScanState *node)
+{
+    TupleTableSlot *row = ExecProcNode(linitial(((CustomScanState *) node)->custom_ps));
+
+    Assert(TupIsNull(row) || TTS_IS_VIRTUAL(row));
+    return row;
+}
+
+static bool
+recheck(ScanState *node, TupleTableSlot *row)
+{
+    return true;
+}
+
+static TupleTableSlot *
+next_row(CustomScanState *node)
+{
+    return ExecScan(&node->ss, next_child_row, recheck);
+}
+
+static void
+rescan(CustomScanState *node)
+{
+    gs_rescan_child(&node->ss.ps, linitial(node->custom_ps));
+}
+
+static void
+end(CustomScanState *node)
+{
+    ExecEndNode(linitial(node->custom_ps));
+}
+
+static Node *
+create_state(CustomScan *scan)
+{
+    static const CustomExecMethods methods = {.CustomName = "GpuStrResult",
+                                              .BeginCustomScan = begin,
+                                              .ExecCustomScan = next_row,
+                                              .EndCustomScan = end,
+                                              .ReScanCustomScan = rescan};
+    CustomScanState *state = makeNode(CustomScanState);
+
+    state->methods = &methods;
+    return (Node *) state;
+}
+
+const CustomScanMethods gs_result_methods = {"GpuStrResult", create_state};

@@ -1,0 +1,179 @@
+/* Lists the segments of a round, prunes them by their summaries, and puts them in order. */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "pgstat.h"
+#include "port/pg_bitutils.h"
+#include "storage/predicate.h"
+#include "utils/memutils.h"
+
+#include "panel/run/round.h"
+#include "search/visibility.h"
+
+/* Changed pages are counted for stretches of this much of the visibility map. */
+#define STRETCH_BYTES 64
+#define ALL_VISIBLE_BITS UINT64CONST(0x5555555555555555)
+
+static bool
+is_ruled_out(const GsPanelScan *scan, int table, const GsSegment *segment)
+{
+    ListCell *cell;
+
+    foreach(cell, scan->compiled->ranges)
+    {
+        const GsRange *range = lfirst(cell);
+        GsSummary summary =
+            gs_segment_summary(segment, scan->tables[table].image_numbers[range->column]);
+        bool overlaps =
+            summary.has_value && summary.most >= range->least && summary.least <= range->most;
+
+        if (!summary.has_undecided && !(range->wants_null ? summary.has_null : overlaps))
+            return true;
+    }
+    return false;
+}
+
+/* The map's last byte may have bits for blocks that the heap lacks, which count as changed. */
+static void
+copy_map(GsRoundTable *table, Relation heap)
+{
+    table->map = gs_copy_visibility(heap);
+
+    uint64 stretches = gs_divide_up(table->map.size, STRETCH_BYTES);
+    uint32 changed = 0;
+
+    table->changed_before = palloc(sizeof(uint32) * (stretches + 1));
+    for (uint64 byte = 0; byte < table->map.size; byte += sizeof(uint64))
+    {
+        uint64 bits = PG_UINT64_MAX;
+
+        if (byte % STRETCH_BYTES == 0)
+            table->changed_before[byte / STRETCH_BYTES] = changed;
+        if (byte + sizeof(bits) <= table->map.size)
+            memcpy(&bits, table->map.map + byte, sizeof(bits));
+        else
+            memcpy(&bits, table->map.map + byte, table->map.size - byte);
+        if (~bits & ALL_VISIBLE_BITS)
+            changed += pg_popcount64(~bits & ALL_VISIBLE_BITS);
+    }
+    table->changed_before[stretches] = changed;
+}
+
+uint32
+gs_changed_pages(const GsRoundSegment *segment)
+{
+    const GsRoundTable *table = segment->table;
+    uint64 first = segment->segment.first_block / GS_BLOCKS_PER_MAP_BYTE;
+    uint64 last = segment->segment.last_block / GS_BLOCKS_PER_MAP_BYTE;
+
+    if (segment->is_replacement || first >= table->map.size)
+        return segment->segment.header.entries;
+    return table->changed_before[Min(last, table->map.size - 1) / STRETCH_BYTES + 1] -
+           table->changed_before[first / STRETCH_BYTES] + (last >= table->map.size);
+}
+
+static void
+add_table(GsPanelScan *scan, GsRound *round, int number)
+{
+    const GsPanelTable *planned = &scan->tables[number];
+    Snapshot snapshot = scan->node->ps.state->es_snapshot;
+    Relation heap = gs_panel_heap(scan, number);
+    Relation relation = index_open(planned->index, AccessShareLock);
+    GsRoundTable *table = palloc0(sizeof(GsRoundTable));
+    int segments_before = list_length(round->segments);
+
+    PredicateLockRelation(heap, snapshot);
+    PredicateLockRelation(relation, snapshot);
+    pgstat_count_index_scan(relation);
+    table->number = number;
+    table->index = gs_index_open(relation, NULL);
+    for (int column = 0; column <= list_length(scan->shape->columns); column++)
+        table->wanted |= UINT64CONST(1) << planned->image_numbers[column];
+    round->tables = lappend(round->tables, table);
+
+    /* A slot that was added after the parallel query began holds nothing that it sees. */
+    uint32 nslots =
+        Min(table->index.meta.nslots, planned->claims ? planned->nslots : PG_UINT32_MAX);
+
+    for (uint32 slot = 0; slot < nslots; slot++)
+    {
+        GsSegment segment = gs_segment_read(&table->index, slot);
+
+        if (segment.header.entries == segment.header.dead_entries)
+            continue;
+        gs_panel_scan_bind(scan);
+        if (is_ruled_out(scan, number, &segment))
+        {
+            scan->counters[GS_PANEL_SKIPPED_SEGMENTS] += gs_claim_slot(planned, slot);
+            continue;
+        }
+
+        GsRoundSegment *kept = palloc(sizeof(GsRoundSegment));
+
+        *kept = (GsRoundSegment){table, segment, gs_top_best_case(scan, number, &segment)};
+        round->segments = lappend(round->segments, kept);
+        round->pages += segment.header.pages;
+        round->most_entries = Max(round->most_entries, segment.header.entries);
+    }
+    if (scan->shape->mode != GS_PANEL_ROWS && list_length(round->segments) > segments_before)
+        copy_map(table, heap);
+}
+
+static int
+compare_positions(const GsRoundSegment *a, const GsRoundSegment *b)
+{
+    if (a->table != b->table)
+        return a->table->number - b->table->number;
+    return (a->segment.slot > b->segment.slot) - (a->segment.slot < b->segment.slot);
+}
+
+/*
+ * The most promising first, for a top N.  Otherwise the newest, which are the most likely to need
+ * the heap, so that parallel processes end together.
+ */
+static int
+compare_segments(const ListCell *a, const ListCell *b)
+{
+    int order = gs_compare_best_cases(&((GsRoundSegment *) lfirst(a))->best,
+                                      &((GsRoundSegment *) lfirst(b))->best);
+
+    return order != 0 ? order : compare_positions(lfirst(b), lfirst(a));
+}
+
+/* Partitions come in the order of their keys, so a descending top N is best begun at the end. */
+GsRound *
+gs_round_open(GsPanelScan *scan, int *position)
+{
+    bool is_backwards =
+        scan->shape->directions && (linitial_int(scan->shape->directions) & GS_DESCENDING);
+    MemoryContext context =
+        AllocSetContextCreate(scan->context, "gpustr round", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(context);
+    GsRound *round = palloc0(sizeof(GsRound));
+
+    round->context = context;
+    for (; *position < scan->ntables && list_length(round->tables) < GS_JOB_TABLES_MAX; ++*position)
+    {
+        int number = is_backwards ? scan->ntables - 1 - *position : *position;
+
+        if (OidIsValid(scan->tables[number].index))
+            add_table(scan, round, number);
+    }
+    if (scan->shape->mode != GS_PANEL_ROWS)
+        list_sort(round->segments, compare_segments);
+    MemoryContextSwitchTo(caller);
+    if (round->tables)
+        return round;
+    gs_round_close(round);
+    return NULL;
+}
+
+void
+gs_round_close(GsRound *round)
+{
+    ListCell *cell;
+
+    foreach(cell, round->tables)
+        index_close(((GsRoundTable *) lfirst(cell))->index.relation, NoLock);
+    MemoryContextDelete(round->context);
+}

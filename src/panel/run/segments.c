@@ -1,0 +1,442 @@
+/*
+ * Runs a panel over indexes.  A step claims some segments and asks the GPU to run them.  Those that
+ * are not resident are loaded if there is room, and otherwise read from their pages.
+ *
+ * VACUUM may replace a segment at any time, and its entries then have other numbers.  So all that
+ * has to be read of a segment is read before any of its output is taken in.
+ */
+#include "postgres.h"
+
+#include "utils/memutils.h"
+
+#include "client/server.h"
+#include "index/images.h"
+#include "panel/run/round.h"
+#include "search/cost.h"
+#include "search/load.h"
+#include "settings.h"
+
+/* A scan that may stop early starts with one segment, and takes this many times more each step. */
+#define RAMP_FACTOR 8
+
+/* A parallel process claims this many segments, or fewer if they have so many changed pages. */
+#define PARALLEL_SEGMENTS 8
+#define PARALLEL_CHANGED_PAGES 2000
+
+/* A growing segment is loaded again once the GPU lacks more than these rows, and this share. */
+#define UNLOADED_ROWS_MAX 1024
+#define UNLOADED_SHARE 8
+
+typedef struct GsSegmentScan
+{
+    int next_table;
+    GsRound *round;
+    int next_segment;
+    List *claimed; /* and not run yet */
+    List *to_read; /* that the GPU left to us */
+    int step_size;
+    bool has_overflowed;
+
+    GsPanelRunner *runner;
+    bool has_gpu;
+    bool awaits_server; /* it was not running yet, so the scan has begun on the CPU */
+    bool may_load;
+    MemoryContext step_context;
+} GsSegmentScan;
+
+/* A segment's entries from one on, in this process's memory. */
+typedef struct LocalPiece
+{
+    GsPiece piece;
+    GsPlacedImage images[GS_PANEL_COLUMNS_MAX + 1];
+} LocalPiece;
+
+static void
+take_replacement(GsRoundSegment *segment)
+{
+    segment->segment = gs_segment_read(&segment->table->index, segment->segment.slot);
+    segment->is_replacement = true;
+}
+
+/* Describes the segment as a resident piece, with its tombstones as they are now. */
+static GsPiece
+make_piece(const GsPanelScan *scan, GsRoundSegment *claimed)
+{
+    const GsRoundTable *table = claimed->table;
+    const GsSegment *segment = &claimed->segment;
+    uint8 *tombstones;
+    bool any_dead;
+
+    for (;;)
+    {
+        tombstones = palloc(gs_tombstones_size(segment));
+        if (gs_read_tombstones(&table->index, segment, tombstones, &any_dead))
+            break;
+        take_replacement(claimed);
+    }
+    if (!any_dead)
+        pfree(tombstones);
+
+    uint32 entries = segment->header.entries;
+    uint32 unloaded =
+        segment->header.is_sealed ? 0 : Max(UNLOADED_ROWS_MAX, entries / UNLOADED_SHARE);
+
+    return (GsPiece){.table = table->number,
+                     .end = entries,
+                     .bytes = (uint64) segment->header.pages * BLCKSZ,
+                     .index = table->index.relation,
+                     .name = gs_segment_name(segment),
+                     .image_numbers = scan->tables[table->number].image_numbers,
+                     .least_rows = entries - Min(entries, unloaded),
+                     .skips = any_dead ? tombstones : NULL,
+                     .is_all_visible = gs_changed_pages(claimed) == 0,
+                     .map = claimed->is_replacement ? (GsVisibility){0} : table->map,
+                     .first_block = segment->first_block,
+                     .last_block = segment->last_block};
+}
+
+/* Reads the piece's entries from "first" on into "memory".  False if the segment was replaced. */
+static bool
+read_piece(const GsPanelScan *scan, GsRoundSegment *claimed, const GsPiece *piece, uint32 first,
+           char *memory, LocalPiece *local)
+{
+    GsPlacedImage images[GS_TIDS_IMAGE + 1];
+
+    if (!gs_read_images(&claimed->table->index, &claimed->segment, claimed->table->wanted, first,
+                        memory, images))
+    {
+        take_replacement(claimed);
+        return false;
+    }
+    for (uint32 column = 0; column <= scan->compiled->panel->ncolumns; column++)
+        local->images[column] = images[piece->image_numbers[column]];
+    local->piece = *piece;
+    local->piece.images = local->images;
+    local->piece.end -= first;
+    local->piece.first_skip_bit = first;
+    return true;
+}
+
+static uint64
+size_from(const GsRoundSegment *claimed, uint32 first)
+{
+    return gs_images_size_max(&claimed->table->index, &claimed->segment, claimed->table->wanted,
+                              first);
+}
+
+/* Sending a segment to the GPU takes longer than running it here, so it has to be asked for. */
+static GsEngine
+local_engine(void)
+{
+    return gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU;
+}
+
+static void
+run_from_pages(GsPanelScan *scan, GsRoundSegment *claimed)
+{
+    GsPanelRunner *runner = scan->segments->runner;
+    GsEngine engine = local_engine();
+    LocalPiece local;
+    GsPiece piece;
+
+    MemoryContext caller = MemoryContextSwitchTo(scan->segments->round->context);
+
+    gs_index_read_in_bulk(&claimed->table->index);
+    MemoryContextSwitchTo(caller);
+    do
+    {
+        piece = make_piece(scan, claimed);
+        if (piece.end == 0)
+            return;
+    } while (!read_piece(scan, claimed, &piece, 0,
+                         gs_panel_runner_room(runner, &engine, size_from(claimed, 0), piece.end),
+                         &local));
+    gs_panel_runner_submit(runner, engine, &local.piece, 1, gs_top_bound(scan));
+    (void) gs_panel_finish_piece(scan, runner, &local.piece);
+    scan->counters[GS_PANEL_READ_SEGMENTS]++;
+}
+
+/* Reads what the resident pieces lack.  False if a segment was replaced, which voids the job. */
+static bool
+read_unloaded_rows(const GsPanelScan *scan, List *segments, const GsPiece *pieces, List **locals)
+{
+    ListCell *cell;
+
+    foreach(cell, segments)
+    {
+        const GsPiece *piece = &pieces[foreach_current_index(cell)];
+
+        if (piece->reached == 0 || piece->reached == piece->end)
+            continue;
+
+        char *memory = palloc(size_from(lfirst(cell), piece->reached) + GS_JOB_ALIGN);
+        LocalPiece *local = palloc(sizeof(LocalPiece));
+
+        if (!read_piece(scan, lfirst(cell), piece, piece->reached,
+                        (char *) TYPEALIGN(GS_JOB_ALIGN, memory), local))
+            return false;
+        local->piece.bytes = 0;
+        *locals = lappend(*locals, local);
+    }
+    return true;
+}
+
+static void
+run_unloaded_rows(GsPanelScan *scan, List *locals)
+{
+    GsPanelRunner *runner = scan->segments->runner;
+    ListCell *cell;
+
+    foreach(cell, locals)
+    {
+        GsPiece *piece = &((LocalPiece *) lfirst(cell))->piece;
+        GsEngine engine = local_engine();
+
+        (void) gs_panel_runner_room(runner, &engine, 0, piece->end);
+        gs_panel_runner_submit(runner, engine, piece, 1, gs_top_bound(scan));
+        (void) gs_panel_finish_piece(scan, runner, piece);
+    }
+}
+
+static List *
+append_in_round(const GsSegmentScan *state, List *list, GsRoundSegment *segment)
+{
+    MemoryContext caller = MemoryContextSwitchTo(state->round->context);
+
+    list = lappend(list, segment);
+    MemoryContextSwitchTo(caller);
+    return list;
+}
+
+/* The pieces of a table come together, and each table's are loaded at once. */
+static void
+load_missing(GsPanelScan *scan, List *segments, const GsPiece *pieces)
+{
+    GsSegmentScan *state = scan->segments;
+    List *slots = NIL;
+    uint64 wanted = 0;
+
+    for (int i = 0; i < list_length(segments) && state->may_load; i++)
+    {
+        const GsRoundSegment *segment = list_nth(segments, i);
+
+        if (pieces[i].missing != 0 && !segment->was_loaded)
+        {
+            slots = lappend_int(slots, (int) segment->segment.slot);
+            for (uint64 bits = pieces[i].missing; bits != 0; bits &= bits - 1)
+                wanted |= UINT64CONST(1) << pieces[i].image_numbers[gs_lowest_bit(bits)];
+        }
+        if (slots && (i + 1 == list_length(segments) || pieces[i + 1].table != pieces[i].table))
+        {
+            state->may_load = gs_load_images(pieces[i].index, slots, wanted, false) == GS_DONE;
+            slots = NIL;
+            wanted = 0;
+        }
+    }
+}
+
+/* Segments that have just been loaded stay claimed, for the next step. */
+static void
+sort_out_segments(GsPanelScan *scan, List *segments, const GsPiece *pieces)
+{
+    GsSegmentScan *state = scan->segments;
+    bool might_load = state->may_load;
+    ListCell *cell;
+
+    load_missing(scan, segments, pieces);
+    state->claimed = list_delete_first_n(state->claimed, list_length(segments));
+    foreach(cell, segments)
+    {
+        const GsPiece *piece = &pieces[foreach_current_index(cell)];
+        GsRoundSegment *segment = lfirst(cell);
+
+        if (piece->reached > 0)
+            scan->counters[GS_PANEL_RESIDENT_SEGMENTS]++;
+        else if (piece->missing != 0 && might_load && !segment->was_loaded)
+        {
+            segment->was_loaded = true;
+            state->claimed = append_in_round(state, state->claimed, segment);
+        }
+        else
+            state->to_read = append_in_round(state, state->to_read, segment);
+    }
+}
+
+/* Finds more room, or tries fewer segments, or reads a lone one so that it can be run in parts. */
+static void
+recover_from_overflow(GsSegmentScan *state, int count, uint64 overflows)
+{
+    if ((overflows & GS_CELLS_OVERFLOW) && gs_panel_runner_grow(state->runner, false))
+        return;
+    state->has_overflowed = true;
+    state->step_size = (count + 3) / 4;
+    if (count == 1)
+    {
+        state->to_read = append_in_round(state, state->to_read, linitial(state->claimed));
+        state->claimed = list_delete_first(state->claimed);
+    }
+}
+
+static int
+compare_tables(const ListCell *a, const ListCell *b)
+{
+    return ((GsRoundSegment *) lfirst(a))->table->number -
+           ((GsRoundSegment *) lfirst(b))->table->number;
+}
+
+/* Runs some of the claimed segments, or leaves them claimed and changes how they will be tried. */
+static void
+run_on_gpu(GsPanelScan *scan)
+{
+    GsSegmentScan *state = scan->segments;
+    int count = Min(list_length(state->claimed), state->step_size);
+    List *segments = list_truncate(list_copy(state->claimed), count);
+    GsPiece *pieces = palloc(sizeof(GsPiece) * count);
+    List *locals = NIL;
+    GsPanelOutput output;
+
+    list_sort(segments, compare_tables);
+    for (int i = 0; i < count; i++)
+        pieces[i] = make_piece(scan, list_nth(segments, i));
+    gs_panel_runner_submit(state->runner, GS_GPU, pieces, count, gs_top_bound(scan));
+    state->has_gpu = gs_panel_runner_finish(state->runner, &output);
+    if (state->has_gpu && output.totals.overflows != 0)
+        recover_from_overflow(state, count, output.totals.overflows);
+    else if (state->has_gpu && read_unloaded_rows(scan, segments, pieces, &locals))
+    {
+        (void) gs_panel_take_output(scan, state->runner, pieces, count, output);
+        run_unloaded_rows(scan, locals);
+        sort_out_segments(scan, segments, pieces);
+        if (!state->has_overflowed && !state->claimed)
+            state->step_size = Min(state->step_size * RAMP_FACTOR, GS_TARGETS_MAX);
+    }
+}
+
+static int
+most_at_once(const GsPanelScan *scan)
+{
+    return scan->is_shared ? PARALLEL_SEGMENTS : GS_TARGETS_MAX;
+}
+
+static void
+claim_segments(GsPanelScan *scan)
+{
+    GsSegmentScan *state = scan->segments;
+    List *segments = state->round->segments;
+    int wanted = state->has_gpu ? Min(state->step_size, most_at_once(scan)) : 1;
+    uint64 changed_pages = 0;
+
+    while (state->next_segment < list_length(segments) && list_length(state->claimed) < wanted &&
+           (!scan->is_shared || changed_pages < PARALLEL_CHANGED_PAGES))
+    {
+        GsRoundSegment *segment = list_nth(segments, state->next_segment++);
+
+        if (!gs_claim_slot(&scan->tables[segment->table->number], segment->segment.slot))
+            continue;
+        if (gs_top_rules_out(scan, &segment->best))
+        {
+            scan->counters[GS_PANEL_SKIPPED_SEGMENTS]++;
+            continue;
+        }
+        state->claimed = append_in_round(state, state->claimed, segment);
+        changed_pages += gs_changed_pages(segment);
+    }
+}
+
+/* Starts the GPU server if need be, but waits for it only under gpustr.engine = gpu. */
+static void
+connect_to_gpu(GsPanelScan *scan)
+{
+    GsSegmentScan *state = scan->segments;
+    const GsRound *round = state->round;
+    bool was_running = gs_server_is_running();
+
+    state->has_gpu = gs_panel_runner_connect(
+        state->runner, Min(list_length(round->segments), most_at_once(scan)), round->most_entries);
+    state->awaits_server = !state->has_gpu && !was_running;
+}
+
+/* False if there is no next round. */
+static bool
+open_next_round(GsPanelScan *scan)
+{
+    GsSegmentScan *state = scan->segments;
+
+    if (state->round)
+        gs_round_close(state->round);
+    state->round = NULL;
+    state->round = gs_round_open(scan, &state->next_table);
+    state->next_segment = 0;
+    if (!state->round || !state->round->segments)
+        return state->round != NULL;
+    if (!state->runner)
+        state->runner = gs_panel_runner_create(scan->compiled->panel, false);
+    state->has_gpu = state->awaits_server = false;
+    if (gs_engine == GS_ENGINE_GPU ||
+        (gs_engine == GS_ENGINE_AUTO && state->round->pages >= GS_RESIDENT_PAGES_MIN))
+        connect_to_gpu(scan);
+    return true;
+}
+
+static GsSegmentScan *
+begin_scan(const GsPanelScan *scan)
+{
+    MemoryContext context =
+        AllocSetContextCreate(scan->context, "gpustr segments", ALLOCSET_DEFAULT_SIZES);
+    GsSegmentScan *state = MemoryContextAllocZero(context, sizeof(GsSegmentScan));
+
+    state->step_size = scan->shape->mode == GS_PANEL_GROUPS ? GS_TARGETS_MAX : 1;
+    state->may_load = true;
+    state->step_context = AllocSetContextCreate(context, "gpustr step", ALLOCSET_DEFAULT_SIZES);
+    return state;
+}
+
+bool
+gs_step_through_segments(GsPanelScan *scan)
+{
+    GsSegmentScan *state = scan->segments = scan->segments ? scan->segments : begin_scan(scan);
+    MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(state));
+
+    while (!state->claimed && !state->to_read)
+    {
+        if (state->round && state->next_segment < list_length(state->round->segments))
+        {
+            if (state->awaits_server && gs_server_is_running())
+                connect_to_gpu(scan);
+            claim_segments(scan);
+        }
+        else if (!open_next_round(scan))
+        {
+            MemoryContextSwitchTo(caller);
+            gs_close_segments(scan);
+            return false;
+        }
+    }
+
+    List **to_read = state->to_read || state->has_gpu ? &state->to_read : &state->claimed;
+
+    MemoryContextSwitchTo(state->step_context);
+    if (*to_read)
+    {
+        run_from_pages(scan, linitial(*to_read));
+        *to_read = list_delete_first(*to_read);
+    }
+    else
+        run_on_gpu(scan);
+    MemoryContextSwitchTo(caller);
+    MemoryContextReset(state->step_context);
+    return true;
+}
+
+void
+gs_close_segments(GsPanelScan *scan)
+{
+    GsSegmentScan *state = scan->segments;
+
+    if (!state)
+        return;
+    scan->segments = NULL;
+    if (state->round)
+        gs_round_close(state->round);
+    MemoryContextDelete(GetMemoryChunkContext(state));
+}
