@@ -3,7 +3,7 @@
 
 #include "index/chunk.h"
 
-static void
+__attribute__((noreturn)) static void
 bad_chunk(const GsHandle *frozen)
 {
     gs_segment_damaged(frozen, "describes a chunk that is not valid");
@@ -25,7 +25,6 @@ find_chunk(const GsHandle *frozen, GsChunkKind kind, int column)
             return chunk;
         }
     bad_chunk(frozen);
-    pg_unreachable();
 }
 
 static bool

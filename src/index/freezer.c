@@ -108,9 +108,10 @@ grow(GsFreezer *freezer)
 static void
 add_tid(GsFreezer *freezer, GsTid tid)
 {
-    GsTidRun *last = freezer->nruns > 0 ? &freezer->runs[freezer->nruns - 1] : NULL;
+    GsTidRun *last = &freezer->runs[Max(freezer->nruns, 1) - 1];
 
-    if (last && last->block == gs_tid_block(tid) && last->offset + last->count == tid.offset)
+    if (freezer->nruns > 0 && last->block == gs_tid_block(tid) &&
+        last->offset + last->count == tid.offset)
         last->count++;
     else
         freezer->runs[freezer->nruns++] = (GsTidRun){gs_tid_block(tid), tid.offset, 1};

@@ -19,10 +19,6 @@ typedef struct Plan
     GsImage bounds[GS_TIDS_IMAGE + 1];
 } Plan;
 
-#define FOR_EACH_IMAGE(number, wanted)                                                             \
-    for (int number = 0; (number) <= GS_TIDS_IMAGE; (number)++)                                    \
-        if ((wanted) &GS_WANT(number))
-
 static GsImage
 entries_image(const GsSegment *segment, int column)
 {
@@ -91,7 +87,7 @@ make_plan(Plan *plan, const GsIndex *index, const GsSegment *segment, uint64 wan
     if (!gs_handle_open(&plan->handle, index, segment) ||
         !gs_tail_seek(&plan->handle, first_entry, &plan->position))
         return false;
-    FOR_EACH_IMAGE(number, wanted)
+    for (int number = -1; gs_next_image(wanted, &number);)
         plan->bounds[number] = is_frozen ? frozen_bound(&plan->handle, number)
                                          : tail_bound(&plan->handle, plan->position, number);
     return true;
@@ -112,7 +108,7 @@ gs_images_size_max(const GsIndex *index, const GsSegment *segment, uint64 wanted
     Plan plan;
 
     if (make_plan(&plan, index, segment, wanted, first_entry))
-        FOR_EACH_IMAGE(number, wanted)
+        for (int number = -1; gs_next_image(wanted, &number);)
             size += room_for(&plan.bounds[number]);
     return size;
 }
@@ -219,7 +215,7 @@ read_tail_images(Plan *plan, GsPlacedImage *images)
     GsRowBuffer into = {.max_rows = plan->handle.segment.header.entries - plan->position.entry};
 
     into.records = palloc((size_t) into.max_rows * index->records.size);
-    FOR_EACH_IMAGE(number, plan->wanted & ~GS_WANT(GS_TIDS_IMAGE))
+    for (int number = -1; gs_next_image(plan->wanted, &number);)
         if (images[number].image.kind == GS_IMAGE_ENTRIES)
         {
             columns[number] = gs_image_column(&images[number].image, images[number].block);
@@ -229,7 +225,7 @@ read_tail_images(Plan *plan, GsPlacedImage *images)
 
     bool is_current = gs_tail_read(&plan->handle, &plan->position, index->meta.tail_pages, &into);
 
-    FOR_EACH_IMAGE(number, is_current ? plan->wanted : 0)
+    for (int number = -1; is_current && gs_next_image(plan->wanted, &number);)
     {
         GsImage *image = &images[number].image;
 
@@ -257,14 +253,14 @@ gs_read_images(const GsIndex *index, const GsSegment *segment, uint64 wanted, ui
     Assert(first_entry < segment->header.entries);
     if (!make_plan(&plan, index, segment, wanted, first_entry))
         return false;
-    FOR_EACH_IMAGE(number, wanted)
+    for (int number = -1; gs_next_image(wanted, &number);)
     {
         images[number] = (GsPlacedImage){plan.bounds[number], next};
         next += room_for(&plan.bounds[number]);
     }
     if (!segment->header.is_frozen)
         return read_tail_images(&plan, images);
-    FOR_EACH_IMAGE(number, wanted)
+    for (int number = -1; gs_next_image(wanted, &number);)
         if (!read_frozen_image(&plan.handle, number, &images[number]))
             return false;
     return true;

@@ -18,6 +18,17 @@ gs_all_images(const GsIndex *index)
     return (GS_WANT(index->ncolumns) - 1) | GS_WANT(GS_TIDS_IMAGE);
 }
 
+/* Moves on to the next image that is wanted, from -1 at first.  False if there is none. */
+static inline bool
+gs_next_image(uint64 wanted, int *number)
+{
+    uint64 later = wanted >> (*number + 1);
+
+    if (later != 0)
+        *number += 1 + (int) gs_lowest_bit(later);
+    return later != 0;
+}
+
 /* The memory that gs_read_images needs for the same arguments. */
 extern uint64 gs_images_size_max(const GsIndex *index, const GsSegment *segment, uint64 wanted,
                                  uint32 first_entry);

@@ -32,10 +32,12 @@ extern GsIndex gs_index_open(Relation relation, BufferAccessStrategy strategy);
 extern void gs_index_read_in_bulk(GsIndex *index);
 
 /* Raises ERRCODE_INDEX_CORRUPTED.  "what" completes a sentence that starts "Block 5". */
-extern void gs_index_damaged(const GsIndex *index, BlockNumber block, const char *what);
+extern void gs_index_damaged(const GsIndex *index, BlockNumber block, const char *what)
+    __attribute__((noreturn));
 
 /* Raises an error about what only a later release writes, such as "format version" 3. */
-extern void gs_index_too_new(const GsIndex *index, const char *what, uint32 number);
+extern void gs_index_too_new(const GsIndex *index, const char *what, uint32 number)
+    __attribute__((noreturn));
 
 /* Returns the page locked, and not yet verified. */
 extern Buffer gs_page_lock(const GsIndex *index, BlockNumber block, int mode);

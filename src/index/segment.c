@@ -177,7 +177,6 @@ gs_data_block(const GsHandle *handle, uint32 page)
         if (page < handle->extents[i].count)
             return handle->extents[i].first + page;
     gs_segment_damaged(handle, "has fewer pages than its segment needs");
-    pg_unreachable();
 }
 
 Buffer

@@ -75,7 +75,7 @@ extern bool gs_handle_open(GsHandle *handle, const GsIndex *index, const GsSegme
 extern BlockNumber gs_header_block(const GsIndex *index, uint32 slot);
 
 /* Reports damage that no one page is to blame for. */
-extern void gs_segment_damaged(const GsHandle *handle, const char *what);
+extern void gs_segment_damaged(const GsHandle *handle, const char *what) __attribute__((noreturn));
 
 /* Returns the slot's header locked.  An open tail's lags behind until gs_catch_up. */
 extern Buffer gs_header_lock(GsHandle *handle, const GsIndex *index, uint32 slot, int mode);

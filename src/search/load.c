@@ -107,12 +107,11 @@ load_together(Loader *loader, const GsSegment *segment, uint64 wanted)
     GsOutcome outcome =
         gs_read_images(&loader->index, segment, wanted, 0, memory, images) ? GS_DONE : GS_REPLACED;
 
-    for (; wanted != 0 && outcome == GS_DONE; wanted &= wanted - 1)
+    for (int number = -1; outcome == GS_DONE && gs_next_image(wanted, &number);)
     {
-        name.image = gs_lowest_bit(wanted);
+        const GsPlacedImage *placed = &images[number];
 
-        const GsPlacedImage *placed = &images[name.image];
-
+        name.image = number;
         if (!make_room(loader, gs_image_size(&placed->image)))
             outcome = GS_FAILED;
         else
@@ -142,8 +141,8 @@ load_segment(Loader *loader, uint32 slot)
     /* Each of a tail's pages has a part of every image. */
     if (!segment.header.is_frozen)
         return load_together(loader, &segment, order->wanted);
-    for (uint64 rest = order->wanted; rest != 0 && outcome == GS_DONE; rest &= rest - 1)
-        outcome = load_together(loader, &segment, GS_WANT(gs_lowest_bit(rest)));
+    for (int number = -1; outcome == GS_DONE && gs_next_image(order->wanted, &number);)
+        outcome = load_together(loader, &segment, GS_WANT(number));
     return outcome;
 }
 
@@ -215,11 +214,10 @@ measure(Relation relation, List *slots, Order *order)
     {
         GsSegment segment = gs_segment_read(&index, lfirst_int(cell));
 
-        for (uint64 rest = order->wanted; rest != 0 && segment.header.entries > 0; rest &= rest - 1)
+        for (int number = -1; segment.header.entries > 0 && gs_next_image(order->wanted, &number);)
         {
-            uint64 size = is_for_search ? gs_entries_image_size(&segment, order->entries_column)
-                                        : gs_images_size_max(&index, &segment,
-                                                             GS_WANT(gs_lowest_bit(rest)), 0);
+            uint64 size = is_for_search ? gs_entries_image_size(&segment, number)
+                                        : gs_images_size_max(&index, &segment, GS_WANT(number), 0);
 
             order->largest_image = Max(order->largest_image, size);
             total += size;

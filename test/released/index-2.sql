@@ -12,7 +12,7 @@ FROM generate_series(1, 2000) n;
 INSERT INTO sample SELECT * FROM made WHERE n <= 1500;
 CREATE INDEX sample_s ON sample USING gpustr (n, s, label, b, i2, f, d, t, u) WITH (segment_pages = 2);
 INSERT INTO sample SELECT * FROM made WHERE n > 1500;
-DELETE FROM sample WHERE n <= 1000 AND (n <= 700 OR n % 2 = 0) OR n % 397 = 0;
+DELETE FROM sample WHERE n <= 1400 AND (n <= 1100 OR n % 2 = 0) OR n % 397 = 0;
 VACUUM (INDEX_CLEANUP ON) sample;
 INSERT INTO sample SELECT * FROM made WHERE n <= 400;
 SELECT pg_relation_filepath('sample_s');
