@@ -37,6 +37,10 @@ column_type(Relation index, int column)
     GsStoredType type = gs_stored_type(attribute->atttypid, attribute->atttypmod);
     bool is_numeric = type.kind == GS_STORED_NONE && getBaseType(attribute->atttypid) == NUMERICOID;
 
+    /* The operator class for text also takes any type that has the same bytes. */
+    if (column < IndexRelationGetNumberOfKeyAttributes(index) &&
+        index->rd_opcintype[column] == TEXTOID)
+        return (GsStoredType){GS_STORED_TEXT};
     if (type.kind == GS_STORED_NONE)
         ereport(
             ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

@@ -3,6 +3,7 @@
 
 #include "access/table.h"
 #include "access/tableam.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
@@ -147,9 +148,9 @@ paths_by_column(PlannerInfo *root, Relation table, IndexOptInfo *index, const Gs
     for (int column = 0; column < index->ncolumns; column++)
     {
         Node *key = (Node *) list_nth_node(TargetEntry, index->indextlist, column)->expr;
-        Path *path = gs_stored_type(exprType(key), exprTypmod(key)).kind == GS_STORED_TEXT
-                         ? create_path(root, table, index, column, goal, workers)
-                         : NULL;
+        bool is_text = gs_stored_type(exprType(key), exprTypmod(key)).kind == GS_STORED_TEXT ||
+                       (column < index->nkeycolumns && index->opcintype[column] == TEXTOID);
+        Path *path = is_text ? create_path(root, table, index, column, goal, workers) : NULL;
 
         if (path)
             paths = lappend(paths, path);
