@@ -29,10 +29,11 @@
 #define CELL_TUPLES 4
 #define CHANGED_PAGE_TUPLES 50
 
-/* In units of cpu_operator_cost: the CPU engine's work for one row. */
+/* In units of cpu_operator_cost: the CPU engine's work for a row with no text to read. */
 #define ROW_OPERATORS 0.5
 
 /* A pattern's selectivity is a guess, and if it is too low a panel loses far less than rows do. */
+#define INDEX_PREFERENCE 0.8
 #define STREAMED_PREFERENCE 0.98
 
 #define FORCED_INDEX_SHARE 1e-6
@@ -170,9 +171,9 @@ add_indexes(PlannerInfo *root, const GsPanelChoice *choice, Costs *costs)
     GsSearchCost search = gs_cost_of_pages(Max(pages * columns, Min(pages, GS_RESIDENT_PAGES_MIN)));
 
     costs->startup = search.startup;
-    costs->serial += share * search.on_gpu;
-    costs->divisible += share * search.divisible;
-    if (search.divisible > 0)
+    costs->serial += INDEX_PREFERENCE * share * search.on_gpu;
+    costs->divisible += INDEX_PREFERENCE * share * search.divisible;
+    if (search.divisible > 0 && !choice->compiled->terms)
         costs->divisible += share * tuples * ROW_OPERATORS * cpu_operator_cost;
 }
 

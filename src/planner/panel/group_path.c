@@ -26,6 +26,9 @@
 #include "planner/panel/group_path.h"
 #include "planner/panel/scan_path.h"
 
+#define MANY_TABLES 4
+#define FEW_PATTERNS 8
+
 typedef struct Aggregation
 {
     PlannerInfo *root;
@@ -117,17 +120,21 @@ add_aggregate_path(const Aggregation *aggregation, const GsPanelChoice *choice, 
 }
 
 /*
- * A batch node counts by pattern results too, and is the better at it: it has no limit on the
- * patterns, and rechecks only those that need it.  It reads several columns only from the heap.
+ * A batch node counts by pattern results too, and unlike a panel takes no step for each pattern.
+ * But it reads one column of one index, so a panel is the quicker for several columns or
+ * partitions.
  */
 static bool
 is_for_batch_node(const Aggregation *aggregation, const GsPanelChoice *choice)
 {
+    const GsCompiledPanel *compiled = choice->compiled;
+    bool has_many_tables =
+        list_length(choice->members) >= MANY_TABLES && list_length(compiled->terms) <= FEW_PATTERNS;
     List *conditions;
 
-    return choice->compiled->terms && choice->compiled->read_columns == 0 &&
-           (!choice->has_index || list_length(choice->spec.shape.columns) == 1) &&
-           (!choice->has_index || list_length(choice->members) == 1) &&
+    if (choice->has_index && (list_length(choice->spec.shape.columns) > 1 || has_many_tables))
+        return false;
+    return compiled->terms && compiled->read_columns == 0 && !compiled->residuals &&
            gs_only_counts(&aggregation->grouping, &conditions);
 }
 

@@ -4,6 +4,7 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "catalog/pg_class.h"
+#include "nodes/extensible.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/appendinfo.h"
 #include "optimizer/cost.h"
@@ -24,6 +25,37 @@ is_heap(const RangeTblEntry *entry)
 
     table_close(table, NoLock);
     return result;
+}
+
+/*
+ * Another extension may keep a table's rows elsewhere, as TimescaleDB does with a compressed chunk.
+ * It then puts a path of its own in place of PostgreSQL's.
+ */
+static bool
+is_foreign_path(const Path *path)
+{
+    if (IsA(path, ProjectionPath))
+        return is_foreign_path(((const ProjectionPath *) path)->subpath);
+    if (IsA(path, GatherPath))
+        return is_foreign_path(((const GatherPath *) path)->subpath);
+    if (IsA(path, GatherMergePath))
+        return is_foreign_path(((const GatherMergePath *) path)->subpath);
+    if (IsA(path, SortPath) || IsA(path, IncrementalSortPath))
+        return is_foreign_path(((const SortPath *) path)->subpath);
+    return IsA(path, ForeignPath) ||
+           (IsA(path, CustomPath) && strncmp(((const CustomPath *) path)->methods->CustomName,
+                                             "GpuStr", strlen("GpuStr")) != 0);
+}
+
+static bool
+has_foreign_path(const RelOptInfo *rel)
+{
+    ListCell *cell;
+
+    foreach(cell, rel->pathlist)
+        if (is_foreign_path(lfirst(cell)))
+            return true;
+    return false;
 }
 
 static bool
@@ -51,7 +83,7 @@ gs_panel_members(PlannerInfo *root, RelOptInfo *rel)
     if (entry->tablesample || entry->securityQuals || root->qual_security_level > 0 ||
         root->rowMarks || !bms_is_empty(rel->lateral_relids) ||
         (command != CMD_SELECT && command != CMD_INSERT) || gs_general_obstacle() ||
-        !gs_may_take_builtins())
+        !gs_may_take_builtins() || has_foreign_path(rel))
         return NIL;
     if (!entry->inh)
         return is_heap(entry) ? list_make1(rel) : NIL;
@@ -59,11 +91,15 @@ gs_panel_members(PlannerInfo *root, RelOptInfo *rel)
     {
         RelOptInfo *member = root->simple_rel_array[i];
 
-        if (!is_member_of(member, rel) || planner_rt_fetch(i, root)->inh)
+        if (!is_member_of(member, rel))
             continue;
-        if (!is_heap(planner_rt_fetch(i, root)))
+
+        bool is_table = !planner_rt_fetch(i, root)->inh;
+
+        if (has_foreign_path(member) || (is_table && !is_heap(planner_rt_fetch(i, root))))
             return NIL;
-        members = lappend(members, member);
+        if (is_table)
+            members = lappend(members, member);
     }
     return members;
 }
