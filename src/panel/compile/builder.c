@@ -1,4 +1,4 @@
-/* Keeps account of a panel's steps, and writes the finished panel. */
+/* Keeps account of a panel's steps, tables, columns and constants. */
 #include "postgres.h"
 
 #include "executor/executor.h"
@@ -92,13 +92,6 @@ gs_add_step(GsBuilder *builder, GsStep step)
         appendBinaryStringInfo(&builder->steps, (const char *) &step, sizeof(step));
 }
 
-static void
-pad(StringInfo bytes, int unit)
-{
-    while (bytes->len % unit != 0)
-        appendStringInfoChar(bytes, '\0');
-}
-
 /* The tables come straight after the header. */
 uint32
 gs_add_table(GsBuilder *builder, const void *bytes, size_t size)
@@ -109,7 +102,7 @@ gs_add_table(GsBuilder *builder, const void *bytes, size_t size)
     uint32 offset = sizeof(GsPanel) + builder->tables.len;
 
     appendBinaryStringInfo(&builder->tables, bytes, (int) size);
-    pad(&builder->tables, sizeof(int64));
+    gs_pad_to(&builder->tables, sizeof(int64));
     return offset;
 }
 
@@ -165,125 +158,4 @@ gs_constant_value(const GsBuilder *builder, Expr *expression)
         result.value = length == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(result.value))
                                     : datumCopy(result.value, is_by_value, length);
     return result;
-}
-
-static GsMatcher *
-compile_matcher(List *predicates)
-{
-    GsGroup *groups = palloc(sizeof(GsGroup) * list_length(predicates));
-    ListCell *cell;
-
-    foreach(cell, predicates)
-        groups[foreach_current_index(cell)] = ((GsBoundPredicate *) lfirst(cell))->group;
-    return gs_matcher_compile(groups, list_length(predicates));
-}
-
-static uint32
-bit_or_none(int bit)
-{
-    return bit == GS_NOWHERE ? GS_NO_BIT : (uint32) bit;
-}
-
-/*
- * Pushes whether a pattern of the group matches, or for GS_GROUP_EACH whether all do, or for
- * GS_GROUP_FIRST the position of the first.
- */
-static void
-read_answer(GsBuilder *builder, uint32 column, const GsGroup *group, const GsPlacement *placement)
-{
-    GsStep step = {GS_STEP_BITS, column, .value = bit_or_none(placement->recheck_bit)};
-
-    if (placement->is_stock)
-        gs_push_state(builder, GS_VALUE_UNDECIDED);
-    else if (placement->rank_word == GS_NOWHERE)
-    {
-        step.a = placement->first_bit;
-        step.b = group->kind == GS_GROUP_EACH ? group->count : 1;
-        gs_add_step(builder, step);
-    }
-    else
-    {
-        step.kind = GS_STEP_RANK;
-        step.a = placement->rank_word;
-        gs_add_step(builder, step);
-        if (group->kind == GS_GROUP_ANY)
-        {
-            gs_compare_with(builder, GS_IF_EQUAL, placement->rank);
-            return;
-        }
-
-        GsPair *positions = palloc(sizeof(GsPair) * group->count);
-
-        for (int i = 0; i < group->count; i++)
-            positions[i] =
-                (GsPair){(int64) placement->rank - group->count + 1 + i, group->count - i};
-        gs_add_step(builder,
-                    (GsStep){GS_STEP_LOOKUP,
-                             .a = gs_add_table(builder, positions, sizeof(GsPair) * group->count),
-                             .b = group->count});
-    }
-}
-
-static void
-replace_pattern_steps(GsBuilder *builder, GsMatcher *const *matchers)
-{
-    const GsStep *steps = (const GsStep *) builder->steps.data;
-    int count = builder->nsteps;
-
-    initStringInfo(&builder->steps);
-    builder->nsteps = 0;
-    for (const GsStep *step = steps; step < steps + count; step++)
-    {
-        if (step->kind != GS_STEP_PATTERN)
-        {
-            gs_add_step(builder, *step);
-            continue;
-        }
-
-        const GsBoundPredicate *bound = list_nth(builder->predicates[step->column], (int) step->a);
-
-        read_answer(builder, step->column, &bound->group,
-                    &matchers[step->column]->placements[step->a]);
-    }
-}
-
-GsPanel *
-gs_builder_finish(GsBuilder *builder, const GsPanel *header, GsMatcher **matchers)
-{
-    GsPanel panel = *header;
-    StringInfoData bytes;
-
-    panel.magic = GS_PANEL_MAGIC;
-    panel.ncolumns = list_length(builder->shape->columns);
-    for (uint32 i = 0; i < panel.ncolumns; i++)
-        matchers[i] = builder->predicates[i] ? compile_matcher(builder->predicates[i]) : NULL;
-    replace_pattern_steps(builder, matchers);
-
-    initStringInfo(&bytes);
-    appendBinaryStringInfo(&bytes, (const char *) &panel, sizeof(panel));
-    appendBinaryStringInfo(&bytes, builder->tables.data, builder->tables.len);
-    panel.nsteps = builder->nsteps;
-    panel.steps_offset = bytes.len;
-    appendBinaryStringInfo(&bytes, builder->steps.data, builder->steps.len);
-    for (uint32 i = 0; i < panel.ncolumns; i++)
-    {
-        GsPanelColumn *column = &panel.columns[i];
-        const GsMatcher *matcher = matchers[i];
-
-        column->is_text = gs_is_stored_as_string(gs_type_of(list_nth(builder->shape->columns, i)));
-        column->undecided_bits[0] = matcher ? bit_or_none(matcher->irregular_bit) : GS_NO_BIT;
-        column->undecided_bits[1] = matcher ? bit_or_none(matcher->unfinished_bit) : GS_NO_BIT;
-        if (!matcher)
-            continue;
-        pad(&bytes, GS_JOB_ALIGN);
-        column->program_offset = bytes.len;
-        appendBinaryStringInfo(&bytes, (const char *) gs_matcher_program(matcher),
-                               (int) gs_matcher_program(matcher)->size);
-    }
-    appendStringInfoChar(&bytes, '\0');
-    pad(&bytes, sizeof(int64));
-    panel.size = bytes.len;
-    memcpy(bytes.data, &panel, sizeof(panel));
-    Assert(gs_panel_is_valid((GsPanel *) bytes.data, panel.size));
-    return (GsPanel *) bytes.data;
 }

@@ -64,8 +64,16 @@ extern bool gs_is_safe_constant(const GsBuilder *builder, Expr *expression);
 /* Detoasted and copied.  NULL for a NULL pointer, and in a dry run. */
 extern NullableDatum gs_constant_value(const GsBuilder *builder, Expr *expression);
 
-/* "header" has the sink, keys and accumulators.  Sets a matcher, or NULL, for each column. */
+/* layout.c.  "header" has the sink, keys and accumulators.  Sets a matcher, or NULL, for each
+ * column. */
 extern GsPanel *gs_builder_finish(GsBuilder *builder, const GsPanel *header, GsMatcher **matchers);
+
+static inline void
+gs_pad_to(StringInfo bytes, int unit)
+{
+    while (bytes->len % unit != 0)
+        appendStringInfoChar(bytes, '\0');
+}
 
 static inline GsStoredType
 gs_type_of(const Expr *expression)
