@@ -84,14 +84,16 @@ sub create_wide_logs
     $node->safe_psql('postgres', q{
         DROP INDEX logs_s;
         ALTER TABLE logs ADD tag text GENERATED ALWAYS AS ('tag ' || nullif(id % 4, 0)) STORED,
-                         ADD weight numeric(6, 1) GENERATED ALWAYS AS (CASE id % 97 WHEN 0 THEN 'NaN' ELSE id % 50 / 2.0 END) STORED;
-        CREATE INDEX logs_old ON logs USING gpustr (reverse(s));
+                         ADD weight numeric(6, 1) GENERATED ALWAYS AS (CASE id % 97 WHEN 0 THEN 'NaN' ELSE id % 50 / 2.0 END) STORED,
+                         ADD backwards text GENERATED ALWAYS AS (reverse(s)) STORED;
+        CREATE INDEX logs_old ON logs USING gpustr (backwards);
         INSERT INTO probes VALUES
             ($$SELECT k, count(*), max(id) FROM logs WHERE s LIKE '%a_b%' GROUP BY k$$),
             ($$SELECT tag, sum(weight) FROM logs WHERE s ~ '^[0-7]' AND id BETWEEN 100 AND 4100 GROUP BY tag$$),
             ($$SELECT id, k FROM logs WHERE s LIKE '%c_d%' ORDER BY id DESC LIMIT 20$$),
             ($$SELECT count(*) FROM logs WHERE tag LIKE '%1'$$),
-            ($$SELECT count(*) FROM logs WHERE reverse(s) LIKE '%a_b%'$$)});
+            ($$SELECT count(*) FROM logs WHERE backwards LIKE '%a_b%'$$),
+            ($$SELECT md5(backwards), count(*) FROM logs WHERE backwards LIKE 'ab%' GROUP BY backwards$$)});
 
     # An empty index of format 1 is a metapage that ends with the spare area.
     my $file = index_file($node, 'logs_old');

@@ -10,7 +10,7 @@ my $node = new_node('main');
 create_wide_logs($node, 300, 4);
 $node->safe_psql('postgres', 'DELETE FROM logs WHERE id % 20 = 0; VACUUM logs;
                               INSERT INTO logs (s) SELECT line(n) FROM generate_series(1, 100) n');
-my %subjects = (logs_s => 's', logs_old => 'reverse(s)');
+my %subjects = (logs_s => 's', logs_old => 'backwards');
 my %files = map { $_ => index_file($node, $_) } keys %subjects;
 my %counts = map { $_ => "SELECT count(*) FROM logs WHERE $subjects{$_} LIKE '%a_b%'" } keys %subjects;
 my $expected = $node->safe_psql('postgres', "SET gpustr.enabled = off; $counts{logs_s}");
