@@ -156,8 +156,11 @@ gs_page_claim(const GsIndex *index, BlockNumber block)
 
     LockRelationForExtension(relation, ExclusiveLock);
     for (BlockNumber size = RelationGetNumberOfBlocks(relation); size <= block; size++)
+    {
+        CHECK_FOR_INTERRUPTS();
         ReleaseBuffer(
             ReadBufferExtended(relation, MAIN_FORKNUM, P_NEW, RBM_NORMAL, index->strategy));
+    }
     UnlockRelationForExtension(relation, ExclusiveLock);
 
     /* A reader of the segment that was here may have it pinned, so this must not wait for pins. */
