@@ -61,7 +61,7 @@ BEGIN
     RETURN jsonb_path_query_first(plan, '$.**."Heap Fetches"');
 END $$;
 
-SELECT is_empty($$SELECT query FROM probes WHERE plan_of(query) !~ 'GpuStr.*Index Name'
+SELECT is_empty($$SELECT query FROM probes WHERE plan_of(query) !~ '"Index Name": "logs_s".*GpuStr'
                   AND query NOT LIKE '%(a''%'$$, 'every probe uses the index');
 SELECT index_agrees('built');
 VACUUM logs;
