@@ -27,6 +27,7 @@ COLUMNS = (
 INDEXED = "message, agent, ts, service, host, status, duration"
 FIRST_DAY = date(2026, 1, 1)
 DAYS = 30
+MICROSECONDS_A_DAY = 86_400_000_000
 ROWS_AT_A_TIME = 1000
 HEAP_BYTES_A_ROW, INDEX_BYTES_A_ROW = 360, 260
 
@@ -113,8 +114,11 @@ def events() -> int:
 
 
 def microseconds_apart(rows: int) -> int:
-    """Rounded up, so that a day's rows never reach back into the day before."""
-    return math.ceil(86_400_000_000 / math.ceil(rows / DAYS))
+    return DAYS * MICROSECONDS_A_DAY // rows
+
+
+def first_id_of(day: int, rows: int) -> int:
+    return min(-(-day * MICROSECONDS_A_DAY // microseconds_apart(rows)), rows)
 
 
 def select_rows(rows: int, start: str, where: str, time_type: str = "timestamptz") -> str:
@@ -181,7 +185,6 @@ def partitions(table: str) -> list[str]:
 
 
 def load_partitions(table: str, rows: int) -> None:
-    each = math.ceil(rows / DAYS)
     with step(f"loading {rows:,} rows into partitions"):
         run(
             f"CREATE TABLE {table} ({COLUMNS}) PARTITION BY RANGE (ts);"
@@ -195,7 +198,7 @@ def load_partitions(table: str, rows: int) -> None:
         run_at_once(
             [
                 block(
-                    f"low := {day * each}; high := {min((day + 1) * each, rows)};"
+                    f"low := {first_id_of(day, rows)}; high := {first_id_of(day + 1, rows)};"
                     + insert_range(name, rows)
                 )
                 for day, name in enumerate(partitions(table))

@@ -16,6 +16,7 @@
 #include "utils/selfuncs.h"
 
 #include "compat.h"
+#include "expression/occurrences.h"
 #include "planner/panel/cost.h"
 #include "planner/panel/tables.h"
 #include "planner/scan/heap_cost.h"
@@ -279,7 +280,9 @@ gs_cost_panel(PlannerInfo *root, const GsPanelChoice *choice, Path *path)
 void
 gs_favor_panel(const GsPanelChoice *choice, Path *path)
 {
-    double share = choice->has_index ? FORCED_INDEX_SHARE : FORCED_STREAMED_SHARE;
+    bool leaves_patterns = gs_force && gs_contains_term((Node *) choice->compiled->residuals);
+    double share =
+        choice->has_index && !leaves_patterns ? FORCED_INDEX_SHARE : FORCED_STREAMED_SHARE;
 
     path->startup_cost *= gs_force ? share : 1;
     path->total_cost *= gs_force ? share : 1;
