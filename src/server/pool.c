@@ -17,7 +17,7 @@
 /* Sizes are rounded up to this, so that most queries ask for the same one. */
 #define SIZE_STEP (1ULL << 20)
 #define REUSABLE_SIZE_MAX (32ULL << 20)
-#define IDLE_BYTES_MAX (512ULL << 20)
+#define IDLE_BYTES_MAX (1ULL << 30)
 
 /* A workspace is a power of two, and at most this share of the limit. */
 #define WORKSPACE_MIN (1ULL << 20)

@@ -5,23 +5,11 @@
  */
 #include "postgres.h"
 
-#include "access/heapam.h"
-#include "miscadmin.h"
-#include "storage/bufmgr.h"
-
 #include "panel/run/top.h"
+#include "panel/run/visible.h"
 
 /* By how much a piece's rows are cut when its output overflows. */
 #define SHRINKING 4
-
-#define ST_SORT sort_by_piece_and_tid
-#define ST_ELEMENT_TYPE GsListedRow
-#define ST_COMPARE(a, b)                                                                           \
-    ((a)->part != (b)->part ? (a)->part - (b)->part : ((a)->tid > (b)->tid) - ((a)->tid < (b)->tid))
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
 
 void
 gs_panel_count_job(GsPanelScan *scan, const GsPiece *pieces, int npieces, GsEngine engine)
@@ -47,60 +35,23 @@ queue_listed(GsPanelScan *scan, const GsPiece *pieces, const GsListedRow *row)
         scan, (GsRowRef){row->tid, pieces[row->part].table, (row->flags & GS_ROW_UNDECIDED) != 0});
 }
 
-/* Checks the rows of one page, and moves the visible ones to "kept".  Returns the end of those. */
-static GsListedRow *
-keep_visible(GsPanelScan *scan, int table, const GsListedRow *rows, const GsListedRow *end,
-             GsListedRow *kept)
-{
-    Relation heap = gs_panel_heap(scan, table);
-    Buffer buffer = ReadBuffer(heap, (BlockNumber) (rows->tid >> 16));
-    Page page = BufferGetPage(buffer);
-
-    heap_page_prune_opt(heap, buffer);
-    LockBuffer(buffer, BUFFER_LOCK_SHARE);
-
-    /* Each row's header is in another line of memory, and they are quicker to wait for together. */
-    for (const GsListedRow *row = rows; row < end; row++)
-        if ((OffsetNumber) (row->tid - 1) < PageGetMaxOffsetNumber(page))
-            __builtin_prefetch(page +
-                               ItemIdGetOffset(PageGetItemId(page, (OffsetNumber) row->tid)));
-    for (const GsListedRow *row = rows; row < end; row++)
-    {
-        ItemPointerData tid = gs_tid_of_number(row->tid);
-        HeapTupleData tuple;
-
-        if (heap_hot_search_buffer(&tid, heap, buffer, scan->node->ps.state->es_snapshot, &tuple,
-                                   NULL, true))
-            *kept++ = *row;
-    }
-    UnlockReleaseBuffer(buffer);
-    scan->counters[GS_PANEL_HEAP_FETCHES] += end - rows;
-    return kept;
-}
-
 /* Queues the undecided rows, and returns how many of the others, now in "rows", are visible. */
 static uint64
 find_visible(GsPanelScan *scan, const GsPiece *pieces, const GsPanelOutput *output,
              GsListedRow *rows)
 {
     const GsListedRow *listed = (const GsListedRow *) output->list;
-    GsListedRow *end = rows;
-    GsListedRow *kept = rows;
+    uint64 count = 0;
 
     for (uint64 i = 0; i < output->totals.listed; i++)
         if (listed[i].flags == GS_ROW_UNSEEN)
-            *end++ = listed[i];
+            rows[count++] = listed[i];
         else
             queue_listed(scan, pieces, &listed[i]);
-    sort_by_piece_and_tid(rows, end - rows);
-    for (GsListedRow *first = rows, *next = rows; first < end; first = next)
-    {
-        CHECK_FOR_INTERRUPTS();
-        while (next < end && next->part == first->part && next->tid >> 16 == first->tid >> 16)
-            next++;
-        kept = keep_visible(scan, pieces[first->part].table, first, next, kept);
-    }
-    return kept - rows;
+    scan->counters[GS_PANEL_HEAP_FETCHES] += count;
+
+    /* The list has been read, and its memory is at hand already. */
+    return gs_keep_visible(scan, pieces, rows, count, (GsListedRow *) output->list);
 }
 
 /* Makes a piece for each that has some of the rows, which leaves out all others and trusts those.

@@ -47,7 +47,6 @@ typedef struct GsStream
     int next_table;
     Source *source;
     GsPanelBatch *batches[2]; /* the older first */
-    GsPanelBatch *second;
     bool gathers_all;
     bool is_bulk;
     uint64 bytes;
@@ -174,13 +173,6 @@ next_row(GsPanelScan *scan, Source *source, ExprContext *context)
     }
 }
 
-static GsPanelBatch *
-get_batch(GsPanelScan *scan, GsPanelBatch **batch)
-{
-    gs_panel_scan_bind(scan);
-    return *batch = *batch ? *batch : gs_panel_batch_create(scan);
-}
-
 /* Without a filter, all rows pass. */
 static uint64
 columns_to_gather(const GsPanelScan *scan)
@@ -200,8 +192,9 @@ fill_and_submit(GsPanelScan *scan, GsPanelBatch **place)
 
     if (source->is_exhausted || !next_row(scan, source, context))
         return;
+    gs_panel_scan_bind(scan);
 
-    GsPanelBatch *batch = get_batch(scan, place);
+    GsPanelBatch *batch = *place = *place ? *place : gs_panel_batch_create(scan);
 
     begin_batch(source, batch, choose_engine(scan), columns_to_gather(scan));
     do
@@ -219,50 +212,44 @@ finish_whole(GsPanelScan *scan, GsPanelBatch *batch)
     return gs_panel_finish_piece(scan, batch->runner, &batch->piece);
 }
 
-/* Runs the rows that a batch has marked again, with all the columns. */
+/* Runs these rows with all the columns.  They are few, so the GPU has to be asked for. */
 static void
-run_second_batches(GsPanelScan *scan, const GsPanelBatch *first, const bool *is_listed)
+run_again(GsPanelScan *scan, GsPanelBatch *batch, const int64 *tids, uint32 count)
 {
     Source *source = scan->stream->source;
     ExprContext *context = scan->node->ps.ps_ExprContext;
-    GsPanelBatch *batch = get_batch(scan, &scan->stream->second);
 
-    batch->rows = 0;
-    for (uint32 row = 0; row <= first->rows; row++)
+    for (uint32 next = 0; next < count;)
     {
-        if (batch->rows > 0 && (batch->is_full || row == first->rows))
+        begin_batch(source, batch, gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU,
+                    scan->compiled->used_columns);
+        for (; next < count && !batch->is_full; next++)
         {
-            gs_panel_batch_submit(batch, gs_top_bound(scan));
-            (void) finish_whole(scan, batch);
-            batch->rows = 0;
+            ItemPointerData tid = gs_tid_of_number(tids[next]);
+
+            if (!table_tuple_fetch_row_version(source->scan->rs_base.rs_rd, &tid, SnapshotAny,
+                                               source->slot))
+                elog(ERROR, "a row that a GpuStr scan has seen is gone");
+            ResetExprContext(context);
+            context->ecxt_scantuple = source->slot;
+            add_row(source, batch, context);
         }
-        if (row == first->rows || !is_listed[row])
-            continue;
-
-        ItemPointerData tid = gs_tid_of_number(first->columns[first->ncolumns].numbers[row]);
-
-        if (batch->rows == 0)
-            begin_batch(source, batch, gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU,
-                        scan->compiled->used_columns);
-        if (!table_tuple_fetch_row_version(source->scan->rs_base.rs_rd, &tid, SnapshotAny,
-                                           source->slot))
-            elog(ERROR, "a row that a GpuStr scan has seen is gone");
-        ResetExprContext(context);
-        context->ecxt_scantuple = source->slot;
-        add_row(source, batch, context);
+        gs_panel_batch_submit(batch, gs_top_bound(scan));
+        (void) finish_whole(scan, batch);
     }
 }
 
 /*
- * Every row that passes has an undecided output, unless its values do not need the columns that
- * were left out.  If the output overflows, all the rows are run again.
+ * Every row that passes is listed, unless its outputs do not need the columns that were left out.
+ * If the output overflows, all the rows are run again.
  */
 static uint64
 finish_partial(GsPanelScan *scan, GsPanelBatch *batch)
 {
-    const GsPanel *panel = scan->compiled->panel;
+    uint64 row_size = gs_listed_row_size(scan->compiled->panel);
     bool *is_listed = palloc(batch->rows);
-    uint64 passed = batch->rows;
+    int64 *tids = palloc(sizeof(int64) * batch->rows);
+    uint32 count = 0;
     GsPanelOutput output;
 
     batch->is_submitted = false;
@@ -270,16 +257,18 @@ finish_partial(GsPanelScan *scan, GsPanelBatch *batch)
     memset(is_listed, output.totals.overflows != 0, batch->rows);
     if (output.totals.overflows == 0)
     {
-        passed = output.totals.listed;
         for (uint64 i = 0; i < output.totals.listed; i++)
-            is_listed[((GsListedRow *) (output.list + i * gs_listed_row_size(panel)))->row] = true;
+            is_listed[((GsListedRow *) (output.list + i * row_size))->row] = true;
         output.totals.listed = 0;
         (void) gs_panel_take_output(scan, batch->runner, &batch->piece, 1, output);
     }
-    if (passed > 0)
-        run_second_batches(scan, batch, is_listed);
+    for (uint32 row = 0; row < batch->rows; row++)
+        if (is_listed[row])
+            tids[count++] = batch->columns[batch->ncolumns].numbers[row];
+    run_again(scan, batch, tids, count);
     pfree(is_listed);
-    return passed;
+    pfree(tids);
+    return count;
 }
 
 /* Once a top N has a bound it lists few rows however many pass, so it goes on gathering them all.
@@ -288,10 +277,11 @@ static void
 finish_batch(GsPanelScan *scan, GsPanelBatch *batch)
 {
     bool is_whole = (scan->compiled->used_columns & ~batch->gathered) == 0;
+    uint32 rows = batch->rows;
     uint64 passed = is_whole ? finish_whole(scan, batch) : finish_partial(scan, batch);
 
     scan->stream->gathers_all =
-        passed * RARE_SHARE >= batch->rows || (scan->top && scan->stream->gathers_all);
+        passed * RARE_SHARE >= rows || (scan->top && scan->stream->gathers_all);
 }
 
 static bool

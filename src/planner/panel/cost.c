@@ -5,6 +5,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/pg_statistic.h"
@@ -26,9 +28,10 @@
 /* Nothing is known of how many buckets a time makes, and a chart seldom has more than this. */
 #define BUCKETS 1000
 
-/* In units of cpu_tuple_cost: making and handing on a cell, and asking a page which rows it has. */
+/* In units of cpu_tuple_cost: making and handing on a cell, and asking about a page and a row. */
 #define CELL_TUPLES 4
 #define CHANGED_PAGE_TUPLES 50
+#define CHANGED_ROW_TUPLES 5
 
 /* In units of cpu_operator_cost: the CPU engine's work for a row with no text to read. */
 #define ROW_OPERATORS 0.5
@@ -128,14 +131,16 @@ share_of_columns(PlannerInfo *root, const GsPanelMember *member)
     return gs_share_of_columns(root, member->index, columns);
 }
 
-static double
-changed_pages(PlannerInfo *root, const RelOptInfo *rel)
+/* "share" is that of the segments which are run. */
+static Cost
+cost_of_changes(PlannerInfo *root, const RelOptInfo *rel, double share)
 {
     Relation table = table_open(planner_rt_fetch(rel->relid, root)->relid, NoLock);
-    double share = gs_share_not_visible(table, rel);
+    double changed = gs_share_not_visible(table, rel);
 
     table_close(table, NoLock);
-    return share * rel->pages;
+    return changed * (share * rel->pages * CHANGED_PAGE_TUPLES + rel->rows * CHANGED_ROW_TUPLES) *
+           cpu_tuple_cost;
 }
 
 typedef struct Costs
@@ -165,8 +170,7 @@ add_indexes(PlannerInfo *root, const GsPanelChoice *choice, Costs *costs)
         pages += member->index->pages;
         tuples += member->index->tuples;
         if (choice->spec.shape.mode == GS_PANEL_GROUPS)
-            costs->divisible +=
-                share * changed_pages(root, member->rel) * CHANGED_PAGE_TUPLES * cpu_tuple_cost;
+            costs->divisible += cost_of_changes(root, member->rel, share);
     }
 
     GsSearchCost search = gs_cost_of_pages(Max(pages * columns, Min(pages, GS_RESIDENT_PAGES_MIN)));
@@ -210,8 +214,9 @@ add_streamed(PlannerInfo *root, const GsPanelChoice *choice, Costs *costs)
     }
 }
 
+/* A process gets some stretches of the table, and so meets only some of the buckets. */
 static double
-count_cells(PlannerInfo *root, const GsPanelChoice *choice, double rows)
+count_cells(PlannerInfo *root, const GsPanelChoice *choice, double rows, double processes)
 {
     List *others = NIL;
     double cells = 1;
@@ -222,7 +227,7 @@ count_cells(PlannerInfo *root, const GsPanelChoice *choice, double rows)
         const GsField *field = lfirst(cell);
 
         if (field->is_bucket || field->choices > 0)
-            cells *= field->is_bucket ? BUCKETS : field->choices;
+            cells *= field->is_bucket ? BUCKETS / sqrt(processes) : field->choices;
         else if (!field->measure)
             others = lappend(others, field->expression);
     }
@@ -243,7 +248,7 @@ add_output(PlannerInfo *root, const GsPanelChoice *choice, Path *path, Costs *co
     cost_qual_eval(&each, list_make2(compiled->residuals, compiled->cell_outputs), root);
     if (choice->spec.shape.mode == GS_PANEL_GROUPS)
     {
-        double cells = Min(count_cells(root, choice, passing), handled);
+        double cells = Min(count_cells(root, choice, passing, processes), handled);
 
         costs->serial += cells * (CELL_TUPLES * cpu_tuple_cost + each.per_tuple);
         path->rows = clamp_row_est((choice->spec.shape.repeats_cells ? handled : cells) * kept);
