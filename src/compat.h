@@ -67,6 +67,23 @@
 #define gs_old_snapshots_expire() OldSnapshotThresholdActive()
 #endif
 
+/* From 16 on, a page that is written straight to a file must be aligned for direct I/O. */
+#if PG_VERSION_NUM >= 160000
+typedef PGIOAlignedBlock GsAlignedPage;
+#else
+typedef PGAlignedBlock GsAlignedPage;
+#endif
+
+/* Before 17, PostgreSQL plans the workers of an index build only for a btree. */
+#if PG_VERSION_NUM >= 170000
+#define gs_allow_parallel_build(am) ((am)->amcanbuildparallel = true)
+#define gs_planned_build_workers(table, index, info) ((info)->ii_ParallelWorkers)
+#else
+#define gs_allow_parallel_build(am) ((void) 0)
+#define gs_planned_build_workers(table, index, info)                                               \
+    plan_create_index_workers(RelationGetRelid(table), RelationGetRelid(index))
+#endif
+
 /* Before 17, a hook that wraps EXPLAIN has to plan and time the query itself. */
 #define GS_HAS_STANDARD_EXPLAIN (PG_VERSION_NUM >= 170000)
 

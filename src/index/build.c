@@ -1,7 +1,6 @@
 /* CREATE INDEX: copies the table's values into frozen segments, in heap order. */
 #include "postgres.h"
 
-#include "access/tableam.h"
 #include "access/xloginsert.h"
 #include "catalog/pg_type.h"
 #include "commands/progress.h"
@@ -10,25 +9,16 @@
 #include "pgstat.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
-#include "utils/memutils.h"
 
 #include "index/am.h"
-#include "index/entry.h"
-#include "index/freezer.h"
+#include "index/bulk.h"
+#include "index/parallel_build.h"
 
 /* A segment has segment_pages for each string column, but for no more than this many. */
 #define COUNTED_STRINGS_MAX 4
 
 /* This bounds a segment's tombstones, and the results of searching it. */
 #define ENTRIES_PER_PAGE (BLCKSZ / 16)
-
-typedef struct Build
-{
-    GsIndex index;
-    GsFreezer *freezer;
-    MemoryContext row_context;
-    int64 entries;
-} Build;
 
 static GsStoredType
 column_type(Relation index, int column)
@@ -106,30 +96,10 @@ write_first_page(Relation index, ForkNumber fork)
     UnlockReleaseBuffer(buffer);
 }
 
-static void
-add_row(Relation index, ItemPointer row, Datum *values, bool *nulls, bool is_alive, void *context)
-{
-    Build *build = context;
-    MemoryContext caller = MemoryContextSwitchTo(build->row_context);
-    GsEntry entry;
-
-    gs_entry_of_row(&build->index, row, values, nulls, &entry);
-    if (!gs_freezer_has_room(build->freezer, &entry))
-    {
-        gs_freezer_publish(build->freezer, GS_NO_SLOT);
-        pgstat_progress_update_param(PROGRESS_CREATEIDX_TUPLES_DONE, build->entries);
-    }
-    gs_freezer_add(build->freezer, &entry);
-    build->entries++;
-    MemoryContextSwitchTo(caller);
-    MemoryContextReset(build->row_context);
-}
-
 IndexBuildResult *
 gs_build(Relation table, Relation index, IndexInfo *info)
 {
     IndexBuildResult *result = palloc(sizeof(IndexBuildResult));
-    Build *build = palloc0(sizeof(Build));
 
     if (GetDatabaseEncoding() != PG_UTF8)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -137,21 +107,18 @@ gs_build(Relation table, Relation index, IndexInfo *info)
     if (RelationGetNumberOfBlocks(index) != 0)
         elog(ERROR, "index \"%s\" already contains data", RelationGetRelationName(index));
     write_first_page(index, MAIN_FORKNUM);
-    build->index = gs_index_open(index, NULL);
-    build->freezer = gs_freezer_create(&build->index);
-    build->row_context =
-        AllocSetContextCreate(CurrentMemoryContext, "gpustr build", ALLOCSET_DEFAULT_SIZES);
     pgstat_progress_update_param(PROGRESS_CREATEIDX_SUBPHASE, GS_PHASE_COPYING);
 
-    /* Not synchronised with other scans, so that the entries are in heap order. */
-    result->heap_tuples =
-        table_index_build_scan(table, index, info, false, true, add_row, build, NULL);
-    if (build->entries > 0)
-        gs_freezer_publish(build->freezer, GS_NO_SLOT);
-    result->index_tuples = (double) build->entries;
-    gs_freezer_destroy(build->freezer);
-    MemoryContextDelete(build->row_context);
-    pfree(build);
+    GsCopier *copier = gs_copier_create(table, index, info);
+
+    if (!gs_copy_in_parallel(copier))
+        gs_copy_table(copier);
+    gs_copier_flush(copier);
+    if (copier->entries > 0)
+        gs_bulk_finish(&copier->index);
+    result->heap_tuples = copier->table_rows;
+    result->index_tuples = (double) copier->entries;
+    gs_copier_destroy(copier);
     return result;
 }
 

@@ -4,12 +4,12 @@
  */
 #include "postgres.h"
 
-#include "access/xloginsert.h"
 #include "commands/vacuum.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
+#include "index/bulk.h"
 #include "index/entry.h"
 #include "index/freezer.h"
 #include "index/labels.h"
@@ -213,22 +213,17 @@ encode_chunks(GsFreezer *freezer, Stream *stream)
     segment->header.pages = gs_divide_up(stream->size, GS_PAGE_ROOM);
 }
 
-/* Fills each page in its buffer, and logs it whole. */
 static void
 write_pages(const GsHandle *frozen, Stream *stream)
 {
     Piece *piece = stream->pieces;
+    GsAlignedPage local;
+    Page page = local.data;
 
     for (uint32 number = 0; number < frozen->segment.header.pages; number++)
     {
         gs_vacuum_delay_point();
-
-        BlockNumber block = gs_data_block(frozen, number);
-        Buffer buffer = gs_page_claim(frozen->index, block);
-        Page page = BufferGetPage(buffer);
-
-        START_CRIT_SECTION();
-        gs_page_init(page, GS_PAGE_CHUNKS, block, frozen->segment.id);
+        gs_page_init(page, GS_PAGE_CHUNKS, gs_data_block(frozen, number), frozen->segment.id);
         while (piece < stream->pieces + stream->count && PageGetExactFreeSpace(page) > 0)
         {
             size_t size = Min(piece->size, PageGetExactFreeSpace(page));
@@ -238,12 +233,7 @@ write_pages(const GsHandle *frozen, Stream *stream)
             piece->size -= size;
             piece += piece->size == 0;
         }
-        gs_page_finish(page);
-        MarkBufferDirty(buffer);
-        if (RelationNeedsWAL(frozen->index->relation))
-            log_newpage_buffer(buffer, true);
-        END_CRIT_SECTION();
-        UnlockReleaseBuffer(buffer);
+        (frozen->index->is_being_built ? gs_bulk_write : gs_page_write)(frozen->index, page);
     }
     Assert(piece == stream->pieces + stream->count);
 }
@@ -258,7 +248,8 @@ gs_freezer_publish(GsFreezer *freezer, uint32 slot)
     if (handle->segment.header.entries > 0)
     {
         encode_chunks(freezer, &stream);
-        gs_reserve_pages(freezer->index, handle);
+        (freezer->index->is_being_built ? gs_bulk_reserve : gs_reserve_pages)(freezer->index,
+                                                                              handle);
         write_pages(handle, &stream);
     }
     handle->segment.slot = slot;

@@ -15,6 +15,7 @@ typedef struct GsIndex
     Relation relation;
     GsMeta meta; /* as last read */
     BufferAccessStrategy strategy;
+    bool is_being_built; /* by this process, alone or with others */
     int ncolumns;
     GsStoredType types[GS_COLUMNS_MAX];
     GsRecordLayout records;

@@ -16,7 +16,7 @@ extern void gs_open_tail(GsIndex *index);
 /* Gives the tail in this slot room for at least so many pages, unless it has been sealed. */
 extern void gs_grow_tail(GsIndex *index, uint32 slot, uint32 pages);
 
-/* Gives a new frozen segment the extents for its pages, which only its publishing makes safe. */
+/* For VACUUM: gives a frozen segment its extents, which only its publishing makes safe. */
 extern void gs_reserve_pages(GsIndex *index, GsHandle *handle);
 
 /*

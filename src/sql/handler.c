@@ -10,6 +10,7 @@
 #include "utils/rel.h"
 #include "utils/syscache.h"
 
+#include "compat.h"
 #include "expression/term.h"
 #include "index/am.h"
 #include "search/bitmap.h"
@@ -55,6 +56,7 @@ gpustr_handler(PG_FUNCTION_ARGS)
     am->amcaninclude = true;
     am->amoptionalkey = true;
     am->amsearcharray = true;
+    gs_allow_parallel_build(am);
     am->amparallelvacuumoptions = VACUUM_OPTION_PARALLEL_BULKDEL | VACUUM_OPTION_PARALLEL_CLEANUP;
     am->ambuild = gs_build;
     am->ambuildempty = gs_build_empty;
