@@ -9,7 +9,7 @@ ENGINE_OBJS := $(call objects,c,src/engine)
 OBJS := $(call objects,c,src src/sql src/planner src/planner/* src/executor src/executor/* \
 	src/panel/* src/expression src/search \
 	src/index src/compiler src/compiler/* src/client) $(ENGINE_OBJS)
-REGRESS = functions round patterns plans nodes security index strings
+REGRESS = functions round patterns plans nodes security index panels strings
 REGRESS_OPTS = --encoding=UTF8 --no-locale --load-extension=gpustr
 ISOLATION = concurrent_writes index_snapshots index_serializable
 ISOLATION_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale --load-extension=gpustr

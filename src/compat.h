@@ -32,10 +32,12 @@
 
 #if PG_VERSION_NUM >= 180000
 #define gs_vacuum_delay_point() vacuum_delay_point(false)
+#define gs_sorts_by_bytes(collation) (pg_newlocale_from_collation(collation)->collate_is_c)
 #define gs_relation_path(relation)                                                                 \
     relpathbackend(gs_relation_locator(relation), (relation)->rd_backend, MAIN_FORKNUM).str
 #else
 #define gs_vacuum_delay_point() vacuum_delay_point()
+#define gs_sorts_by_bytes(collation) lc_collate_is_c(collation)
 #define gs_relation_path(relation)                                                                 \
     relpathbackend(gs_relation_locator(relation), (relation)->rd_backend, MAIN_FORKNUM)
 #endif

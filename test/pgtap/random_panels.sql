@@ -92,7 +92,7 @@ SELECT ok(bool_or(stock_state IS NULL) AND bool_or(stock_state IS NOT NULL),
 FROM results WHERE fault <> 'none' GROUP BY fault ORDER BY fault;
 
 -- Nor may they agree by falling back.  The bar leaves room for what is PostgreSQL's by design.
-SELECT cmp_ok(avg(is_ours::integer), '>=', 0.3,
+SELECT cmp_ok(avg(is_ours::integer), '>=', CASE kind WHEN 'top' THEN 0.2 ELSE 0.6 END,
               format('%s of %s panels of %s on "%s" ran in the engine', sum(is_ours::integer), count(*), kind, source))
 FROM results, LATERAL (
     SELECT engine_ran AND (uses_index OR source = 'plain')

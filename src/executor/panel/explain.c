@@ -2,7 +2,7 @@
 #include "postgres.h"
 
 #include "commands/explain.h"
-#include "utils/lsyscache.h"
+#include "utils/rel.h"
 #include "utils/ruleutils.h"
 
 #include "compat.h"
@@ -15,8 +15,8 @@ explain_tables(const GsPanelState *state, ExplainState *es)
     int indexed = 0;
 
     for (int i = 0; i < scan->ntables; i++)
-        if (OidIsValid(scan->tables[i].index) && indexed++ == 0)
-            ExplainPropertyText("Index Name", get_rel_name(scan->tables[i].index), es);
+        if (scan->tables[i].index && indexed++ == 0)
+            ExplainPropertyText("Index Name", RelationGetRelationName(scan->tables[i].index), es);
     if (scan->ntables > 1)
     {
         ExplainPropertyInteger("Indexed Tables", NULL, indexed, es);

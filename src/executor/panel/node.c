@@ -1,6 +1,7 @@
 /* Steps a panel's scan, and returns its heap rows and its cells. */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
@@ -175,8 +176,11 @@ begin(CustomScanState *node, EState *estate, int eflags)
         const GsTableSpec *planned = lfirst(cell);
         GsPanelTable *table = &tables[foreach_current_index(cell)];
 
-        table->entry = ((Scan *) node->ss.ps.plan)->scanrelid + planned->distance;
-        table->index = planned->index;
+        /* Being open is what keeps them from TRUNCATE and DROP in our own transaction. */
+        table->heap = ExecOpenScanRelation(
+            estate, ((Scan *) node->ss.ps.plan)->scanrelid + planned->distance, eflags);
+        table->index =
+            OidIsValid(planned->index) ? index_open(planned->index, AccessShareLock) : NULL;
         foreach(column, planned->columns)
             table->image_numbers[foreach_current_index(column)] = lfirst_int(column);
         table->image_numbers[list_length(planned->columns)] = GS_TIDS_IMAGE;
@@ -204,7 +208,12 @@ rescan(CustomScanState *node)
 static void
 end(CustomScanState *node)
 {
+    const GsPanelScan *scan = &((GsPanelState *) node)->scan;
+
     release((GsPanelState *) node);
+    for (int i = 0; i < scan->ntables; i++)
+        if (scan->tables[i].index)
+            index_close(scan->tables[i].index, NoLock);
 }
 
 static Node *

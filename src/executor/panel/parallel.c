@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/parallel.h"
 #include "access/tableam.h"
 
@@ -29,10 +28,9 @@ typedef struct GsSharedPanel
 static Size
 table_size(const GsPanelScan *scan, int table)
 {
-    if (OidIsValid(scan->tables[table].index))
+    if (scan->tables[table].index)
         return sizeof(pg_atomic_uint32) * gs_divide_up(scan->tables[table].nslots, 32);
-    return table_parallelscan_estimate(gs_panel_heap(scan, table),
-                                       scan->node->ps.state->es_snapshot);
+    return table_parallelscan_estimate(scan->tables[table].heap, scan->node->ps.state->es_snapshot);
 }
 
 /* Returns the whole size.  Unless "shared" is NULL, sets its offsets and copies the matchers. */
@@ -67,15 +65,10 @@ gs_panel_estimate_shared(CustomScanState *node, ParallelContext *parallel)
     GsPanelScan *scan = &((GsPanelState *) node)->scan;
 
     for (int i = 0; i < scan->ntables; i++)
-        if (OidIsValid(scan->tables[i].index))
-        {
-            Relation index = index_open(scan->tables[i].index, AccessShareLock);
-
-            scan->tables[i].nslots = gs_index_open(index, NULL).meta.nslots;
-            index_close(index, NoLock);
-        }
+        if (scan->tables[i].index)
+            scan->tables[i].nslots = gs_index_open(scan->tables[i].index, NULL).meta.nslots;
     for (int i = 0; i < scan->ntables && !scan->compiled; i++)
-        if (RelationGetNumberOfBlocks(gs_panel_heap(scan, i)) > 0)
+        if (RelationGetNumberOfBlocks(scan->tables[i].heap) > 0)
             gs_panel_scan_bind(scan);
     return lay_out(scan, NULL);
 }
@@ -91,7 +84,7 @@ attach(GsPanelState *state, GsSharedPanel *shared)
         void *part = (char *) shared + shared->tables[i].offset;
 
         table->nslots = shared->tables[i].nslots;
-        if (OidIsValid(table->index))
+        if (table->index)
             table->claims = part;
         else
             table->parallel_scan = part;
@@ -109,9 +102,9 @@ start_tables(const GsPanelScan *scan, bool is_again)
             for (uint32 word = 0; word < gs_divide_up(table->nslots, 32); word++)
                 pg_atomic_init_u32(&table->claims[word], 0);
         else if (is_again)
-            table_parallelscan_reinitialize(gs_panel_heap(scan, i), table->parallel_scan);
+            table_parallelscan_reinitialize(scan->tables[i].heap, table->parallel_scan);
         else
-            table_parallelscan_initialize(gs_panel_heap(scan, i), table->parallel_scan,
+            table_parallelscan_initialize(scan->tables[i].heap, table->parallel_scan,
                                           scan->node->ps.state->es_snapshot);
     }
 }

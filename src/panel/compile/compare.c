@@ -9,7 +9,6 @@
 
 #include "access/nbtree.h"
 #include "access/transam.h"
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "lib/qunique.h"
 #include "mb/pg_wchar.h"
@@ -18,9 +17,11 @@
 #include "utils/builtins.h"
 #include "utils/date.h"
 #include "utils/lsyscache.h"
+#include "utils/pg_locale.h"
 #include "utils/timestamp.h"
 #include "utils/typcache.h"
 
+#include "compat.h"
 #include "panel/compile/translate.h"
 
 #define ANY_OUTCOME (GS_IF_LESS | GS_IF_EQUAL | GS_IF_GREATER)
@@ -270,7 +271,8 @@ comparable_string_column(const GsBuilder *builder, const Comparison *comparison)
     if (column == GS_NO_COLUMN || type != comparison->right_type ||
         !gs_is_safe_constant(builder, comparison->right))
         return GS_NO_COLUMN;
-    if (type == UUIDOID || (type == TEXTOID && comparison->collation == C_COLLATION_OID))
+    if (type == UUIDOID || (type == TEXTOID && OidIsValid(comparison->collation) &&
+                            gs_sorts_by_bytes(comparison->collation)))
         return column;
 
     Node *stored = list_nth(builder->shape->columns, column);

@@ -1,12 +1,13 @@
 /* Splits a shape's quals and outputs between the engines and PostgreSQL. */
 #include "postgres.h"
 
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "utils/fmgroids.h"
+#include "utils/pg_locale.h"
 
+#include "compat.h"
 #include "panel/compile/buckets.h"
 #include "panel/compile/compile.h"
 
@@ -274,8 +275,9 @@ static int
 bytewise_column(const GsBuilder *builder, Expr *key)
 {
     Oid type = exprType((Node *) key);
+    Oid collation = exprCollation((Node *) key);
     bool is_bytewise = type == UUIDOID || ((type == TEXTOID || type == VARCHAROID) &&
-                                           exprCollation((Node *) key) == C_COLLATION_OID);
+                                           OidIsValid(collation) && gs_sorts_by_bytes(collation));
 
     return is_bytewise ? gs_find_string_column(builder, key) : GS_NO_COLUMN;
 }

@@ -80,13 +80,13 @@ open_reader(GsPanelScan *scan, int table)
         AllocSetContextCreate(scan->context, "gpustr rows", ALLOCSET_START_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
     GsRowReader *reader = palloc(sizeof(GsRowReader));
-    Relation heap = gs_panel_heap(scan, table);
+    Relation heap = scan->tables[table].heap;
 
     *reader = (GsRowReader){
         context,
         table,
         heap,
-        OidIsValid(scan->tables[table].index) ? table_index_fetch_begin(heap) : NULL,
+        scan->tables[table].index ? table_index_fetch_begin(heap) : NULL,
         table_slot_create(heap, NULL),
         ExecInitQual(gs_panel_map_columns(scan, table, scan->shape->quals), NULL),
         ExecInitQual(gs_panel_map_columns(scan, table, scan->compiled->residuals), NULL),

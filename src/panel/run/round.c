@@ -1,7 +1,6 @@
 /* Lists the segments of a round, prunes them by their summaries, and puts them in order. */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "pgstat.h"
 #include "port/pg_bitutils.h"
 #include "storage/predicate.h"
@@ -77,8 +76,8 @@ add_table(GsPanelScan *scan, GsRound *round, int number)
 {
     const GsPanelTable *planned = &scan->tables[number];
     Snapshot snapshot = scan->node->ps.state->es_snapshot;
-    Relation heap = gs_panel_heap(scan, number);
-    Relation relation = index_open(planned->index, AccessShareLock);
+    Relation heap = scan->tables[number].heap;
+    Relation relation = planned->index;
     GsRoundTable *table = palloc0(sizeof(GsRoundTable));
     int segments_before = list_length(round->segments);
 
@@ -156,7 +155,7 @@ gs_round_open(GsPanelScan *scan, int *position)
     {
         int number = is_backwards ? scan->ntables - 1 - *position : *position;
 
-        if (OidIsValid(scan->tables[number].index))
+        if (scan->tables[number].index)
             add_table(scan, round, number);
     }
     if (scan->shape->mode != GS_PANEL_ROWS)
@@ -164,16 +163,6 @@ gs_round_open(GsPanelScan *scan, int *position)
     MemoryContextSwitchTo(caller);
     if (round->tables)
         return round;
-    gs_round_close(round);
+    MemoryContextDelete(context);
     return NULL;
-}
-
-void
-gs_round_close(GsRound *round)
-{
-    ListCell *cell;
-
-    foreach(cell, round->tables)
-        index_close(((GsRoundTable *) lfirst(cell))->index.relation, NoLock);
-    MemoryContextDelete(round->context);
 }

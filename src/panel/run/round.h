@@ -37,9 +37,9 @@ typedef struct GsRound
     uint32 most_entries;
 } GsRound;
 
-/* Opens the next indexes, and moves *position past them.  NULL if none is left. */
+/* Lists the next indexes, and moves *position past them.  NULL if none is left.  It ends with its
+ * context. */
 extern GsRound *gs_round_open(GsPanelScan *scan, int *position);
-extern void gs_round_close(GsRound *round);
 
 /* Whether the slot is this process's to run.  Only the first to ask gets it. */
 static inline bool

@@ -34,6 +34,13 @@
 
 #define RETRY_MS 100
 
+/* Memory that is kept from job to job. */
+typedef struct OwnMemory
+{
+    char *bytes;
+    uint64 size;
+} OwnMemory;
+
 struct GsPanelRunner
 {
     MemoryContext context;
@@ -48,9 +55,9 @@ struct GsPanelRunner
     uint64 room_size; /* at the start of the input */
     bool has_sent_panel;
 
-    char *own_room;
-    char *own_buffer;
-    char *own_workspace;
+    OwnMemory own_room;
+    OwnMemory own_buffer;
+    OwnMemory own_workspace;
     const GsPlacedImage *matched; /* the images whose patterns' results are in that workspace */
 
     GsEngine engine;
@@ -69,18 +76,19 @@ gs_panel_runner_create(const GsPanel *panel, bool is_for_batches)
     return runner;
 }
 
-/* Aligned as a job's areas are.  The memory is kept from job to job, and only ever grows. */
+/* Aligned as a job's areas are.  Its contents are lost if it has to grow. */
 static char *
-own_memory(const GsPanelRunner *runner, char **memory, uint64 size)
+own_memory(const GsPanelRunner *runner, OwnMemory *memory, uint64 size)
 {
-    if (*memory && GetMemoryChunkSpace(*memory) < size + 2 * GS_JOB_ALIGN)
+    if (!memory->bytes || size > memory->size)
     {
-        pfree(*memory);
-        *memory = NULL;
+        if (memory->bytes)
+            pfree(memory->bytes);
+        *memory = (OwnMemory){0};
+        memory->bytes = MemoryContextAllocHuge(runner->context, size + size / 8 + GS_JOB_ALIGN);
+        memory->size = size + size / 8;
     }
-    if (!*memory)
-        *memory = MemoryContextAllocHuge(runner->context, size + size / 8 + 2 * GS_JOB_ALIGN);
-    return (char *) TYPEALIGN(GS_JOB_ALIGN, *memory);
+    return (char *) TYPEALIGN(GS_JOB_ALIGN, memory->bytes);
 }
 
 /* Sets the request's offsets, and returns the size of buffer that they need. */
@@ -399,8 +407,7 @@ run_on_cpu(GsPanelRunner *runner)
     Input input = {own_memory(runner, &runner->own_buffer, size), GS_JOB_ALIGN};
     GsRowSpan span = add_span(&input, piece, piece + 1, &(GsRowSpan){0});
     uint64 needed = gs_cpu_panel_workspace(runner->panel, job, piece->images);
-    bool has_matched = runner->matched == piece->images &&
-                       GetMemoryChunkSpace(runner->own_workspace) >= needed + 2 * GS_JOB_ALIGN;
+    bool has_matched = runner->matched == piece->images && needed <= runner->own_workspace.size;
     GsPanelTotals totals = gs_cpu_run_panel(runner->panel, job, piece->images, &span, input.buffer,
                                             own_memory(runner, &runner->own_workspace, needed),
                                             has_matched, gs_check_interrupts);

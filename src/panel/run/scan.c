@@ -74,16 +74,10 @@ gs_panel_scan_reset(GsPanelScan *scan)
     memset(&scan->compiled, 0, sizeof(GsPanelScan) - offsetof(GsPanelScan, compiled));
 }
 
-Relation
-gs_panel_heap(const GsPanelScan *scan, int table)
-{
-    return ExecOpenScanRelation(scan->node->ps.state, scan->tables[table].entry, 0);
-}
-
 void *
 gs_panel_map_columns(const GsPanelScan *scan, int table, void *expression)
 {
-    Relation heap = gs_panel_heap(scan, table);
+    Relation heap = scan->tables[table].heap;
     Relation named = scan->node->ss_currentRelation;
     bool has_whole_row;
 

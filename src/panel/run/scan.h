@@ -14,8 +14,8 @@
 
 typedef struct GsPanelTable
 {
-    Index entry; /* in the range table */
-    Oid index;   /* InvalidOid if the table is streamed */
+    Relation heap;
+    Relation index; /* NULL if the table is streamed */
     uint8 image_numbers[GS_PANEL_COLUMNS_MAX + 1];
 
     /* What parallel processes share: a bit for each slot that one has claimed, or a heap scan. */
@@ -84,8 +84,6 @@ extern void gs_panel_scan_step(GsPanelScan *scan);
 
 /* Gives back its memory, pins and connections.  The next step starts over. */
 extern void gs_panel_scan_reset(GsPanelScan *scan);
-
-extern Relation gs_panel_heap(const GsPanelScan *scan, int table);
 
 /* The expression as it reads a row of one of the tables. */
 extern void *gs_panel_map_columns(const GsPanelScan *scan, int table, void *expression);

@@ -363,7 +363,7 @@ open_next_round(GsPanelScan *scan)
     GsSegmentScan *state = scan->segments;
 
     if (state->round)
-        gs_round_close(state->round);
+        MemoryContextDelete(state->round->context);
     state->round = NULL;
     state->round = gs_round_open(scan, &state->next_table);
     state->next_segment = 0;
@@ -437,6 +437,6 @@ gs_close_segments(GsPanelScan *scan)
         return;
     scan->segments = NULL;
     if (state->round)
-        gs_round_close(state->round);
+        MemoryContextDelete(state->round->context);
     MemoryContextDelete(GetMemoryChunkContext(state));
 }

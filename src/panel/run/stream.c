@@ -59,7 +59,7 @@ open_source(GsPanelScan *scan, int table)
         AllocSetContextCreate(CurrentMemoryContext, "gpustr table", ALLOCSET_START_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
     ParallelTableScanDesc shared = scan->tables[table].parallel_scan;
-    Relation heap = gs_panel_heap(scan, table);
+    Relation heap = scan->tables[table].heap;
     List *columns = gs_panel_map_columns(scan, table, scan->shape->columns);
     Source *source = palloc0(sizeof(Source));
     ListCell *cell;
@@ -329,7 +329,7 @@ gs_step_through_heaps(GsPanelScan *scan)
     MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(stream));
 
     for (; !stream->source && stream->next_table < scan->ntables; stream->next_table++)
-        if (!OidIsValid(scan->tables[stream->next_table].index))
+        if (!scan->tables[stream->next_table].index)
             stream->source = open_source(scan, stream->next_table);
 
     bool has_table = stream->source != NULL;

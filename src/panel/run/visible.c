@@ -108,7 +108,7 @@ gs_keep_visible(const GsPanelScan *scan, const GsPiece *pieces, GsListedRow *row
         CHECK_FOR_INTERRUPTS();
         while (next < end && page_of(next) == page_of(first))
             next++;
-        kept = visit_page(gs_panel_heap(scan, pieces[first->part].table),
+        kept = visit_page(scan->tables[pieces[first->part].table].heap,
                           scan->node->ps.state->es_snapshot, first, next, kept);
     }
     return kept - rows;

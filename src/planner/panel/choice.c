@@ -122,6 +122,24 @@ add_any_member(const Request *request, GsPanelChoice *choice, RelOptInfo *member
     return true;
 }
 
+/*
+ * Leaves out a column whose type has no stored form, though the index holds it: one that a cast
+ * relabels, or one that ALTER TABLE has widened without a rewrite.
+ */
+static List *
+readable_columns(const Request *request, const IndexOptInfo *index)
+{
+    List *columns =
+        gs_from_member(request->root, request->rel, index->rel, gs_index_columns(index));
+    List *readable = NIL;
+    ListCell *cell;
+
+    foreach(cell, columns)
+        if (gs_type_of(lfirst(cell)).kind != GS_STORED_NONE && !gs_is_constant(lfirst(cell)))
+            readable = lappend(readable, lfirst(cell));
+    return readable;
+}
+
 static GsPanelChoice *
 choose_by_model(const Request *request, IndexOptInfo *model)
 {
@@ -141,9 +159,7 @@ choose_by_model(const Request *request, IndexOptInfo *model)
             quals = lappend(quals, lfirst(cell));
     }
 
-    GsPanelChoice *choice = compile_choice(
-        request, gs_from_member(request->root, request->rel, model->rel, gs_index_columns(model)),
-        quals, 0);
+    GsPanelChoice *choice = compile_choice(request, readable_columns(request, model), quals, 0);
 
     foreach(cell, choice ? request->members : NIL)
         if (!(lfirst(cell) == model->rel &&

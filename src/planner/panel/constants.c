@@ -94,8 +94,9 @@ has_executor_parameter(Node *node, void *unused)
 }
 
 /*
- * The planner evaluates what a column is compared with, to estimate the qual, and an index scan
- * does so as it starts.  The planner cannot run a subquery, so that has to be sure to be reached.
+ * An index scan evaluates what a column is compared with as it starts, so a whole qual of that form
+ * may be too.  One under OR may be guarded, as in $1 = '' OR id = $1::integer, and a subquery may
+ * be costly, so those have to be sure to be reached.
  */
 static void
 find_operands(Search *search, Node *qual, bool is_reached)
@@ -105,8 +106,8 @@ find_operands(Search *search, Node *qual, bool is_reached)
                                                     : NIL;
     ListCell *cell;
 
-    foreach(cell, IsA(qual, BoolExpr) ? ((BoolExpr *) qual)->args : NIL)
-        find_operands(search, lfirst(cell), is_reached && foreach_current_index(cell) == 0);
+    if (IsA(qual, BoolExpr) && is_reached)
+        find_operands(search, linitial(((BoolExpr *) qual)->args), true);
     foreach(cell, gs_is_constant(qual) ? NIL : operands)
     {
         Node *operand = lfirst(cell);
