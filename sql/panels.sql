@@ -57,10 +57,12 @@ RESET plan_cache_mode;
 
 -- An index can hold a column whose type the engines do not know, or no longer know.
 CREATE TABLE prices AS SELECT n, (n / 4.0)::numeric(10, 2) AS price, n::oid AS owner FROM generate_series(1, 100) n;
-CREATE INDEX ON prices USING gpustr (n, price, (owner::integer));
+CREATE INDEX ON prices USING gpustr (n, price);
+CREATE INDEX ON prices USING gpustr (n, (owner::integer));
 ALTER TABLE prices ALTER price TYPE numeric;
 VACUUM prices;
-SELECT sum(price), max(owner::integer) FROM prices WHERE n > 50;
+SELECT sum(price) FROM prices WHERE n > 50;
+SELECT max(owner::integer) FROM prices WHERE n > 50;
 
 -- An open cursor keeps every partition in use.
 CREATE TABLE days (n integer) PARTITION BY RANGE (n);

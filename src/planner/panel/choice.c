@@ -21,6 +21,9 @@
 /* Longer values are likely to be too long for a batch, and so to need a recheck. */
 #define STREAMED_VALUE_BYTES_MAX (32 << 10)
 
+/* Streaming is not looked into unless some table has this many pages. */
+#define STREAMED_PAGES_MIN 16
+
 /* What all the choices for a relation start from. */
 typedef struct Request
 {
@@ -250,7 +253,7 @@ choose_streaming(const Request *request)
 
     foreach(cell, request->members)
         rows += ((RelOptInfo *) lfirst(cell))->tuples;
-    if (!occurrences || (!gs_force && gs_is_tiny(rows * cpu_tuple_cost, InvalidOid)))
+    if (!occurrences)
         return NULL;
     rows *= clauselist_selectivity(
         request->root, list_truncate(list_copy(request->quals), nleading), 0, JOIN_INNER, NULL);
@@ -289,16 +292,20 @@ bool
 gs_may_have_panel_choices(PlannerInfo *root, RelOptInfo *rel)
 {
     const Query *query = root->parse;
+    bool is_large = gs_force;
 
     if (rel->reloptkind != RELOPT_BASEREL || rel->rtekind != RTE_RELATION)
         return false;
     for (int i = 1; i < root->simple_rel_array_size; i++)
-        if (root->simple_rel_array[i] && gs_usable_indexes(root->simple_rel_array[i]))
+    {
+        const RelOptInfo *member = root->simple_rel_array[i];
+
+        if (member && gs_usable_indexes(member))
             return true;
-    return (gs_force || !rel->cheapest_total_path ||
-            !gs_is_tiny(rel->cheapest_total_path->total_cost, InvalidOid)) &&
-           gs_contains_term(
-               (Node *) list_make3(root->processed_tlist, query->havingQual, query->jointree));
+        is_large |= member && member->pages >= STREAMED_PAGES_MIN;
+    }
+    return is_large && gs_contains_term((Node *) list_make3(root->processed_tlist,
+                                                            query->havingQual, query->jointree));
 }
 
 /*

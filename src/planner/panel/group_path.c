@@ -25,6 +25,7 @@
 #include "planner/panel/cost.h"
 #include "planner/panel/group_path.h"
 #include "planner/panel/scan_path.h"
+#include "planner/panel/tables.h"
 
 #define MANY_TABLES 4
 #define FEW_PATTERNS 8
@@ -173,7 +174,7 @@ gs_add_group_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
     const Query *query = root->parse;
 
     if (query->groupingSets || (!query->groupClause && !query->hasAggs) ||
-        !gs_may_have_panel_choices(root, input))
+        !gs_may_have_panel_choices(root, input) || gs_has_foreign_path(input))
         return;
 
     Aggregation aggregation = {root, output, extra, gs_describe_grouping(root, output, extra)};

@@ -117,7 +117,8 @@ gs_add_filter_paths(PlannerInfo *root, RelOptInfo *rel)
     ListCell *cell;
 
     if (!rel->baserestrictinfo || !gs_usable_indexes(rel) ||
-        planner_rt_fetch(rel->relid, root)->inh || contain_subplans((Node *) rel->reltarget->exprs))
+        planner_rt_fetch(rel->relid, root)->inh ||
+        contain_subplans((Node *) rel->reltarget->exprs) || gs_has_foreign_path(rel))
         return;
 
     List *choices = gs_panel_choices(root, rel, &wanted);

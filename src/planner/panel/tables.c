@@ -27,10 +27,6 @@ is_heap(const RangeTblEntry *entry)
     return result;
 }
 
-/*
- * Another extension may keep a table's rows elsewhere, as TimescaleDB does with a compressed chunk.
- * It then puts a path of its own in place of PostgreSQL's.
- */
 static bool
 is_foreign_path(const Path *path)
 {
@@ -47,8 +43,8 @@ is_foreign_path(const Path *path)
                                              "GpuStr", strlen("GpuStr")) != 0);
 }
 
-static bool
-has_foreign_path(const RelOptInfo *rel)
+bool
+gs_has_foreign_path(const RelOptInfo *rel)
 {
     ListCell *cell;
 
@@ -83,7 +79,7 @@ gs_panel_members(PlannerInfo *root, RelOptInfo *rel)
     if (entry->tablesample || entry->securityQuals || root->qual_security_level > 0 ||
         root->rowMarks || !bms_is_empty(rel->lateral_relids) ||
         (command != CMD_SELECT && command != CMD_INSERT) || gs_general_obstacle() ||
-        !gs_may_take_builtins() || has_foreign_path(rel))
+        !gs_may_take_builtins())
         return NIL;
     if (!entry->inh)
         return is_heap(entry) ? list_make1(rel) : NIL;
@@ -96,7 +92,8 @@ gs_panel_members(PlannerInfo *root, RelOptInfo *rel)
 
         bool is_table = !planner_rt_fetch(i, root)->inh;
 
-        if (has_foreign_path(member) || (is_table && !is_heap(planner_rt_fetch(i, root))))
+        if ((member != rel && gs_has_foreign_path(member)) ||
+            (is_table && !is_heap(planner_rt_fetch(i, root))))
             return NIL;
         if (is_table)
             members = lappend(members, member);

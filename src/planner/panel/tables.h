@@ -8,7 +8,16 @@
 
 #include "nodes/pathnodes.h"
 
-/* The RelOptInfos of the tables; NIL unless they are all heaps that a panel may read. */
+/*
+ * Another extension may keep a table's rows elsewhere, as TimescaleDB does with a compressed chunk.
+ * It then puts a path of its own in place of PostgreSQL's, and a panel must leave the table alone.
+ */
+extern bool gs_has_foreign_path(const RelOptInfo *rel);
+
+/*
+ * The RelOptInfos of the tables; NIL unless they are all heaps that a panel may read.  Checking the
+ * relation's own paths is left to the caller, since they may have been freed.
+ */
 extern List *gs_panel_members(PlannerInfo *root, RelOptInfo *rel);
 
 /* A member's gpustr indexes that this query may use. */

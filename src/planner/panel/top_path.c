@@ -15,6 +15,7 @@
 #include "expression/hazard.h"
 #include "planner/panel/cost.h"
 #include "planner/panel/scan_path.h"
+#include "planner/panel/tables.h"
 #include "planner/panel/top_path.h"
 
 /* The node evaluates it again, after the Limit has. */
@@ -72,15 +73,18 @@ hides_errors(PlannerInfo *root, const GsPanelChoice *choice)
            gs_expression_hazard(root, list_make2(compiled->residuals, later_keys)) != GS_HARMLESS;
 }
 
-/* A volatile output that is not postponed is evaluated for every row that a stock Sort takes. */
+/*
+ * A volatile output that is not postponed is evaluated for every row that a stock Sort takes.  The
+ * input's paths are not looked at: one that was in order already may have been freed by add_path.
+ */
 void
 gs_add_top_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
 {
     const Query *query = root->parse;
 
     if (!query->limitCount || !root->sort_pathkeys || query->hasTargetSRFs || !output->pathlist ||
-        !gs_may_have_panel_choices(root, input) || !is_repeatable(query->limitCount) ||
-        !is_repeatable(query->limitOffset))
+        !gs_may_have_panel_choices(root, input) || gs_has_foreign_path(output) ||
+        !is_repeatable(query->limitCount) || !is_repeatable(query->limitOffset))
         return;
 
     PathTarget *sorted = input->reltarget;
