@@ -5,7 +5,7 @@ DATA = $(patsubst $(ROOT)/%,%,$(wildcard $(ROOT)/sql/gpustr--*.sql))
 ROOT := $(patsubst %/,%,$(dir $(firstword $(MAKEFILE_LIST))))
 objects = $(patsubst $(ROOT)/%.$(1),%.o,$(wildcard $(addprefix $(ROOT)/,$(addsuffix /*.$(1),$(2)))))
 
-ENGINE_OBJS := $(call objects,c,src/engine)
+ENGINE_OBJS := $(call objects,c,src/engine src/engine/codes)
 OBJS := $(call objects,c,src src/sql src/planner src/planner/* src/executor src/executor/* \
 	src/panel/* src/expression src/search \
 	src/index src/compiler src/compiler/* src/client) $(ENGINE_OBJS)
@@ -17,6 +17,7 @@ ISOLATION_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale --load-exte
 PG_CPPFLAGS = -I$(ROOT)/src -MMD -MP
 BUILT = $(wildcard $(addsuffix /*.[od],src src/* src/*/* cuda test/* bench))
 EXTRA_CLEAN = gpustr-server engine-suite request-fuzzer passthrough.so kernel-bench vectorscan-bench build $(BUILT)
+EXTRA_CLEAN += codes-fuzzer codes-bench
 
 # Without nvcc the server is still built, and reports that it has no CUDA.
 NVCC ?= $(shell PATH="$$PATH:/usr/local/cuda/bin" command -v nvcc)
@@ -61,12 +62,16 @@ uninstall: uninstall-server
 gpustr-server: $(SERVER_OBJS) $(DEVICE_OBJS)
 	$(LINK_DEVICE)
 
-engine-suite: $(call objects,c,test/engine) $(filter-out %/main.o,$(SERVER_OBJS)) $(DEVICE_OBJS)
+engine-suite: $(call objects,c,test/engine) $(if $(NVCC),$(call objects,cu,test/engine)) \
+	$(filter-out %/main.o,$(SERVER_OBJS)) $(DEVICE_OBJS)
 	$(LINK_DEVICE)
 
 test/fuzz/%.o: override CPPFLAGS += -I$(ROOT)/test
 request-fuzzer: test/fuzz/requests.o $(addprefix test/engine/,cases.o scenario.o random_panel.o) \
 	$(filter-out %/main.o,$(SERVER_OBJS)) $(ENGINE_OBJS)
+	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
+
+codes-fuzzer: test/fuzz/codes.o $(addprefix test/engine/,cases.o coded_texts.o) $(ENGINE_OBJS)
 	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
 
 passthrough.so: test/passthrough/passthrough.o
@@ -76,8 +81,11 @@ VECTORSCAN ?= $(shell pkg-config --cflags --libs libhs 2>/dev/null)
 bench/vectorscan.o: override CPPFLAGS += $(if $(VECTORSCAN),-DHAVE_VECTORSCAN $(filter -I%,$(VECTORSCAN)))
 bench/%.o: override CPPFLAGS += -I$(ROOT)/test
 bench/%.o: NVCCFLAGS += -I$(ROOT)/test
-kernel-bench: $(call objects,cu,bench) bench/vectorscan.o test/engine/cases.o $(DEVICE_OBJS)
+kernel-bench: bench/kernels.o bench/texts.o bench/vectorscan.o test/engine/cases.o $(DEVICE_OBJS)
 	$(LINK_DEVICE) $(VECTORSCAN)
+
+codes-bench: bench/codes.o test/engine/cases.o $(DEVICE_OBJS)
+	$(LINK_DEVICE)
 
 vectorscan-bench: bench/vectorscan_main.o bench/vectorscan.o test/engine/cases.o $(ENGINE_OBJS)
 	$(CC) $(CFLAGS) $^ $(VECTORSCAN) -lm -lpthread -o $@

@@ -7,7 +7,7 @@
 
 #include "engine/program.h"
 
-#define CASES_MAX 32
+#define CASES_MAX 48
 #define PATTERNS_MAX 32
 
 typedef struct Case

@@ -30,6 +30,8 @@ extern void report(bool passed, const char *subject, const char *test);
 
 extern void test_matching(const GsDevice *device, const Case *test);
 extern void test_searching(const GsDevice *device, const Case *test);
+extern void test_coding(const Case *cases, int ncases);
+extern void test_coded_matching(const Case *test, bool on_gpu);
 extern void test_delimiting(const GsDevice *device);
 extern void test_rounding(const GsDevice *device);
 extern void test_panels(const GsDevice *device, const GsInventory *inventory, const Case *cases,

@@ -1,10 +1,11 @@
 /*
  * The engine suite: the same tests for the CPU engine and the GPU, with no PostgreSQL.
  *
- *     engine-suite CASES cpu|gpu [--quick|--panels|--hog]
+ *     engine-suite CASES cpu|gpu [--quick|--panels|--hog|--codes [--quick]]
  *
  * --quick leaves out the billion ids and most small batches, for running under compute-sanitizer.
  * --panels is as quick, and runs only the random panels.
+ * --codes runs only the tests of coded columns, which the others leave out.
  * --hog runs no test, but takes all of the card's memory until its input ends.
  */
 #include <stdio.h>
@@ -122,6 +123,15 @@ test_columns(const GsDevice *device, bool on_gpu, const Case *cases, int ncases)
         test_ids(device, cases, ncases, 1000000, 39600);
 }
 
+static void
+test_codes(bool on_gpu, const Case *cases, int ncases)
+{
+    if (!on_gpu)
+        test_coding(cases, ncases);
+    for (int i = 0; i < ncases; i++)
+        test_coded_matching(&cases[i], on_gpu);
+}
+
 static int
 hog_memory(const GsDevice *device)
 {
@@ -156,10 +166,15 @@ main(int argc, char **argv)
     }
     if (argc > 3 && strcmp(argv[3], "--hog") == 0)
         return hog_memory(device);
-    is_quick = argc > 3;
-    if (!is_quick || strcmp(argv[3], "--panels") != 0)
-        test_columns(device, on_gpu, cases, ncases);
-    test_panels(device, &inventory, cases, ncases);
+    is_quick = argc > 3 && strcmp(argv[argc - 1], "--codes") != 0;
+    if (argc > 3 && strcmp(argv[3], "--codes") == 0)
+        test_codes(on_gpu, cases, ncases);
+    else
+    {
+        if (!is_quick || strcmp(argv[3], "--panels") != 0)
+            test_columns(device, on_gpu, cases, ncases);
+        test_panels(device, &inventory, cases, ncases);
+    }
     printf("1..%d\n", tests);
     return failures == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
