@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "arena.cuh"
 #include "engine/device.h"
 #include "panel.cuh"
 #include "search.cuh"
@@ -103,6 +104,8 @@ open_device(GsInventory *inventory)
     if (const char *problem = describe(cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync)))
         return problem;
     if (const char *problem = describe(cudaSetDevice(0)))
+        return problem;
+    if (const char *problem = describe(create_arena()))
         return problem;
     return describe(create_streams());
 }
@@ -224,13 +227,28 @@ run(GsMirror *mirror, const GsJob *job, const GsProgram *program, GsTurn *turn)
 void
 discard(void *block)
 {
-    (void) check(cudaFree(block));
+    (void) check(free_in_arena(block));
+}
+
+void
+trim()
+{
+    (void) check(trim_arena());
+}
+
+uint64_t
+arena_size()
+{
+    uint64_t bytes = 0;
+
+    (void) check(measure_arena(&bytes));
+    return bytes;
 }
 
 const char *
 keep(GsMirror *mirror, uint64_t size, void **block)
 {
-    if (check_allocation(cudaMalloc(block, size)) != nullptr)
+    if (check_allocation(allocate_in_arena(size, block)) != nullptr)
     {
         *block = nullptr;
         return failure();
@@ -273,9 +291,10 @@ gs_cuda_device(void)
 {
     using namespace gpustr;
     static const GsDevice device = {
-        kBytesPerSlice,      open_device, failure, footprint, attach,        detach,
-        forget_program,      run,         keep,    discard,   workspace_for, search,
-        panel_workspace_for, run_panel};
+        kBytesPerSlice, open_device,    failure,       footprint, attach,
+        detach,         forget_program, run,           keep,      discard,
+        trim,           arena_size,     workspace_for, search,    panel_workspace_for,
+        run_panel};
 
     return &device;
 }

@@ -75,7 +75,7 @@ typedef struct GsDevice
     uint64_t (*footprint)(uint64_t size, uint64_t workspace);
     const char *(*attach)(void *buffer, uint64_t size, uint64_t workspace, GsMirror **mirror);
 
-    /* This and "discard" wait for all the work on the device, and may hold up any that follows. */
+    /* This and "trim" wait for all the work on the device, and may hold up any that follows. */
     void (*detach)(GsMirror *mirror);
 
     /* A mirror keeps a copy of its first program or panel, and of the first after each call. */
@@ -87,6 +87,13 @@ typedef struct GsDevice
     /* Copies the start of the buffer into a new block on the device; NULL if there is no room. */
     const char *(*keep)(GsMirror *mirror, uint64_t size, void **block);
     void (*discard)(void *block);
+
+    /*
+     * Blocks lie in an arena, which grows in large steps and keeps the room of discarded ones until
+     * it is trimmed.  Its size includes the gaps, and is 0 on a device that needs no arena.
+     */
+    void (*trim)(void);
+    uint64_t (*arena_size)(void);
 
     /* The workspace that a search needs for this image. */
     uint64_t (*workspace_for)(const GsImage *image, uint32_t row_bits);

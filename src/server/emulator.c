@@ -129,6 +129,17 @@ keep(GsMirror *mirror, uint64_t size, void **block)
     return NULL;
 }
 
+static void
+trim(void)
+{
+}
+
+static uint64_t
+arena_size(void)
+{
+    return 0;
+}
+
 static uint64_t
 workspace_for(const GsImage *image, uint32_t row_bits)
 {
@@ -236,9 +247,10 @@ const GsDevice *
 gs_emulated_device(void)
 {
     static const GsDevice device = {
-        SLICE_BYTES,         open_device, failure, footprint, attach,        detach,
-        forget_program,      run,         keep,    free,      workspace_for, search,
-        panel_workspace_for, run_panel};
+        SLICE_BYTES, open_device,    failure,       footprint, attach,
+        detach,      forget_program, run,           keep,      free,
+        trim,        arena_size,     workspace_for, search,    panel_workspace_for,
+        run_panel};
 
     return &device;
 }

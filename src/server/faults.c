@@ -12,6 +12,7 @@
 
 static const GsDevice *sound;
 static int switches;
+static _Atomic bool is_scattered;
 
 static bool
 is_on(const char *fault)
@@ -37,7 +38,21 @@ static const char *
 keep(GsMirror *mirror, uint64_t size, void **block)
 {
     *block = NULL;
+    is_scattered = is_on("gaps");
     return is_on("full") ? NULL : sound->keep(mirror, size, block);
+}
+
+static void
+trim(void)
+{
+    is_scattered = false;
+    sound->trim();
+}
+
+static uint64_t
+arena_size(void)
+{
+    return is_scattered ? UINT64_MAX / 2 : sound->arena_size();
 }
 
 static void
@@ -97,6 +112,8 @@ gs_faulty_device(const GsDevice *device, const char *folder)
     faulty.failure = failure;
     faulty.attach = attach;
     faulty.keep = keep;
+    faulty.trim = trim;
+    faulty.arena_size = arena_size;
     faulty.run = run;
     faulty.search = search;
     faulty.run_panel = run_panel;

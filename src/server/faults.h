@@ -4,6 +4,7 @@
  *
  *     error  Every call finds that the device has failed.
  *     full   It has no memory to give.
+ *     gaps   A new block fits no gap in its arena, which grows past any limit until trimmed.
  *     slow   Batches and slices run one by one, take 0.1 s each, and add a byte to the file.
  *     stuck  The next batch or slice removes the file, and never ends.
  *

@@ -31,8 +31,10 @@ static struct
     pthread_mutex_t lock; /* guards the rest; never held across a call to the device */
     GsBuffer *idle;       /* the latest first */
     uint64_t idle_bytes;
-    uint64_t device_bytes;
+    uint64_t device_bytes; /* of the buffers */
     uint64_t pinned_bytes;
+    uint64_t image_bytes; /* booked in the arena */
+    uint64_t arena_size;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 void
@@ -86,28 +88,55 @@ take_oldest(uint64_t allowed_bytes)
     return buffer;
 }
 
+/* What the device would hold with so many more bytes of images.  The caller holds the lock. */
+static uint64_t
+held_with(uint64_t image_bytes)
+{
+    uint64_t booked = pool.image_bytes + image_bytes;
+
+    return pool.device_bytes + (booked > pool.arena_size ? booked : pool.arena_size);
+}
+
+void
+gs_pool_set_arena_size(uint64_t bytes)
+{
+    pthread_mutex_lock(&pool.lock);
+    pool.arena_size = bytes;
+    pthread_mutex_unlock(&pool.lock);
+}
+
+uint64_t
+gs_pool_arena_size(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    uint64_t bytes = pool.arena_size;
+    pthread_mutex_unlock(&pool.lock);
+    return bytes;
+}
+
 uint64_t
 gs_pool_reserved(void)
 {
     pthread_mutex_lock(&pool.lock);
-    uint64_t bytes = pool.device_bytes;
+    uint64_t bytes = held_with(0);
     pthread_mutex_unlock(&pool.lock);
     return bytes;
 }
 
 /* Returns NULL, or which limit is in the way. */
 static const char *
-try_reserve(uint64_t device_bytes, uint64_t pinned_bytes, GsLimits limits)
+try_reserve(uint64_t image_bytes, uint64_t device_bytes, uint64_t pinned_bytes, GsLimits limits)
 {
     const char *problem = NULL;
 
     pthread_mutex_lock(&pool.lock);
-    if (pool.device_bytes + device_bytes > limits.device)
+    if (held_with(image_bytes) + device_bytes > limits.device)
         problem = "gpustr.gpu_memory is used up";
     else if (pool.pinned_bytes + pinned_bytes > limits.pinned)
         problem = "gpustr.pinned_memory is used up";
     else
     {
+        pool.image_bytes += image_bytes;
         pool.device_bytes += device_bytes;
         pool.pinned_bytes += pinned_bytes;
     }
@@ -146,11 +175,11 @@ destroy(GsBuffer *buffer)
 
 /* The same as try_reserve, but gives up idle buffers if that makes room. */
 static const char *
-reserve(uint64_t device_bytes, uint64_t pinned_bytes, GsLimits limits)
+reserve(uint64_t image_bytes, uint64_t device_bytes, uint64_t pinned_bytes, GsLimits limits)
 {
     for (;;)
     {
-        const char *problem = try_reserve(device_bytes, pinned_bytes, limits);
+        const char *problem = try_reserve(image_bytes, device_bytes, pinned_bytes, limits);
         GsBuffer *spare = problem ? take_oldest(0) : NULL;
 
         if (!spare)
@@ -162,19 +191,22 @@ reserve(uint64_t device_bytes, uint64_t pinned_bytes, GsLimits limits)
 bool
 gs_pool_reserve(uint64_t bytes, uint64_t limit)
 {
-    return !reserve(bytes, 0, (GsLimits){limit, UINT64_MAX});
+    return !reserve(bytes, 0, 0, (GsLimits){limit, UINT64_MAX});
 }
 
 void
 gs_pool_release(uint64_t bytes)
 {
-    release(bytes, 0);
+    pthread_mutex_lock(&pool.lock);
+    assert(pool.image_bytes >= bytes);
+    pool.image_bytes -= bytes;
+    pthread_mutex_unlock(&pool.lock);
 }
 
 void
 gs_pool_trim(GsLimits limits)
 {
-    (void) reserve(0, 0, limits);
+    (void) reserve(0, 0, 0, limits);
 }
 
 /* The pages are allocated now and the size is sealed, so that no access can raise SIGBUS. */
@@ -224,7 +256,7 @@ gs_pool_take(uint64_t size, uint64_t workspace, GsLimits limits, GsBuffer **resu
     if (*result)
         return NULL;
 
-    const char *problem = reserve(footprint, size, limits);
+    const char *problem = reserve(0, footprint, size, limits);
 
     if (problem)
         return problem;

@@ -26,9 +26,15 @@ typedef struct GsLimits
 
 extern void gs_pool_init(const GsDevice *device);
 
-/* Books device memory, giving up idle buffers if that makes room. */
+/* Books room in the device's arena, giving up idle buffers if that makes room. */
 extern bool gs_pool_reserve(uint64_t bytes, uint64_t limit);
 extern void gs_pool_release(uint64_t bytes);
+
+/* The arena counts as its size or as what is booked in it, whichever is more. */
+extern void gs_pool_set_arena_size(uint64_t bytes);
+extern uint64_t gs_pool_arena_size(void);
+
+/* The device memory of the arena and the buffers. */
 extern uint64_t gs_pool_reserved(void);
 
 /* Gives up idle buffers until it is within limits that may have been lowered. */

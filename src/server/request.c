@@ -99,7 +99,7 @@ keep(GsSession *session, const GsRequest *request, uint64_t limit, GsReply *repl
         session->device->keep(session->buffer->mirror, gs_image_size(image), &block);
 
     (void) gs_turn_end(&ticket);
-    reply->is_kept = gs_residents_add(request->path, &request->keep.name, image, block);
+    reply->is_kept = gs_residents_add(request->path, &request->keep.name, image, block, limit);
     return problem;
 }
 

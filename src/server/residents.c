@@ -19,11 +19,8 @@
 /* An index counts as in use for this long after a search. */
 #define IN_USE_MS 60000
 
-/* Long work waits while segments are freed, so a turn frees only this many. */
-#define FREES_PER_TURN 64
-
-/* The device hands out large blocks in pages of this size. */
-#define DEVICE_PAGE (2ULL << 20)
+/* The arena rounds a block's size up to this. */
+#define BLOCK_ALIGN 512
 
 typedef struct Index
 {
@@ -45,6 +42,13 @@ static struct
     GsResident *unused;   /* for gs_residents_free_unused */
 } store = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static struct
+{
+    /* Held across calls to the device, so one who needs room waits for another's freeing. */
+    pthread_mutex_t lock;
+    bool needs_trimming;
+} arena = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
 void
 gs_residents_init(const GsDevice *device)
 {
@@ -54,9 +58,7 @@ gs_residents_init(const GsDevice *device)
 static uint64_t
 footprint(const GsImage *image)
 {
-    uint64_t size = gs_image_size(image);
-
-    return size > DEVICE_PAGE / 2 ? gs_align_up(size, DEVICE_PAGE) : size;
+    return gs_align_up(gs_image_size(image), BLOCK_ALIGN);
 }
 
 static void
@@ -71,25 +73,30 @@ unlock(void)
     pthread_mutex_unlock(&store.lock);
 }
 
-void
-gs_residents_free_unused(void)
+/* Gaps in the arena may take half of what is left for buffers, and no more. */
+static uint64_t
+arena_limit(uint64_t limit)
 {
-    /* A caller that needs the room has to wait for the segments that another has begun to free. */
-    static pthread_mutex_t freeing = PTHREAD_MUTEX_INITIALIZER;
+    return (gs_resident_limit(limit) + limit) / 2;
+}
 
-    pthread_mutex_lock(&freeing);
+/* Gives the arena back the blocks of the images that have been let go.  Waits for no other work. */
+static void
+discard_unused(void)
+{
+    pthread_mutex_lock(&arena.lock);
     lock();
 
     GsResident *next = store.unused;
 
     store.unused = NULL;
     unlock();
-    while (next)
+    if (next)
     {
         GsTicket ticket;
 
-        gs_turn_begin(&ticket, GS_TURN_FREEING);
-        for (int i = 0; i < FREES_PER_TURN && next; i++)
+        gs_turn_begin(&ticket, GS_TURN_SHORT);
+        while (next)
         {
             GsResident *resident = next;
 
@@ -99,8 +106,51 @@ gs_residents_free_unused(void)
             free(resident);
         }
         (void) gs_turn_end(&ticket);
+        arena.needs_trimming = true;
     }
-    pthread_mutex_unlock(&freeing);
+    pthread_mutex_unlock(&arena.lock);
+}
+
+/* Discards this block too, unless it is NULL. */
+static void
+trim_arena(void *block)
+{
+    pthread_mutex_lock(&arena.lock);
+    if (arena.needs_trimming || block)
+    {
+        GsTicket ticket;
+
+        gs_turn_begin(&ticket, GS_TURN_FREEING);
+        if (block)
+            store.device->discard(block);
+        store.device->trim();
+        gs_pool_set_arena_size(store.device->arena_size());
+        (void) gs_turn_end(&ticket);
+        arena.needs_trimming = false;
+    }
+    pthread_mutex_unlock(&arena.lock);
+}
+
+/* Books the arena's size after a new block.  False if it has grown past a limit. */
+static bool
+book_arena(uint64_t limit)
+{
+    pthread_mutex_lock(&arena.lock);
+
+    uint64_t size = store.device->arena_size();
+    bool fits = size <= arena_limit(limit);
+
+    if (fits)
+        gs_pool_set_arena_size(size);
+    pthread_mutex_unlock(&arena.lock);
+    return fits && gs_pool_reserve(0, limit);
+}
+
+void
+gs_residents_free_unused(void)
+{
+    discard_unused();
+    trim_arena(NULL);
 }
 
 static void
@@ -227,6 +277,18 @@ gs_residents_trim(uint64_t limit)
     while (store.bytes > gs_resident_limit(limit) && evict_one(NULL, 0))
         ;
     unlock();
+
+    /* What is left may be spread over more of the arena than the limit allows. */
+    for (bool has_evicted = true; has_evicted && gs_pool_arena_size() > arena_limit(limit);)
+    {
+        gs_residents_free_unused();
+
+        bool is_over = gs_pool_arena_size() > arena_limit(limit);
+
+        lock();
+        has_evicted = is_over && evict_one(NULL, 0);
+        unlock();
+    }
 }
 
 static void
@@ -251,8 +313,8 @@ gs_residents_reserve(const char *path, const GsImage *image, uint64_t limit, boo
     bool fits = store.bytes <= gs_resident_limit(limit);
 
     unlock();
-    if (fits && gs_pool_reserved() + footprint(image) > limit)
-        gs_residents_free_unused();
+    if (fits)
+        discard_unused();
     if (fits && gs_pool_reserve(footprint(image), limit))
         return true;
     unreserve(image);
@@ -295,9 +357,10 @@ use_with_slot(const char *path, uint32_t slot)
 }
 
 bool
-gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *image, void *block)
+gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *image, void *block,
+                 uint64_t limit)
 {
-    GsResident *resident = block ? malloc(sizeof(GsResident)) : NULL;
+    GsResident *resident = block && book_arena(limit) ? malloc(sizeof(GsResident)) : NULL;
 
     lock();
 
@@ -319,13 +382,7 @@ gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *ima
         return true;
     free(resident);
     if (block)
-    {
-        GsTicket ticket;
-
-        gs_turn_begin(&ticket, GS_TURN_FREEING);
-        store.device->discard(block);
-        (void) gs_turn_end(&ticket);
-    }
+        trim_arena(block);
     gs_pool_release(footprint(image));
     unreserve(image);
     return false;

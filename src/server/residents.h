@@ -31,9 +31,9 @@ extern void gs_residents_init(const GsDevice *device);
 extern bool gs_residents_reserve(const char *path, const GsImage *image, uint64_t limit,
                                  bool insists);
 
-/* Takes over the block, which is NULL if the device had no room after all. */
+/* Takes over the block, which is NULL if the device had no room after all.  False if not kept. */
 extern bool gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *image,
-                             void *block);
+                             void *block, uint64_t limit);
 
 /* Gives NULL for each that is not resident.  A segment that it has replaced in its slot is let go.
  */

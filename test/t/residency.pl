@@ -6,6 +6,7 @@ use List::Util 'sum0';
 use PostgreSQL::Test::Utils;
 use Test::More;
 
+my $switches = PostgreSQL::Test::Utils::tempdir_short();
 my $node = new_node('main', 'max_parallel_workers_per_gather = 0');
 create_logs($node, 250000, 100);
 
@@ -64,6 +65,21 @@ for my $change ('REINDEX INDEX logs_s', 'DROP INDEX logs_s')
     ok(until_true("SELECT held_bytes <= $rest FROM gpustr_devices"), "$change gives the memory back");
 }
 
+{
+    local $ENV{GPUSTR_TEST_FAULTS} = $switches;
+
+    $node->stop;
+    $node->start;
+    ask('CREATE INDEX logs_s ON logs USING gpustr (s) WITH (segment_pages = 200)');
+    append_to_file("$switches/gaps", '');
+    is(ask("SELECT gpustr_prewarm('logs_s')"), 0, 'an image is not kept if the arena would outgrow the limit');
+    unlink "$switches/gaps";
+    cmp_ok(ask("SELECT gpustr_prewarm('logs_s')::float8 / pg_relation_size('logs_s')"), '<', 1.1,
+           'an image takes its own size');
+    ask('DROP INDEX logs_s');
+    $node->stop;
+}
+$node->start;
 ask('DELETE FROM logs WHERE id > 250002; CREATE INDEX logs_s ON logs USING gpustr (s) WITH (segment_pages = 100);
      CREATE TABLE other AS TABLE logs; CREATE INDEX other_s ON other USING gpustr (s) WITH (segment_pages = 100)');
 set_memory('64MB');
