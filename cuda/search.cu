@@ -118,7 +118,7 @@ run_search(const GsMirror &mirror, const GsSearchJob &job, const GsProgram *prog
 {
     auto *overhead = reinterpret_cast<Overhead *>(mirror.scratch());
     const GsVisibility visibility{reinterpret_cast<uint8_t *>(mirror.device + job.input_offset),
-                                  job.map_size};
+                                  job.map_size, job.map_start};
     const HitList list{mirror.device + job.hits_offset, &overhead->nhits, job.hits_max};
     std::vector<Batch> batches(ntargets);
     std::vector<Group> groups;

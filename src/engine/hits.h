@@ -58,11 +58,12 @@ typedef struct GsEntries
     uint32_t count;
 } GsEntries;
 
-/* Entries are counted only in blocks that this marks, so an empty map lists them all. */
+/* Entries are counted only in blocks that this marks, so one that is all zero lists them all. */
 typedef struct GsVisibility
 {
     const uint8_t *map;
     uint64_t size;
+    uint64_t start; /* the byte of the heap's map where this begins; those before count as set */
 } GsVisibility;
 
 typedef enum GsFate
@@ -143,8 +144,11 @@ gs_entry_fate(const GsHitFilter *filter, GsVisibility visibility, const GsEntrie
 
     uint32_t block = gs_tid_block(entries->tids[entry]);
     uint32_t byte = block / GS_BLOCKS_PER_MAP_BYTE;
-    bool is_visible = byte < visibility.size &&
-                      (visibility.map[byte] >> (block % GS_BLOCKS_PER_MAP_BYTE * 2) & 1) != 0;
+    bool is_visible =
+        byte < visibility.start ||
+        (byte - visibility.start < visibility.size &&
+         (visibility.map[byte - visibility.start] >> (block % GS_BLOCKS_PER_MAP_BYTE * 2) & 1) !=
+             0);
 
     return is_visible ? GS_COUNT : GS_LIST;
 }

@@ -20,8 +20,8 @@ typedef struct GsTarget
 typedef struct GsSearchJob
 {
     GsHitFilter filter;
-    uint32_t unused;
-    uint64_t input_offset; /* the visibility map, then any tombstones */
+    uint32_t map_start;    /* see GsVisibility */
+    uint64_t input_offset; /* a slice of the visibility map, then any tombstones */
     uint64_t input_size;
     uint64_t map_size;
     uint64_t hits_offset;

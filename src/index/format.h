@@ -47,10 +47,19 @@ typedef struct GsSegmentId
     uint64 halves[2];
 } GsSegmentId;
 
+static inline bool
+gs_is_same_id(GsSegmentId a, GsSegmentId b)
+{
+    return a.halves[0] == b.halves[0] && a.halves[1] == b.halves[1];
+}
+
 /*
  * Every page's special space.  Its body runs from the page header to pd_lower.  A tail's page has
  * strings in its body, and from pd_upper the records (record.h) of the entries that end in it, the
  * last one first.
+ *
+ * The metapage's id is the index's edition.  Any WAL record that replaces a segment or adds a
+ * tombstone also draws a new one.  Zero promises nothing, and is all that format 1 has.
  */
 typedef struct GsStamp
 {

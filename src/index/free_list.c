@@ -23,7 +23,7 @@ void
 gs_free_list_store(GenericXLogState *record, const GsFreeList *list)
 {
     const GsMeta *meta = &list->index->meta;
-    Page page = gs_page_replace(record, list->buffer, GS_PAGE_META, (GsSegmentId){{0}});
+    Page page = gs_page_replace(record, list->buffer, GS_PAGE_META, list->index->edition);
 
     gs_page_append(page, meta, gs_is_format1(list->index) ? GS_FORMAT1_META_SIZE : sizeof(GsMeta));
     gs_page_append(page, list->extents, sizeof(GsExtent) * meta->nfree);

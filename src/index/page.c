@@ -90,7 +90,17 @@ gs_page_is_sound(Buffer buffer, GsPageKind kind, bool with_body)
 bool
 gs_page_belongs_to(Page page, GsSegmentId id)
 {
-    return memcmp(&gs_page_stamp(page)->id, &id, sizeof(id)) == 0;
+    return gs_is_same_id(gs_page_stamp(page)->id, id);
+}
+
+GsSegmentId
+gs_random_id(void)
+{
+    GsSegmentId id;
+
+    if (!pg_strong_random(&id, sizeof(id)))
+        elog(ERROR, "could not generate a random segment id");
+    return id;
 }
 
 /* Whether the limits leave room for any row, and keep every size within 32 bits. */
@@ -117,6 +127,7 @@ gs_meta_lock(GsIndex *index, int mode)
     GsMeta *meta = &index->meta;
 
     *meta = *(GsMeta *) gs_page_body(BufferGetPage(buffer));
+    index->edition = gs_page_stamp(BufferGetPage(buffer))->id;
     if (meta->magic == GS_INDEX_MAGIC && meta->version > GS_INDEX_VERSION)
         gs_index_too_new(index, "format version", meta->version);
     if (gs_is_format1(index))

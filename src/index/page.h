@@ -13,7 +13,8 @@
 typedef struct GsIndex
 {
     Relation relation;
-    GsMeta meta; /* as last read */
+    GsMeta meta;         /* as last read */
+    GsSegmentId edition; /* likewise */
     BufferAccessStrategy strategy;
     bool is_being_built; /* by this process, alone or with others */
     int ncolumns;
@@ -26,6 +27,14 @@ gs_is_format1(const GsIndex *index)
 {
     return index->meta.version == 1;
 }
+
+static inline bool
+gs_has_edition(const GsIndex *index)
+{
+    return !gs_is_same_id(index->edition, (GsSegmentId){{0}});
+}
+
+extern GsSegmentId gs_random_id(void);
 
 extern GsIndex gs_index_open(Relation relation, BufferAccessStrategy strategy);
 
@@ -43,7 +52,7 @@ extern void gs_index_too_new(const GsIndex *index, const char *what, uint32 numb
 /* Returns the page locked, and not yet verified. */
 extern Buffer gs_page_lock(const GsIndex *index, BlockNumber block, int mode);
 
-/* Locks and verifies the metapage, and refreshes index->meta. */
+/* Locks and verifies the metapage, and refreshes index->meta and index->edition. */
 extern Buffer gs_meta_lock(GsIndex *index, int mode);
 
 /*

@@ -140,8 +140,7 @@ gs_handle_create(GsHandle *handle, const GsIndex *index)
         segment->columns[column] = gs_is_stored_as_string(index->types[column])
                                        ? (GsColumnSummary){PG_INT64_MIN, PG_INT64_MAX}
                                        : (GsColumnSummary){PG_INT64_MAX, PG_INT64_MIN};
-    if (!pg_strong_random(&segment->id, sizeof(segment->id)))
-        elog(ERROR, "could not generate a random segment id");
+    segment->id = gs_random_id();
 }
 
 /* A tail only gains extents, so those that it has now also hold the entries that it had then. */

@@ -41,7 +41,7 @@ extern GsSummary gs_segment_summary(const GsSegment *segment, int column);
 static inline bool
 gs_is_same_segment(const GsSegment *a, const GsSegment *b)
 {
-    return memcmp(&a->id, &b->id, sizeof(GsSegmentId)) == 0;
+    return gs_is_same_id(a->id, b->id);
 }
 
 /* The size of a bitmap with a bit for each of the segment's entries, in whole pages. */

@@ -11,6 +11,14 @@
 /* A tail's room doubles, so that a small index stays small, until it grows by this many pages. */
 #define GROWTH_PAGES_MAX 256
 
+/* Tells readers that the headers they remember may be out of date, once the metapage is stored. */
+static void
+begin_edition(GsIndex *index)
+{
+    if (!gs_is_format1(index))
+        index->edition = gs_random_id();
+}
+
 /* Stores the metapage, and the header if there is one, in one WAL record.  Unlocks both. */
 static void
 commit(const GsFreeList *list, Buffer header, const GsHandle *handle)
@@ -103,6 +111,10 @@ gs_open_tail(GsIndex *index)
     }
     gs_handle_create(&tail, index);
 
+    /* A new slot changes no header, so steady inserts keep one edition. */
+    if (index->meta.empty_slot != GS_NO_SLOT || !gs_has_edition(index))
+        begin_edition(index);
+
     Buffer header = take_slot(&list, &tail.segment);
 
     index->meta.open_slot = tail.segment.slot;
@@ -174,6 +186,7 @@ gs_publish_segment(GsIndex *index, GsHandle *handle)
     Buffer header =
         segment->slot == GS_NO_SLOT ? take_slot(&list, segment) : vacate_slot(&list, segment->slot);
 
+    begin_edition(index);
     segment->header.is_sealed = true;
     if (segment->header.entries > 0)
         index->meta.unlisted &= ~GS_UNPUBLISHED;
@@ -206,8 +219,8 @@ gs_store_tombstones(GsIndex *index, uint32 slot, uint32 number, const uint8 *bit
         is_new ? gs_page_claim(index, *block) : gs_page_lock(index, *block, BUFFER_LOCK_EXCLUSIVE);
     GenericXLogState *record = GenericXLogStart(index->relation);
 
-    if (is_new)
-        gs_free_list_store(record, &list);
+    begin_edition(index);
+    gs_free_list_store(record, &list);
     now.segment.header.dead_entries += added;
     gs_header_store(record, header, &now);
 

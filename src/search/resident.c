@@ -1,6 +1,6 @@
 /*
  * Builds a search request in a connection's buffer.  That holds, in order, the program, a query for
- * each segment, the visibility map, tombstones, and room for the hits.
+ * each segment, a slice of the visibility map, tombstones, and room for the hits.
  */
 #include "postgres.h"
 
@@ -26,7 +26,6 @@ struct GsResidentSearch
     const GsIndex *index;
     int column;
     const GsProgram *program;
-    GsVisibility visibility;
     GsConnection *connection;
     GsRequest request;
     uint64 input_room;
@@ -60,17 +59,16 @@ gs_entries_name(const GsSegment *segment, int column)
 
 /* Returns the size of buffer that the search needs. */
 static uint64
-lay_out(GsResidentSearch *search, const GsHitFilter *filter)
+lay_out(GsResidentSearch *search, const GsHitFilter *filter, uint64 map_size)
 {
     GsSearchJob *job = &search->request.search.job;
     uint64 hit_bytes = Min(Max(HITS_LEAST * gs_hit_size(filter), HIT_BYTES_LEAST), HIT_BYTES_MOST);
 
     search->request.search.queries_offset = gs_align_up(search->program->size, GS_JOB_ALIGN);
-    search->input_room = gs_align_up(search->visibility.size + TOMBSTONE_BYTES, GS_JOB_ALIGN);
+    search->input_room = gs_align_up(map_size + TOMBSTONE_BYTES, GS_JOB_ALIGN);
     job->filter = *filter;
     job->input_offset =
         search->request.search.queries_offset + GS_TARGETS_MAX * sizeof(GsSegmentQuery);
-    job->map_size = search->visibility.size;
     job->hits_offset = job->input_offset + search->input_room;
     job->hits_max = hit_bytes / gs_hit_size(filter);
     return job->hits_offset + hit_bytes;
@@ -85,13 +83,13 @@ give_up(GsResidentSearch *search)
 
 /* With less than this, the segments only take more launches. */
 static uint64
-workspace_wanted(const GsIndex *index, const GsSegment *segments, uint32 at_once, uint32 row_bits)
+workspace_wanted(const GsIndex *index, const GsListing *listing, uint32 at_once, uint32 row_bits)
 {
-    uint32 count = Min(at_once, index->meta.nslots);
+    uint32 count = Min(at_once, listing->nslots);
     uint32 most_entries = 0;
 
-    for (uint32 slot = 0; slot < index->meta.nslots; slot++)
-        most_entries = Max(most_entries, segments[slot].header.entries);
+    for (uint32 slot = 0; slot < listing->nslots; slot++)
+        most_entries = Max(most_entries, listing->segments[slot]->header.entries);
 
     /* Long rows need scratch memory too. */
     return count * (gs_results_size(row_bits, most_entries) + BLCKSZ) +
@@ -99,19 +97,15 @@ workspace_wanted(const GsIndex *index, const GsSegment *segments, uint32 at_once
 }
 
 GsResidentSearch *
-gs_resident_open(const GsIndex *index, int column, const GsSegment *segments, uint32 at_once,
-                 const GsProgram *program, const GsHitFilter *filter, GsVisibility visibility)
+gs_resident_open(const GsIndex *index, int column, const GsListing *listing, uint32 at_once,
+                 const GsProgram *program, const GsHitFilter *filter, uint64 map_size)
 {
     GsResidentSearch *search = palloc(sizeof(GsResidentSearch));
-    uint64 workspace = workspace_wanted(index, segments, at_once, program->row_bits);
+    uint64 workspace = workspace_wanted(index, listing, at_once, program->row_bits);
 
-    *search = (GsResidentSearch){index,
-                                 column,
-                                 program,
-                                 visibility,
-                                 gs_connection_create(),
+    *search = (GsResidentSearch){index, column, program, gs_connection_create(),
                                  gs_request_about(index->relation, GS_REQUEST_SEARCH)};
-    if (gs_connection_open(search->connection, lay_out(search, filter), workspace,
+    if (gs_connection_open(search->connection, lay_out(search, filter, map_size), workspace,
                            gs_engine == GS_ENGINE_GPU))
         return search;
     give_up(search);
@@ -125,31 +119,42 @@ queries_of(const GsResidentSearch *search)
 }
 
 void
-gs_resident_begin(GsResidentSearch *search)
+gs_resident_begin(GsResidentSearch *search, GsVisibility map)
 {
     GsSearchJob *job = &search->request.search.job;
 
     search->request.search.nqueries = 0;
-    job->input_size = job->map_size;
-    if (job->map_size > 0)
-        memcpy(search->connection->buffer + job->input_offset, search->visibility.map,
-               job->map_size);
+    job->input_size = job->map_size = map.size;
+    job->map_start = map.start;
+    if (map.size > 0)
+        memcpy(search->connection->buffer + job->input_offset, map.map, map.size);
 }
 
 GsOutcome
-gs_resident_add(GsResidentSearch *search, const GsSegment *segment)
+gs_resident_skip(GsResidentSearch *search, const GsSegment *segment)
+{
+    if (search->request.search.nqueries == GS_TARGETS_MAX)
+        return GS_NO_ROOM;
+    queries_of(search)[search->request.search.nqueries++] =
+        (GsSegmentQuery){gs_entries_name(segment, search->column)};
+    return GS_DONE;
+}
+
+GsOutcome
+gs_resident_add(GsResidentSearch *search, const GsSegment *segment, bool may_have_dead)
 {
     const GsHeader *header = &segment->header;
     GsSearchJob *job = &search->request.search.job;
     const GsMeta *meta = &search->index->meta;
     uint32 new_pages = NEW_PAGES_MAX * (meta->tail_pages / meta->segment_pages);
     uint64 offset = job->input_offset + job->input_size;
-    bool any_dead;
+    bool any_dead = false;
 
     if (search->request.search.nqueries == GS_TARGETS_MAX ||
-        job->input_size + gs_tombstones_size(segment) > search->input_room)
+        (may_have_dead && job->input_size + gs_tombstones_size(segment) > search->input_room))
         return GS_NO_ROOM;
-    if (!gs_read_tombstones(search->index, segment, (uint8 *) search->connection->buffer + offset,
+    if (may_have_dead &&
+        !gs_read_tombstones(search->index, segment, (uint8 *) search->connection->buffer + offset,
                             &any_dead))
         return GS_REPLACED;
     if (any_dead)

@@ -3,7 +3,7 @@
 #define GS_INDEX_RESIDENT_H
 
 #include "client/connection.h"
-#include "index/segment.h"
+#include "index/listing.h"
 
 typedef enum GsOutcome
 {
@@ -34,17 +34,23 @@ extern GsSegmentName gs_segment_name(const GsSegment *segment);
 extern GsSegmentName gs_entries_name(const GsSegment *segment, int column);
 
 /*
- * "at_once" is the most segments that a run will have.  NULL if the GPU cannot be had.  Here and
- * below, a failure goes through gs_connection_give_up.
+ * "at_once" is the most segments that a run will have, and "map_size" its largest map.  NULL if the
+ * GPU cannot be had.  Here and below, a failure goes through gs_connection_give_up.
  */
 extern GsResidentSearch *gs_resident_open(const GsIndex *index, int column,
-                                          const GsSegment *segments, uint32 at_once,
+                                          const GsListing *listing, uint32 at_once,
                                           const GsProgram *program, const GsHitFilter *filter,
-                                          GsVisibility visibility);
+                                          uint64 map_size);
 
-/* Queries are collected and then run.  Adding reads the tombstones. */
-extern void gs_resident_begin(GsResidentSearch *search);
-extern GsOutcome gs_resident_add(GsResidentSearch *search, const GsSegment *segment);
+/* Queries are collected and then run.  The map has to cover the blocks of them all. */
+extern void gs_resident_begin(GsResidentSearch *search, GsVisibility map);
+
+/* Reads the tombstones, unless the caller knows that there are none. */
+extern GsOutcome gs_resident_add(GsResidentSearch *search, const GsSegment *segment,
+                                 bool may_have_dead);
+
+/* Takes a segment's place among the queries, but searches none of its entries. */
+extern GsOutcome gs_resident_skip(GsResidentSearch *search, const GsSegment *segment);
 
 /* GS_NO_ROOM means that the hits did not fit.  The queries are answered even so. */
 extern GsOutcome gs_resident_run(GsResidentSearch *search, GsSearchStep *step);

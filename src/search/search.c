@@ -30,7 +30,7 @@ struct GsSearch
     GsSearchCounters *counters;
     MemoryContext context;
     GsIndex index;
-    GsSegment *segments;
+    GsListing listing;
     bool *is_replacement;
     GsVisibility visibility;
     GsHitList hits;
@@ -56,7 +56,7 @@ struct GsSearch
 static uint64
 column_bytes(const GsSearch *search, uint32 slot)
 {
-    const GsSegment *segment = &search->segments[slot];
+    const GsSegment *segment = search->listing.segments[slot];
 
     return segment->columns[search->plan.column].text_size +
            segment->header.entries * sizeof(GsTid);
@@ -67,7 +67,8 @@ wants_gpu(const GsSearch *search)
 {
     uint64 bytes = 0;
 
-    for (uint32 slot = 0; slot < search->index.meta.nslots; slot++)
+    for (uint32 slot = 0;
+         slot < search->listing.nslots && bytes < GS_RESIDENT_PAGES_MIN * GS_PAGE_ROOM; slot++)
         bytes += column_bytes(search, slot);
 
     uint64 pages = gs_divide_up(bytes, GS_PAGE_ROOM);
@@ -83,9 +84,10 @@ connect_to_gpu(GsSearch *search)
 {
     bool was_running = gs_server_is_running();
 
-    search->gpu = gs_resident_open(&search->index, search->plan.column, search->segments,
-                                   search->plan.next_slot ? FIRST_STEP : GS_TARGETS_MAX,
-                                   search->work.program, &search->hits.filter, search->visibility);
+    search->gpu =
+        gs_resident_open(&search->index, search->plan.column, &search->listing,
+                         search->plan.next_slot ? FIRST_STEP : GS_TARGETS_MAX, search->work.program,
+                         &search->hits.filter, search->visibility.size);
     search->awaits_server = !search->gpu && !was_running;
 }
 
@@ -101,10 +103,8 @@ gs_search_begin(const GsSearchPlan *plan, GsSearchCounters *counters)
     *index = gs_index_open(plan->index, NULL);
     if (plan->column >= index->ncolumns || index->types[plan->column].kind != GS_STORED_TEXT)
         elog(ERROR, "column %d of a gpustr index is not text", plan->column + 1);
-    search->segments = palloc_extended(sizeof(GsSegment) * index->meta.nslots, MCXT_ALLOC_HUGE);
+    search->listing = gs_list_segments(index);
     search->is_replacement = palloc0(sizeof(bool) * index->meta.nslots);
-    for (uint32 slot = 0; slot < index->meta.nslots; slot++)
-        search->segments[slot] = gs_segment_read(index, slot);
     if (plan->table && !plan->matcher->has_stock)
         search->visibility = gs_copy_visibility(plan->table);
 
@@ -123,7 +123,7 @@ gs_search_begin(const GsSearchPlan *plan, GsSearchCounters *counters)
 static void
 take_replacement(GsSearch *search, uint32 slot)
 {
-    search->segments[slot] = gs_segment_read(&search->index, slot);
+    search->listing.segments[slot] = gs_relist_segment(&search->index, slot, search->context);
     search->is_replacement[slot] = true;
 }
 
@@ -132,7 +132,7 @@ static bool
 read_segment(GsSearch *search, uint32 slot, uint32 entry, GsEngine engine)
 {
     const GsIndex *index = &search->index;
-    const GsSegment *segment = &search->segments[slot];
+    const GsSegment *segment = search->listing.segments[slot];
     GsVisibility visibility = search->is_replacement[slot] ? (GsVisibility){0} : search->visibility;
     uint32 max_rows = gs_runner_rows_allowed(&search->work, GS_GPU);
     uint32 pages = engine == GS_GPU ? GPU_PAGES : CPU_PAGES;
@@ -190,24 +190,40 @@ read_whole_segment(GsSearch *search, uint32 slot)
         search->hits.count = 0;
         take_replacement(search, slot);
     }
-    search->counters->read_segments += search->segments[slot].header.entries > 0;
+    search->counters->read_segments += search->listing.segments[slot]->header.entries > 0;
+}
+
+/* The part of the visibility map that so many of the claimed slots need. */
+static GsVisibility
+slice_map(const GsSearch *search, uint32 count)
+{
+    BlockNumber first = MaxBlockNumber;
+    BlockNumber last = 0;
+
+    for (uint32 slot = search->first_claimed; slot < search->first_claimed + count; slot++)
+    {
+        first = Min(first, search->listing.segments[slot]->first_block);
+        last = Max(last, search->listing.segments[slot]->last_block);
+    }
+    return gs_slice_visibility(search->visibility, first, last);
 }
 
 /* Queries as many claimed slots as fit. */
 static GsOutcome
 query_claimed(GsSearch *search, GsSearchStep *step)
 {
-    gs_resident_begin(search->gpu);
-    for (uint32 count = 0;
-         count < Min(search->step_size, search->end_claimed - search->first_claimed);)
+    uint32 wanted = Min(search->step_size, search->end_claimed - search->first_claimed);
+    bool is_current = gs_listing_is_current(&search->listing, &search->index);
+
+    gs_resident_begin(search->gpu, slice_map(search, wanted));
+    for (uint32 count = 0; count < wanted;)
     {
         uint32 slot = search->first_claimed + count;
-        GsSegment segment = search->segments[slot];
-
-        if (search->is_replacement[slot])
-            segment.header.entries = 0;
-
-        GsOutcome outcome = gs_resident_add(search->gpu, &segment);
+        const GsSegment *segment = search->listing.segments[slot];
+        GsOutcome outcome = search->is_replacement[slot]
+                                ? gs_resident_skip(search->gpu, segment)
+                                : gs_resident_add(search->gpu, segment,
+                                                  !is_current || segment->header.dead_entries > 0);
 
         if (outcome == GS_NO_ROOM)
             break;
@@ -263,7 +279,7 @@ close_step(GsSearch *search, const GsSearchStep *step)
             entries += Min(query->rows, query->entries);
             bytes += column_bytes(search, query->name.slot);
         }
-        else if (search->segments[query->name.slot].header.entries > 0)
+        else if (search->listing.segments[query->name.slot]->header.entries > 0)
             search->to_read = lappend_int(search->to_read, (int) query->name.slot);
     }
     search->first_claimed += step->count;

@@ -7,6 +7,7 @@
  *   2. The set of entries is fixed.  An insert clears its page's all-visible bit before it indexes.
  *   3. The visibility map is copied.
  *   4. Tombstones are read.  VACUUM writes those before it sets the bit.
+ *      For a segment that had none in step 2, it is enough to see that the index has not changed.
  *
  * A segment's hits are handed over only once all of it has been read.  If VACUUM replaces it
  * first, the new one is searched instead; that was fixed after step 3, so none of it is counted.

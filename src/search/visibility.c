@@ -35,3 +35,18 @@ gs_copy_visibility(Relation table)
     }
     return (GsVisibility){map, size};
 }
+
+GsVisibility
+gs_slice_visibility(GsVisibility whole, BlockNumber first, BlockNumber last)
+{
+    uint64 end = Min(last / GS_BLOCKS_PER_MAP_BYTE + 1, whole.size);
+    uint64 start = Min(first / GS_BLOCKS_PER_MAP_BYTE, end);
+
+    for (uint64 bits; start + sizeof(bits) <= end; start += sizeof(bits))
+    {
+        memcpy(&bits, whole.map + start, sizeof(bits));
+        if (~bits & GS_ALL_VISIBLE_BITS)
+            break;
+    }
+    return (GsVisibility){start < end ? whole.map + start : NULL, end - start, start};
+}

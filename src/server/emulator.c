@@ -152,7 +152,8 @@ add_hits(char *buffer, const GsSearchJob *job, const GsTarget *target, const uin
          char *scratch, uint64_t *nhits)
 {
     uint64_t hit_size = gs_hit_size(&job->filter);
-    GsVisibility visibility = {(uint8_t *) buffer + job->input_offset, job->map_size};
+    GsVisibility visibility = {(uint8_t *) buffer + job->input_offset, job->map_size,
+                               job->map_start};
     GsEntries entries = {results, gs_image_tids(&target->image, target->block),
                          target->tombstones_offset ? (uint8_t *) buffer + target->tombstones_offset
                                                    : NULL,

@@ -206,31 +206,33 @@ search(GsSession *session, const GsRequest *request, GsReply *reply)
         return "invalid search";
 
     const GsSearchJob *job = &request->search.job;
-    GsSegmentQuery *queries =
-        (GsSegmentQuery *) ((char *) session->buffer->memory + request->search.queries_offset);
+    char *answers = (char *) session->buffer->memory + request->search.queries_offset;
+    uint32_t count = request->search.nqueries;
+    GsSegmentQuery queries[GS_TARGETS_MAX];
+    GsResidentName names[GS_TARGETS_MAX];
     GsResident *pinned[GS_TARGETS_MAX];
     GsTarget targets[GS_TARGETS_MAX];
-    uint32_t npinned = 0;
     uint32_t ntargets = 0;
-    const char *problem = NULL;
 
-    for (; npinned < request->search.nqueries; npinned++)
+    memcpy(queries, answers, count * sizeof(GsSegmentQuery));
+    for (uint32_t i = 0; i < count; i++)
     {
-        GsSegmentQuery query = queries[npinned];
-
-        if (!query_is_valid(&query, job))
-        {
-            problem = "invalid search";
-            break;
-        }
-        gs_residents_pin(&(GsResidentName){request->path, query.name}, 1, &pinned[npinned]);
-        aim(session, pinned[npinned], &query, &targets[ntargets]);
-        ntargets += query.is_searched;
-        queries[npinned] = query;
+        if (!query_is_valid(&queries[i], job))
+            return "invalid search";
+        names[i] = (GsResidentName){request->path, queries[i].name};
     }
-    if (!problem && ntargets > 0)
-        problem = search_in_slices(session, job, targets, ntargets, &reply->nhits);
-    gs_residents_unpin(pinned, npinned);
+    gs_residents_pin(names, count, pinned);
+    for (uint32_t i = 0; i < count; i++)
+    {
+        aim(session, pinned[i], &queries[i], &targets[ntargets]);
+        ntargets += queries[i].is_searched;
+    }
+    memcpy(answers, queries, count * sizeof(GsSegmentQuery));
+
+    const char *problem =
+        ntargets > 0 ? search_in_slices(session, job, targets, ntargets, &reply->nhits) : NULL;
+
+    gs_residents_unpin(pinned, count);
     return problem;
 }
 

@@ -11,7 +11,6 @@
 
 /* Changed pages are counted for stretches of this much of the visibility map. */
 #define STRETCH_BYTES 64
-#define ALL_VISIBLE_BITS UINT64CONST(0x5555555555555555)
 
 static bool
 is_ruled_out(const GsPanelScan *scan, int table, const GsSegment *segment)
@@ -52,8 +51,8 @@ copy_map(GsRoundTable *table, Relation heap)
             memcpy(&bits, table->map.map + byte, sizeof(bits));
         else
             memcpy(&bits, table->map.map + byte, table->map.size - byte);
-        if (~bits & ALL_VISIBLE_BITS)
-            changed += pg_popcount64(~bits & ALL_VISIBLE_BITS);
+        if (~bits & GS_ALL_VISIBLE_BITS)
+            changed += pg_popcount64(~bits & GS_ALL_VISIBLE_BITS);
     }
     table->changed_before[stretches] = changed;
 }
@@ -62,11 +61,11 @@ uint32
 gs_changed_pages(const GsRoundSegment *segment)
 {
     const GsRoundTable *table = segment->table;
-    uint64 first = segment->segment.first_block / GS_BLOCKS_PER_MAP_BYTE;
-    uint64 last = segment->segment.last_block / GS_BLOCKS_PER_MAP_BYTE;
+    uint64 first = segment->segment->first_block / GS_BLOCKS_PER_MAP_BYTE;
+    uint64 last = segment->segment->last_block / GS_BLOCKS_PER_MAP_BYTE;
 
     if (segment->is_replacement || first >= table->map.size)
-        return segment->segment.header.entries;
+        return segment->segment->header.entries;
     return table->changed_before[Min(last, table->map.size - 1) / STRETCH_BYTES + 1] -
            table->changed_before[first / STRETCH_BYTES] + (last >= table->map.size);
 }
@@ -86,6 +85,7 @@ add_table(GsPanelScan *scan, GsRound *round, int number)
     pgstat_count_index_scan(relation);
     table->number = number;
     table->index = gs_index_open(relation, NULL);
+    table->listing = gs_list_segments(&table->index);
     for (int column = 0; column <= list_length(scan->shape->columns); column++)
         table->wanted |= UINT64CONST(1) << planned->image_numbers[column];
     round->tables = lappend(round->tables, table);
@@ -93,26 +93,24 @@ add_table(GsPanelScan *scan, GsRound *round, int number)
     /* A slot that was added after the parallel query began holds nothing that it sees. */
     uint32 nslots =
         Min(table->index.meta.nslots, planned->claims ? planned->nslots : PG_UINT32_MAX);
+    GsRoundSegment *kept = palloc(sizeof(GsRoundSegment) * nslots);
 
     for (uint32 slot = 0; slot < nslots; slot++)
     {
-        GsSegment segment = gs_segment_read(&table->index, slot);
+        const GsSegment *segment = table->listing.segments[slot];
 
-        if (segment.header.entries == segment.header.dead_entries)
+        if (segment->header.entries == segment->header.dead_entries)
             continue;
         gs_panel_scan_bind(scan);
-        if (is_ruled_out(scan, number, &segment))
+        if (is_ruled_out(scan, number, segment))
         {
             scan->counters[GS_PANEL_SKIPPED_SEGMENTS] += gs_claim_slot(planned, slot);
             continue;
         }
-
-        GsRoundSegment *kept = palloc(sizeof(GsRoundSegment));
-
-        *kept = (GsRoundSegment){table, segment, gs_top_best_case(scan, number, &segment)};
-        round->segments = lappend(round->segments, kept);
-        round->pages += segment.header.pages;
-        round->most_entries = Max(round->most_entries, segment.header.entries);
+        *kept = (GsRoundSegment){table, segment, gs_top_best_case(scan, number, segment)};
+        round->segments = lappend(round->segments, kept++);
+        round->pages += segment->header.pages;
+        round->most_entries = Max(round->most_entries, segment->header.entries);
     }
     if (scan->shape->mode != GS_PANEL_ROWS && list_length(round->segments) > segments_before)
         copy_map(table, heap);
@@ -123,7 +121,7 @@ compare_positions(const GsRoundSegment *a, const GsRoundSegment *b)
 {
     if (a->table != b->table)
         return a->table->number - b->table->number;
-    return (a->segment.slot > b->segment.slot) - (a->segment.slot < b->segment.slot);
+    return (a->segment->slot > b->segment->slot) - (a->segment->slot < b->segment->slot);
 }
 
 /*

@@ -8,12 +8,14 @@
 #ifndef GS_PANEL_ROUND_H
 #define GS_PANEL_ROUND_H
 
+#include "index/listing.h"
 #include "panel/run/top.h"
 
 typedef struct GsRoundTable
 {
     int number; /* among the scan's */
     GsIndex index;
+    GsListing listing;
     uint64 wanted; /* the images that the panel needs, as for gs_read_images */
     GsVisibility map;
     uint32 *changed_before; /* how many pages are not all-visible before each stretch of the map */
@@ -22,7 +24,7 @@ typedef struct GsRoundTable
 typedef struct GsRoundSegment
 {
     GsRoundTable *table;
-    GsSegment segment;
+    const GsSegment *segment;
     GsBestCase best;
     bool is_replacement; /* its entries were fixed after the map was copied */
     bool was_loaded;

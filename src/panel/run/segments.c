@@ -54,29 +54,40 @@ typedef struct LocalPiece
 static void
 take_replacement(GsRoundSegment *segment)
 {
-    segment->segment = gs_segment_read(&segment->table->index, segment->segment.slot);
+    segment->segment = gs_relist_segment(&segment->table->index, segment->segment->slot,
+                                         GetMemoryChunkContext(segment->table));
     segment->is_replacement = true;
 }
 
-/* Describes the segment as a resident piece, with its tombstones as they are now. */
-static GsPiece
-make_piece(const GsPanelScan *scan, GsRoundSegment *claimed)
+/* Its tombstones as they are now, or NULL if it has none.  It may become its replacement. */
+static uint8 *
+read_tombstones(GsRoundSegment *claimed)
 {
-    const GsRoundTable *table = claimed->table;
-    const GsSegment *segment = &claimed->segment;
-    uint8 *tombstones;
-    bool any_dead;
-
     for (;;)
     {
-        tombstones = palloc(gs_tombstones_size(segment));
-        if (gs_read_tombstones(&table->index, segment, tombstones, &any_dead))
-            break;
+        uint8 *tombstones = palloc(gs_tombstones_size(claimed->segment));
+        bool any_dead;
+        bool is_current =
+            gs_read_tombstones(&claimed->table->index, claimed->segment, tombstones, &any_dead);
+
+        if (any_dead)
+            return tombstones;
+        pfree(tombstones);
+        if (is_current)
+            return NULL;
         take_replacement(claimed);
     }
-    if (!any_dead)
-        pfree(tombstones);
+}
 
+/* Describes the segment as a resident piece.  "is_current" is what is known of its listing. */
+static GsPiece
+make_piece(const GsPanelScan *scan, GsRoundSegment *claimed, bool is_current)
+{
+    const GsRoundTable *table = claimed->table;
+    bool has_none_dead =
+        is_current && !claimed->is_replacement && claimed->segment->header.dead_entries == 0;
+    const uint8 *tombstones = has_none_dead ? NULL : read_tombstones(claimed);
+    const GsSegment *segment = claimed->segment;
     uint32 entries = segment->header.entries;
     uint32 unloaded =
         segment->header.is_sealed ? 0 : Max(UNLOADED_ROWS_MAX, entries / UNLOADED_SHARE);
@@ -88,7 +99,7 @@ make_piece(const GsPanelScan *scan, GsRoundSegment *claimed)
                      .name = gs_segment_name(segment),
                      .image_numbers = scan->tables[table->number].image_numbers,
                      .least_rows = entries - Min(entries, unloaded),
-                     .skips = any_dead ? tombstones : NULL,
+                     .skips = tombstones,
                      .is_all_visible = gs_changed_pages(claimed) == 0,
                      .map = claimed->is_replacement ? (GsVisibility){0} : table->map,
                      .first_block = segment->first_block,
@@ -102,7 +113,7 @@ read_piece(const GsPanelScan *scan, GsRoundSegment *claimed, const GsPiece *piec
 {
     GsPlacedImage images[GS_TIDS_IMAGE + 1];
 
-    if (!gs_read_images(&claimed->table->index, &claimed->segment, claimed->table->wanted, first,
+    if (!gs_read_images(&claimed->table->index, claimed->segment, claimed->table->wanted, first,
                         memory, images))
     {
         take_replacement(claimed);
@@ -120,7 +131,7 @@ read_piece(const GsPanelScan *scan, GsRoundSegment *claimed, const GsPiece *piec
 static uint64
 size_from(const GsRoundSegment *claimed, uint32 first)
 {
-    return gs_images_size_max(&claimed->table->index, &claimed->segment, claimed->table->wanted,
+    return gs_images_size_max(&claimed->table->index, claimed->segment, claimed->table->wanted,
                               first);
 }
 
@@ -145,7 +156,7 @@ run_from_pages(GsPanelScan *scan, GsRoundSegment *claimed)
     MemoryContextSwitchTo(caller);
     do
     {
-        piece = make_piece(scan, claimed);
+        piece = make_piece(scan, claimed, false);
         if (piece.end == 0)
             return;
     } while (!read_piece(scan, claimed, &piece, 0,
@@ -222,7 +233,7 @@ load_missing(GsPanelScan *scan, List *segments, const GsPiece *pieces)
 
         if (pieces[i].missing != 0 && !segment->was_loaded)
         {
-            slots = lappend_int(slots, (int) segment->segment.slot);
+            slots = lappend_int(slots, (int) segment->segment->slot);
             for (uint64 bits = pieces[i].missing; bits != 0; bits &= bits - 1)
                 wanted |= UINT64CONST(1) << pieces[i].image_numbers[gs_lowest_bit(bits)];
         }
@@ -293,11 +304,18 @@ run_on_gpu(GsPanelScan *scan)
     List *segments = list_truncate(list_copy(state->claimed), count);
     GsPiece *pieces = palloc(sizeof(GsPiece) * count);
     List *locals = NIL;
+    bool is_current = false;
     GsPanelOutput output;
 
     list_sort(segments, compare_tables);
     for (int i = 0; i < count; i++)
-        pieces[i] = make_piece(scan, list_nth(segments, i));
+    {
+        GsRoundSegment *segment = list_nth(segments, i);
+
+        if (i == 0 || segment->table->number != pieces[i - 1].table)
+            is_current = gs_listing_is_current(&segment->table->listing, &segment->table->index);
+        pieces[i] = make_piece(scan, segment, is_current);
+    }
     gs_panel_runner_submit(state->runner, GS_GPU, pieces, count, gs_top_bound(scan));
     state->has_gpu = gs_panel_runner_finish(state->runner, &output);
     if (state->has_gpu && output.totals.overflows != 0)
@@ -331,7 +349,7 @@ claim_segments(GsPanelScan *scan)
     {
         GsRoundSegment *segment = list_nth(segments, state->next_segment++);
 
-        if (!gs_claim_slot(&scan->tables[segment->table->number], segment->segment.slot))
+        if (!gs_claim_slot(&scan->tables[segment->table->number], segment->segment->slot))
             continue;
         if (gs_top_rules_out(scan, &segment->best))
         {
