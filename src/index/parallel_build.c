@@ -32,7 +32,7 @@
 #define SEGMENTS_PER_SHARE 4
 
 /* Reading so many blocks is worth a process, however few entries they have. */
-#define LONG_SHARE_BLOCKS (1024 * 1024 * 1024 / BLCKSZ)
+#define LONG_SHARE_BLOCKS (1024.0 * 1024 * 1024 / BLCKSZ)
 
 /* The parts of the shared memory. */
 enum
