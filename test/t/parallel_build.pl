@@ -5,13 +5,15 @@ use Gpustr;
 use Test::More;
 
 my $node = new_node('main', 'max_parallel_maintenance_workers = 3', 'max_parallel_workers = 8',
-    'max_parallel_workers_per_gather = 0', 'gpustr.engine = cpu', 'autovacuum = off');
+    'max_parallel_workers_per_gather = 0', 'gpustr.engine = cpu', 'autovacuum_naptime = 1d');
 my $small = 'WITH (segment_pages = 8)';
 
 create_logs($node, 20000, 8);
 $node->safe_psql('postgres', q{
     DROP INDEX logs_s;
-    ALTER TABLE logs SET (parallel_workers = 3);
+
+    -- From 18 on, a build records the number of a table's rows only if autovacuum may visit it.
+    ALTER TABLE logs SET (parallel_workers = 3, autovacuum_enabled = on);
     DELETE FROM logs WHERE id % 50 = 0 OR id BETWEEN 6000 AND 8000;
 
     -- Holds up the process that reaches row "at", while another session has the advisory lock.
