@@ -17,7 +17,7 @@ ISOLATION_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale --load-exte
 PG_CPPFLAGS = -I$(ROOT)/src -MMD -MP
 BUILT = $(wildcard $(addsuffix /*.[od],src src/* src/*/* cuda test/* bench))
 EXTRA_CLEAN = gpustr-server engine-suite request-fuzzer passthrough.so kernel-bench vectorscan-bench build $(BUILT)
-EXTRA_CLEAN += codes-fuzzer codes-bench
+EXTRA_CLEAN += codes-fuzzer codes-bench lines.so
 
 # Without nvcc the server is still built, and reports that it has no CUDA.
 NVCC ?= $(shell PATH="$$PATH:/usr/local/cuda/bin" command -v nvcc)
@@ -75,6 +75,8 @@ codes-fuzzer: test/fuzz/codes.o $(addprefix test/engine/,cases.o coded_texts.o) 
 	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
 
 passthrough.so: test/passthrough/passthrough.o
+lines.so: bench/lines.o
+passthrough.so lines.so:
 	$(CC) $(CFLAGS) $^ $(LDFLAGS) $(LDFLAGS_SL) -shared -o $@
 
 VECTORSCAN ?= $(shell pkg-config --cflags --libs libhs 2>/dev/null)

@@ -9,14 +9,16 @@ class Panel:
     title: str
     sql: str
     matches: str | None  # the condition whose share of the rows is reported
-    node: str = "GpuStrGroupScan"
+    node: str = "GpuStrGroupScan"  # that its plan must have; if empty, any that reads the index
+    duckdb: str | None = None  # where its dialect differs; empty if it cannot run the query
 
     def on(self, table: str) -> str:
         return self.sql.replace("{table}", table)
 
     def for_duckdb(self, table: str) -> str:
         """Its "~" must match the whole string, and it has no gpu_round."""
-        sql = re.sub(r"(\w+) ~ ('[^']*')", r"regexp_matches(\1, \2)", self.on(table))
+        sql = (self.duckdb or self.sql).replace("{table}", table)
+        sql = re.sub(r"(\w+) ~ ('[^']*')", r"regexp_matches(\1, \2)", sql)
         return sql.replace("gpu_round", "round")
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib
+import itertools
 import math
 import os
 import shutil
@@ -46,12 +47,15 @@ def step(name: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def tablespaces(rows: int) -> Iterator[None]:
-    """Makes "heaps" and "indexes", in memory as far as there is room: a disk would set the pace."""
+def tablespaces(heap_bytes: int, index_bytes: int, tenants: str) -> Iterator[None]:
+    """Makes "heaps" and "indexes", in memory as far as there is room: a disk would set the pace.
+
+    Afterwards it drops them, and the tables that "tenants" lists.
+    """
     room = shutil.disk_usage("/dev/shm").free if os.path.isdir("/dev/shm") else 0
     owner = os.stat(run("SHOW data_directory")).st_uid
     with contextlib.ExitStack() as stack:
-        for name, size in ("heaps", rows * HEAP_BYTES_A_ROW), ("indexes", rows * INDEX_BYTES_A_ROW):
+        for name, size in ("heaps", heap_bytes), ("indexes", index_bytes):
             # Parallel queries need some of it too.
             fits = size + 2**30 < room
             room -= size if fits else 0
@@ -62,10 +66,12 @@ def tablespaces(rows: int) -> Iterator[None]:
             print(f"==> the {name} go in {folder}", file=sys.stderr, flush=True)
             run(f"CREATE TABLESPACE {name} LOCATION {quote(folder)}")
             stack.callback(run, f"DROP TABLESPACE {name}")
-        stack.callback(
-            run, "SET client_min_messages = warning; DROP TABLE IF EXISTS logs, daily, large"
-        )
+        stack.callback(run, f"SET client_min_messages = warning; DROP TABLE IF EXISTS {tenants}")
         yield
+
+
+def panel_tablespaces(rows: int) -> contextlib.AbstractContextManager[None]:
+    return tablespaces(rows * HEAP_BYTES_A_ROW, rows * INDEX_BYTES_A_ROW, "logs, daily, large")
 
 
 @functools.cache
@@ -117,6 +123,16 @@ def microseconds_apart(rows: int) -> int:
     return DAYS * MICROSECONDS_A_DAY // rows
 
 
+def time_of_id(row: int | str) -> str:
+    """In the table "logs"."""
+    return f"timestamptz '{FIRST_DAY}' + {row} * INTERVAL '{microseconds_apart(ROWS)} microseconds'"
+
+
+def ranges(low: int, high: int, count: int) -> list[tuple[int, int]]:
+    """Divides the numbers from "low" up to "high"."""
+    return list(itertools.pairwise(low + (high - low) * i // count for i in range(count + 1)))
+
+
 def first_id_of(day: int, rows: int) -> int:
     return min(-(-day * MICROSECONDS_A_DAY // microseconds_apart(rows)), rows)
 
@@ -156,18 +172,25 @@ def block(statements: str) -> str:
     )
 
 
-def append_logs(first: int) -> None:
-    """The sessions take short ranges in turn, so the rows lie in time order, or nearly."""
+def insert_in_turns(first: int, insert: str) -> None:
+    """Runs PL/pgSQL for the ids from "low" up to "high", until all from "first" on are done.
+
+    The sessions take short ranges in turn, so the rows lie in order, or nearly.
+    """
     run(f"CREATE SEQUENCE ranges MINVALUE 0 START {first} INCREMENT {ROWS_AT_A_TIME}")
     loop = f"""
         LOOP
             low := nextval('ranges');
             high := least(low + {ROWS_AT_A_TIME}, {ROWS});
             EXIT WHEN low >= high;
-            {insert_range("logs", ROWS)}
+            {insert}
         END LOOP;"""
     run_at_once([block(loop)] * CORES)
     run("DROP SEQUENCE ranges")
+
+
+def append_logs(first: int) -> None:
+    insert_in_turns(first, insert_range("logs", ROWS))
 
 
 def storage() -> str:
@@ -206,40 +229,48 @@ def load_partitions(table: str, rows: int) -> None:
         )
 
 
-def create_index(table: str) -> Build:
+def timed_build(statements: str) -> Build:
     """A failure is reported where the index goes unused, and the other figures are still taken."""
     started = time.monotonic()
     try:
-        run(f"CREATE INDEX {table}_panels ON {table} USING gpustr ({INDEXED}) TABLESPACE indexes")
+        run(statements)
     except subprocess.CalledProcessError:
         return Build(0, succeeded=False)
     return Build(time.monotonic() - started, succeeded=True)
 
 
+def create_index(table: str, settings: str) -> Build:
+    return timed_build(
+        f"{settings} CREATE INDEX {table}_panels ON {table} USING gpustr ({INDEXED})"
+        f" {tables.INDEX_OPTIONS} TABLESPACE indexes"
+    )
+
+
 def create_btree(table: str) -> None:
-    run(f"SET maintenance_work_mem = '512MB'; CREATE INDEX ON {table} (ts) TABLESPACE indexes")
+    run(f"{tables.BUILD_ON_ALL_CORES} CREATE INDEX ON {table} (ts) TABLESPACE indexes")
+
+
+def vacuum_logs() -> None:
+    """VACUUM cannot mark pages all-visible while an older load runs, so all loads must be over."""
+    with step("vacuuming one table, and its btree"):
+        run("VACUUM (ANALYZE) logs")
+        create_btree("logs")
 
 
 def index_logs() -> Build:
-    """VACUUM cannot mark pages all-visible while an older load runs, so all loads must be over."""
-    with step("vacuuming one table"):
-        run("VACUUM (ANALYZE) logs")
-    with step("indexing one table"), ThreadPoolExecutor() as pool:
-        btree = pool.submit(create_btree, "logs")
-        build = create_index("logs")
-        btree.result()
-    return build
+    with step("indexing one table"):
+        return create_index("logs", tables.BUILD_ON_ALL_CORES)
 
 
 def index_partitions(table: str, with_btree: bool) -> Build:
-    """As for index_logs, all loads must be over."""
+    """As for vacuum_logs, all loads must be over."""
     small_sample = "SET default_statistics_target = 20;"
 
     def index(partition: str) -> bool:
         run(f"{small_sample} VACUUM (ANALYZE) {partition}")
         if with_btree:
             create_btree(partition)
-        return create_index(partition).succeeded
+        return create_index(partition, tables.BUILD_ON_ONE_CORE).succeeded
 
     started = time.monotonic()
     with step("vacuuming and indexing the partitions"), ThreadPoolExecutor(CORES) as pool:
@@ -253,19 +284,33 @@ def index_partitions(table: str, with_btree: bool) -> Build:
 def make_logs_live() -> None:
     """Writes the newest tenth again and updates a thousandth of the rest. No answer changes."""
     first = ROWS - ROWS // 10
-    with step("making the table live"):
-        run(f"DELETE FROM logs WHERE id >= {first}; VACUUM logs")
+    with step("deleting the newest tenth"):
+        run_at_once(
+            [
+                f"DELETE FROM logs WHERE ts >= {time_of_id(low)} AND ts < {time_of_id(high)}"
+                for low, high in ranges(first, ROWS, CORES)
+            ]
+        )
+        run("VACUUM logs")
 
-        # Otherwise new rows would fill the gaps in old pages, which a growing table does not have.
-        run("ALTER TABLE logs SET (fillfactor = 90)")
+    # Otherwise new rows would fill the gaps in old pages, which a growing table does not have.
+    run("ALTER TABLE logs SET (fillfactor = 90)")
+    with step("writing it again"):
         append_logs(first)
-        run(f"UPDATE logs SET agent = agent || ' ' WHERE id < {first} AND id % 1000 = 0")
+    with step("updating the rest"):
+        run_at_once(
+            [
+                "UPDATE logs SET agent = agent || ' ' WHERE ts = ANY (ARRAY("
+                f"SELECT {time_of_id('n')} FROM generate_series({low}, {high - 1}) n"
+                " WHERE n % 1000 = 0))"
+                for low, high in ranges(0, first, CORES)
+            ]
+        )
 
 
-def load_duckdb() -> Any:
-    """Its times have no zone, which is its quickest case; PostgreSQL's are shown in UTC."""
+def duckdb_with_events() -> Any:
     database = importlib.import_module("duckdb").connect(config={"threads": CORES})
-    with step("loading DuckDB"), tempfile.NamedTemporaryFile(suffix=".csv") as file:
+    with tempfile.NamedTemporaryFile(suffix=".csv") as file:
         run(f"\\copy events TO {quote(file.name)} (FORMAT csv, FORCE_QUOTE *)")
         database.execute(
             "CREATE TABLE events AS FROM read_csv(?, header = false, quote = '\"', escape = '\"',"
@@ -273,6 +318,13 @@ def load_duckdb() -> Any:
             " 'service': 'TEXT', 'message': 'TEXT', 'agent': 'TEXT'}) ORDER BY n",
             [file.name],
         )
+    return database
+
+
+def load_duckdb() -> Any:
+    """Its times have no zone, which is its quickest case; PostgreSQL's are shown in UTC."""
+    with step("loading DuckDB"):
+        database = duckdb_with_events()
         database.execute(f"CREATE TABLE logs ({COLUMNS.replace('timestamptz', 'timestamp')})")
         for start in range(0, ROWS, events()):
             select = select_rows(ROWS, str(start), f"n < {ROWS - start}", "timestamp")

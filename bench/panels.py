@@ -1,39 +1,27 @@
-"""Whole dashboard panels, on an index of several columns and streamed.
+"""Whole dashboard panels, on an index of several columns and streamed."""
 
-Setting up takes much of the time, so a figure that fails is marked in its table, and the run goes
-on and fails at its end.
-"""
-
-import importlib.util
-import json
 import math
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 import panel_tables
 import tables
+from figures import SLOW_RUNS, Result, on_duckdb, on_gpustr, on_stock, result, time_duckdb
 from panel_queries import PANELS, ROUNDING, Panel
 from panel_tables import COLUMNS, INDEXED, Build, step
-from postgres import Timing, run, time_each, transactions_per_second
+from postgres import CORES, Timing, run, time_each, transactions_per_second
 from report import (
     BEST_ENGINE,
     INDEX_ENGINES,
     ROWS,
-    STOCK,
-    STREAMED,
-    WITH_STOCK,
+    WITH_DUCKDB,
     print_header,
     print_row,
-    time_of,
 )
 
 # "panels" stands for all of PARTS. The live case changes the table that the others read.
@@ -42,145 +30,6 @@ LARGE = "panels_large"
 
 ALL_PANELS = [*PANELS, ROUNDING]
 CLIENTS = 16
-SLOW_RUNS, QUICK_RUNS = 3, 11
-TIMEOUT = "SET statement_timeout = '1min';"
-
-failures: list[str] = []
-first_answers: dict[tuple[Panel, int], tuple[str, ...]] = {}
-
-
-@dataclass(frozen=True)
-class Result:
-    timing: Timing | None
-    problems: tuple[str, ...] = ()
-
-    def cell(self, note: str = "") -> str:
-        words = [time_of(self.timing), note and f"({note})", *(f"**{p}**" for p in self.problems)]
-        return " ".join(filter(None, words))
-
-    def beside_count(self) -> str:
-        if not self.timing or not self.timing.baseline:
-            return self.cell()
-        return self.cell(f"{self.timing.milliseconds / self.timing.baseline:.2f}×")
-
-    def beside_slower(self, other: "Result") -> str:
-        if not self.timing or not other.timing:
-            return self.cell()
-        return self.cell(f"{other.timing.milliseconds / self.timing.milliseconds:.1f}×")
-
-
-def same_cell(one: str, other: str) -> bool:
-    """Sums of floats differ in their last digits, and only PostgreSQL's times show a zone."""
-    if one.removesuffix("+00") == other.removesuffix("+00"):
-        return True
-    try:
-        return "." in one + other and math.isclose(float(one), float(other), rel_tol=1e-10)
-    except ValueError:
-        return False
-
-
-def same_answer(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    cells, others = ("|".join(answer).split("|") for answer in (one, other))
-    return len(cells) == len(others) and all(map(same_cell, cells, others))
-
-
-def check_answers(panel: Panel, rows: int, timings: list[Timing]) -> list[str]:
-    """Every answer must be the first one given on as many rows: stock's, unless that is skipped."""
-    expected = first_answers.setdefault((panel, rows), timings[0].answer)
-    for timing in timings:
-        if not same_answer(timing.answer, expected):
-            got, wanted = set(timing.answer), set(expected)
-            for label, lines in ("got", got - wanted), ("expected", wanted - got):
-                print(f"{panel.title}, {label}: {str(sorted(lines))[:400]}", file=sys.stderr)
-            return ["differs"]
-    return []
-
-
-def result(label: str, timing: Timing | None, problems: list[str]) -> Result:
-    failures.extend(f"{label}: {problem}" for problem in problems)
-    return Result(timing, tuple(problems))
-
-
-def nodes_of(plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    yield plan
-    for child in plan.get("Plans", []):
-        yield from nodes_of(child)
-
-
-def check_plan(panel: Panel, table: str, settings: str, is_indexed: bool) -> list[str]:
-    """A streamed panel may run in a batch node, or in plain calls, where those are as quick."""
-    if not is_indexed:
-        return []
-    plan = json.loads(run(f"{settings} EXPLAIN (FORMAT JSON) {panel.on(table)}"))[0]["Plan"]
-    ours = [node for node in nodes_of(plan) if "GpuStr" in node.get("Custom Plan Provider", "")]
-    if not any("Index Name" in node for node in ours):
-        return ["index unused"]
-    has_node = any(node["Custom Plan Provider"] == panel.node for node in ours)
-    return [] if has_node else [f"no {panel.node}"]
-
-
-def median_time(timings: list[Timing]) -> float:
-    """The first of several runs only warms up."""
-    return statistics.median(timing.milliseconds for timing in timings[1:] or timings)
-
-
-def on_gpustr(
-    panel: Panel, table: str, engine: str, is_indexed: bool, rows: int = ROWS, runs: int = 0
-) -> Result:
-    """A streamed panel takes turns with count(*), as a shared host's speed drifts."""
-    label = f"{panel.title}, on {table}, {'index' if is_indexed else 'streamed'}, {engine}"
-    settings = f"SET gpustr.engine = {engine}; {TIMEOUT} {'' if is_indexed else STREAMED}"
-    runs = runs or 1 + (QUICK_RUNS if is_indexed and engine == "gpu" else SLOW_RUNS)
-    turn = [panel.on(table), *([] if is_indexed else [f"SELECT count(*) FROM {table}"])]
-    counters = f"SELECT rows, failures FROM gpustr_stats WHERE engine = '{engine}'"
-    try:
-        problems = check_plan(panel, table, settings, is_indexed)
-        before = run(counters).split("|")
-
-        # A plan that is not the one to be measured may be very slow, so it runs once.
-        timings = time_each(turn * (1 if problems else runs), settings)
-        after = run(counters).split("|")
-    except subprocess.CalledProcessError:
-        return result(label, None, ["failed"])
-    if after[0] == before[0] and not problems and (is_indexed or engine == "gpu"):
-        problems.append(f"{engine} unused")
-    if after[1] != before[1]:
-        problems.append(f"{engine} failed")
-    ours = timings[:: len(turn)]
-    baseline = None if is_indexed else median_time(timings[1::2])
-    timing = Timing(median_time(ours), ours[0].answer, baseline)
-    return result(label, timing, problems + check_answers(panel, rows, ours))
-
-
-def on_stock(panel: Panel) -> Result:
-    if not WITH_STOCK:
-        return Result(None)
-    timings = time_each([panel.on("logs")], STOCK)
-    return result(f"{panel.title}, stock", timings[0], check_answers(panel, ROWS, timings))
-
-
-def as_psql_shows(value: object) -> str:
-    if isinstance(value, datetime) and value.microsecond:
-        return str(value).rstrip("0")
-    return "" if value is None else str(value)
-
-
-def time_duckdb(database: Any, panel: Panel) -> Timing:
-    started = time.perf_counter()
-    rows = database.cursor().execute(panel.for_duckdb("logs")).fetchall()
-    milliseconds = (time.perf_counter() - started) * 1000
-    text = "\n".join("|".join(map(as_psql_shows, row)) for row in rows)
-    return Timing(milliseconds, tuple(sorted(f"{text}\n".splitlines())))
-
-
-def on_duckdb(database: Any, panel: Panel) -> Result:
-    """Its best of up to three runs."""
-    if database is None:
-        return Result(None)
-    timings = [time_duckdb(database, panel)]
-    timings += [time_duckdb(database, panel) for _ in range(2 * (timings[0].milliseconds < 700))]
-    best = min(timings, key=lambda timing: timing.milliseconds)
-    return result(f"{panel.title}, DuckDB", best, check_answers(panel, ROWS, timings))
 
 
 def share_of(panel: Panel) -> str:
@@ -202,7 +51,7 @@ def bench_each(duckdb: Any) -> None:
         *(f"{way}, {engine}" for way in ("Streamed", "Index") for engine in INDEX_ENGINES),
     )
     for panel in ALL_PANELS:
-        stock, duck = on_stock(panel), on_duckdb(duckdb, panel)
+        stock, duck = on_stock(panel, "logs"), on_duckdb(duckdb, panel)
         print_row(
             *[panel.title, share_of(panel), stock.cell(), duck.cell()],
             *(on_gpustr(panel, "logs", e, is_indexed=False).beside_count() for e in INDEX_ENGINES),
@@ -231,7 +80,7 @@ def bench_live() -> None:
         *["Panel", f"Streamed, {BEST_ENGINE}", f"Index, {BEST_ENGINE}"],
     )
     for panel in ALL_PANELS:
-        streamed = on_gpustr(panel, "logs", BEST_ENGINE, is_indexed=False, runs=SLOW_RUNS)
+        streamed = on_gpustr(panel, "logs", BEST_ENGINE, is_indexed=False, runs=2)
         indexed = on_gpustr(panel, "logs", BEST_ENGINE, is_indexed=True, runs=2 * SLOW_RUNS)
         print_row(panel.title, streamed.cell(), indexed.beside_slower(streamed))
 
@@ -312,27 +161,25 @@ def bench_inserts() -> None:
 
 def bench_parts(parts: set[str]) -> None:
     has_logs = bool(parts - {"panels_daily", "panels_inserts"})
-    has_duckdb = (
-        WITH_STOCK
-        and bool(parts & {"panels_each", "panels_clients"})
-        and importlib.util.find_spec("duckdb") is not None
-    )
+    has_duckdb = WITH_DUCKDB and bool(parts & {"panels_each", "panels_clients"})
     with step("all of the setting up"), ThreadPoolExecutor() as pool:
         if has_logs:
             panel_tables.load_logs()
         if "panels_daily" in parts:
             panel_tables.load_partitions("daily", ROWS)
 
-        # One table's VACUUM and index leave most cores free for the rest.
-        building = pool.submit(panel_tables.index_logs) if has_logs else None
+        # One table's VACUUM and btree leave most cores free for the rest.
+        vacuuming = pool.submit(panel_tables.vacuum_logs) if has_logs else None
         loading = pool.submit(panel_tables.load_duckdb) if has_duckdb else None
         if "panels_daily" in parts:
             panel_tables.index_partitions("daily", with_btree=True)
-        build = building.result() if building else None
         duckdb = loading.result() if loading else None
+        if vacuuming:
+            vacuuming.result()
+        build = panel_tables.index_logs() if has_logs else None
 
     if build and "panels_build" in parts:
-        print_build("Building the index, while other tables are set up.", build, ["logs"])
+        print_build(f"Building the index, with {CORES} processes.", build, ["logs"])
     benches = {
         "panels_each": lambda: bench_each(duckdb),
         "panels_daily": bench_daily,
@@ -372,12 +219,8 @@ def bench_panels(chosen: list[str]) -> None:
     os.environ["PGTZ"] = "UTC"
     panel_tables.events()
     if parts:
-        with panel_tables.tablespaces(2 * ROWS):
+        with panel_tables.panel_tablespaces(2 * ROWS):
             bench_parts(parts)
     if LARGE in chosen:
-        with step(LARGE), panel_tables.tablespaces(10 * ROWS):
+        with step(LARGE), panel_tables.panel_tablespaces(10 * ROWS):
             bench_large()
-    if failures:
-        raise SystemExit(
-            "\n".join([f"\n{len(failures)} of the panels' figures failed:", *failures])
-        )

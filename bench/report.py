@@ -1,11 +1,13 @@
 """What the benchmarks share: their settings, and the printing of Markdown tables."""
 
+import importlib.util
 import os
 
 from postgres import Timing, measure, run
 
 ROWS = int(os.environ.get("ROWS") or 10_000_000)
 WITH_STOCK = os.environ.get("STOCK") != "0"
+WITH_DUCKDB = WITH_STOCK and importlib.util.find_spec("duckdb") is not None
 RUNS = 5
 STOCK = "SET gpustr.enabled = off;"
 STREAMED = "SET enable_indexscan = off; SET enable_bitmapscan = off;"

@@ -1,6 +1,6 @@
 """The SQL benchmark. scripts/bench starts its cluster; docs/performance.md gives its settings."""
 
-import importlib.util
+import importlib
 import re
 import statistics
 import subprocess
@@ -10,7 +10,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import billion
 import chart
+import compression
+import figures
 import indexes
 import neighbour
 import panels
@@ -28,6 +31,7 @@ from report import (
     RUNS,
     STOCK,
     STREAMED,
+    WITH_DUCKDB,
     WITH_STOCK,
     on_engine,
     on_index,
@@ -40,7 +44,7 @@ from report import (
 
 
 def load_duckdb(table: str) -> Callable[[str], Timing] | None:
-    if not WITH_STOCK or importlib.util.find_spec("duckdb") is None:
+    if not WITH_DUCKDB:
         return None
     database = importlib.import_module("duckdb").connect(config={"threads": CORES})
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
@@ -178,7 +182,7 @@ def bench_overhead() -> None:
         print_row(name, f"{statistics.median(ratios) - 1:+.1%}")
 
 
-def bench_billion() -> None:
+def bench_streamed_billion() -> None:
     query = (
         "SELECT count(*) FROM thousands, thousands b, millions WHERE gpu_like((millions.n"
         " + thousands.n * 1000 + b.n)::text, '%1_0%')"
@@ -209,11 +213,11 @@ def main() -> None:
         "sets": sets.bench_sets,
         "split": strings.bench_split,
     }
-    on_request = {"billion": bench_billion, "large": indexes.bench_large}
+    on_request = {"billion": bench_streamed_billion, "large": indexes.bench_large}
     last = {"changed": indexes.bench_changed, "restart": indexes.bench_restart}
-    names = [case.name for case in TEXT_CASES] + [*usual, *last, "panels"]
+    names = [case.name for case in TEXT_CASES] + [*usual, *last, "panels", "compression"]
     chosen = sys.argv[1:] or names
-    known = [*names, *panels.PARTS, *on_request, panels.LARGE]
+    known = [*names, *panels.PARTS, *on_request, panels.LARGE, *billion.PARTS]
     if unknown := set(chosen) - set(known):
         raise SystemExit(f"unknown case {min(unknown)}; try: {' '.join(known)} kernels")
 
@@ -227,6 +231,10 @@ def main() -> None:
         if name in chosen:
             bench()
     panels.bench_panels(chosen)
+    if "compression" in chosen:
+        compression.bench_compression()
+    billion.bench_billion(chosen)
+    figures.require_no_failure()
 
 
 if __name__ == "__main__":

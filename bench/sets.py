@@ -126,7 +126,7 @@ def bench_sets() -> None:
         *["Case", "Vectorscan", *ENGINES, *(f"index, {engine}" for engine in INDEX_ENGINES)],
     )
     for case in CASES:
-        tables.load_data(case.rules, f"{case.rules}.copy")
+        tables.load_rules(case.rules)
         check_sample(case)
         streamed = [on_engine(case.query, engine, STREAMED, case.runs) for engine in ENGINES]
         resident = [on_index(case.query, engine, case.runs) for engine in INDEX_ENGINES]

@@ -11,6 +11,13 @@ from postgres import CORES, quote, run, run_at_once
 BENCH = Path(__file__).resolve().parent
 DATA = Path(os.environ.get("BENCH_DATA") or BENCH.parent.parent / "shared" / "data").resolve()
 REAL_BYTES_PER_GENERATED_ROW = 100
+COMPRESSION = os.environ.get("COMPRESSION")
+INDEX_OPTIONS = f"WITH (compression = {COMPRESSION})" if COMPRESSION else ""
+BUILD_ON_ALL_CORES = (
+    f"SET max_parallel_maintenance_workers = {CORES - 1};"
+    f"SET maintenance_work_mem = '{256 * CORES}MB';"
+)
+BUILD_ON_ONE_CORE = "SET max_parallel_maintenance_workers = 0;"
 
 
 def create(table: str, columns: str, rows: int, select_range: str) -> None:
@@ -27,7 +34,10 @@ def create(table: str, columns: str, rows: int, select_range: str) -> None:
 
 
 def with_index(table: str) -> str:
-    run(f"CREATE INDEX {table}_line ON {table} USING gpustr (line)")
+    run(
+        f"{BUILD_ON_ALL_CORES} CREATE INDEX {table}_line ON {table} USING gpustr (line)"
+        f" {INDEX_OPTIONS}"
+    )
     return table
 
 
@@ -39,6 +49,11 @@ def load_data(table: str, file: str) -> None:
         f"CREATE TABLE IF NOT EXISTS {table} (id serial, line text);\n"
         f"\\cd {quote(str(DATA))}\n\\copy {table} (line) FROM {source}\nVACUUM ANALYZE {table}"
     )
+
+
+@functools.cache
+def load_rules(name: str) -> None:
+    load_data(name, f"{name}.copy")
 
 
 def repeat(table: str, source: str, times: float) -> int:

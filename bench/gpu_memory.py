@@ -1,0 +1,34 @@
+"""Changes gpustr.gpu_memory for a while, and says how much of an index is resident."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+
+from postgres import run
+
+
+def change(statement: str) -> None:
+    """New sessions have the setting once the postmaster has reloaded."""
+    run(f"ALTER SYSTEM {statement}; SELECT pg_reload_conf()")
+    time.sleep(0.5)
+
+
+@contextlib.contextmanager
+def limited_to(size: int) -> Iterator[None]:
+    change(f"SET gpustr.gpu_memory = '{max(size // 2**20, 1)}MB'")
+    try:
+        yield
+    finally:
+        change("RESET gpustr.gpu_memory")
+
+
+def of_card() -> int:
+    return int(run("SELECT max(memory_bytes) FROM gpustr_devices"))
+
+
+def residency(indexes: list[str]) -> str:
+    share, size = run(
+        "SELECT sum(resident_entries) / greatest(sum(entries), 1), sum(bytes)"
+        f" FROM unnest('{{{','.join(indexes)}}}'::regclass[]) name, gpustr_residency(name)"
+    ).split("|")
+    return f"{float(share):.0%} of the entries are resident, in {int(size) / 1e9:.2f} GB"
