@@ -9,6 +9,7 @@
 #include "pgstat.h"
 #include "utils/memutils.h"
 
+#include "engine/codes/encode.h"
 #include "index/copier.h"
 #include "index/entry.h"
 
@@ -84,14 +85,21 @@ gs_copier_estimate(GsCopier *copier, BlockNumber table_blocks)
 
     for (uint64 i = 0; i < count; i++)
         scan_blocks(copier, (GsExtent){i * table_blocks / count, 1}, sample_row, &sample);
+
+    /* Each column of strings has its own encoder. */
+    double encoders = (double) gs_encoder_size() * copier->index.records.nstrings;
+
     if (sample.entries == 0)
-        return (GsSegmentEstimate){INFINITY, (double) MEMORY_PER_BYTE * gs_segment_room(meta)};
+        return (GsSegmentEstimate){INFINITY,
+                                   encoders + (double) MEMORY_PER_BYTE * gs_segment_room(meta)};
 
-    double samples = Min(meta->entries_max / sample.entries, gs_segment_room(meta) / sample.bytes);
+    double samples_per_segment =
+        Min(meta->entries_max / sample.entries, gs_segment_room(meta) / sample.bytes);
+    double memory_per_sample =
+        sample.bytes * MEMORY_PER_BYTE + sample.entries * meta->ncolumns * MEMORY_PER_VALUE;
 
-    return (GsSegmentEstimate){samples * count,
-                               samples * (sample.bytes * MEMORY_PER_BYTE +
-                                          sample.entries * meta->ncolumns * MEMORY_PER_VALUE)};
+    return (GsSegmentEstimate){samples_per_segment * count,
+                               encoders + samples_per_segment * memory_per_sample};
 }
 
 void
