@@ -95,10 +95,10 @@ def as_lines(table: str) -> str:
     return f"(SELECT id, line(id) AS line, {ts} AS ts FROM {table}) lines"
 
 
-def on_all(panel: Panel, source: str, engine: str, runs: int) -> Result:
+def on_all(panel: Panel, source: str, engine: str, runs: int, more: str = "") -> Result:
     """A plan without the index would take minutes, so it is forced, and the figure marked."""
     problems = check_plan(panel, source, f"SET gpustr.engine = {engine};", is_indexed=True)
-    figure = on_gpustr(panel, source, engine, True, ROWS, runs, FORCE if problems else "")
+    figure = on_gpustr(panel, source, engine, True, ROWS, runs, more + (FORCE if problems else ""))
     if not problems:
         return figure
     return Result(figure.timing, figure.problems + result(panel.title, None, ["forced"]).problems)
@@ -129,7 +129,13 @@ def bench_lines() -> None:
     for panel in queries:
         print_row(panel.title, on_all(panel, source, BEST_ENGINE, RUNS).cell())
     regexes = line_queries.first_regex()
-    print_row(f"{regexes.title}, one run", on_all(regexes, source, BEST_ENGINE, 1).cell())
+
+    # Should they run out of time on all the rows, this still gives their rate.
+    rows = BOUNDS[1][1] - BOUNDS[1][0]
+    part = on_gpustr(regexes, as_lines(PARTITIONS[1]), BEST_ENGINE, True, rows, 1, FORCE)
+    print_row(f"{regexes.title}, one run on {rows:,} of them", part.cell())
+    whole = on_all(regexes, source, BEST_ENGINE, 1, "SET statement_timeout = '40s';")
+    print_row(f"{regexes.title}, one run", whole.cell())
 
     print_header(
         "Their answers, and the CPU engine's milliseconds for one run.",

@@ -28,6 +28,7 @@ from report import (
 # A trigram index on all the rows would take many minutes to build.
 SAMPLE_ROWS = ROWS // 25
 BYTES_A_ROW = 260
+GPU_MEMORY_MIN = 96 * 2**20
 TABLES = "lines, messages, random_text, sample_lines, sample_trigrams"
 COUNTS = [*COMMON, *RARE, *MANY, line_queries.request_id(ROWS // 3)]
 
@@ -146,6 +147,9 @@ def bench_request_id() -> None:
 
 def bench_too_large(on_cpu: dict[Panel, Result]) -> None:
     size = int(run("SELECT pg_relation_size('lines_line')"))
+    if size // 2 < GPU_MEMORY_MIN:
+        print("\nSkipped the index that does not fit: half of this one is too little for a query.")
+        return
     print_header(
         f"With gpustr.gpu_memory at half of the index's {size / 1e6:,.0f} MB. Milliseconds, and how"
         " many times as fast as the CPU engine.",

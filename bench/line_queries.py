@@ -12,7 +12,7 @@ def query(title: str, sql: str, duckdb: str | None = None) -> Panel:
 
 
 def counting(condition: str) -> Panel:
-    return query(f"`{condition}`", count_where(condition))
+    return query("`" + condition.replace("|", "\\|") + "`", count_where(condition))
 
 
 def from_cases(*names: str) -> list[Panel]:
