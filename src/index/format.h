@@ -1,7 +1,7 @@
 /*
  * The index on disk.  docs/index-format.md explains it.  Released versions must stay readable.
  *
- * A slot holds one segment, named by a random id, and has a header page that describes it.  An
+ * A slot holds one segment, named by a unique id, and has a header page that describes it.  An
  * entry stays in its slot for life.  A segment is either a tail, whose pages have whole rows and
  * which grows until it is sealed, or frozen, with a chunk for each column.  Block 0 is the
  * metapage, and all other blocks are handed out in extents.
@@ -42,6 +42,10 @@ typedef enum GsPageKind
     GS_PAGE_CHUNKS
 } GsPageKind;
 
+/*
+ * A segment's first half is its birth: when its first entries were indexed, as a TimestampTz.  That
+ * only decides what stays on the GPU.  The second half is random.
+ */
 typedef struct GsSegmentId
 {
     uint64 halves[2];

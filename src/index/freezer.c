@@ -245,6 +245,9 @@ gs_freezer_publish(GsFreezer *freezer, uint32 slot)
     GsHandle *handle = &freezer->handle;
     Stream stream = {0};
 
+    /* Its entries are as old as they were. */
+    if (slot != GS_NO_SLOT)
+        handle->segment.id.halves[0] = gs_segment_read(freezer->index, slot).id.halves[0];
     if (handle->segment.header.entries > 0)
     {
         encode_chunks(freezer, &stream);

@@ -4,6 +4,7 @@
 #include "commands/vacuum.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
+#include "utils/timestamp.h"
 
 #include "compat.h"
 #include "engine/panel.h"
@@ -141,6 +142,7 @@ gs_handle_create(GsHandle *handle, const GsIndex *index)
                                        ? (GsColumnSummary){PG_INT64_MIN, PG_INT64_MAX}
                                        : (GsColumnSummary){PG_INT64_MAX, PG_INT64_MIN};
     segment->id = gs_random_id();
+    segment->id.halves[0] = GetCurrentTimestamp();
 }
 
 /* A tail only gains extents, so those that it has now also hold the entries that it had then. */

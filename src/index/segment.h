@@ -44,6 +44,12 @@ gs_is_same_segment(const GsSegment *a, const GsSegment *b)
     return gs_is_same_id(a->id, b->id);
 }
 
+static inline uint64
+gs_segment_birth(const GsSegment *segment)
+{
+    return segment->id.halves[0];
+}
+
 /* The size of a bitmap with a bit for each of the segment's entries, in whole pages. */
 extern size_t gs_tombstones_size(const GsSegment *segment);
 

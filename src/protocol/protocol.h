@@ -29,7 +29,8 @@ typedef enum GsRequestKind
     GS_REQUEST_KEEP,   /* the buffer starts with an image */
     GS_REQUEST_SEARCH, /* fills in the queries, and then the hits */
     GS_REQUEST_REPORT, /* needs no buffer */
-    GS_REQUEST_PANEL   /* fills in the parts, and then the output */
+    GS_REQUEST_PANEL,  /* fills in the parts, and then the output */
+    GS_REQUEST_OFFER /* needs no buffer; asks whether images would be kept, to save reading them */
 } GsRequestKind;
 
 /*
@@ -41,7 +42,10 @@ typedef enum GsRequestKind
 #define GS_FIRST_EXPANDED_IMAGE 33
 #define GS_IMAGES_MAX 65
 
-/* Names an image.  A segment's entries never change while it has this id.  It only gains more. */
+/*
+ * Names an image.  A segment's entries never change while it has this id.  It only gains more.
+ * id[0] is its birth, which is greater for a newer segment.
+ */
 typedef struct GsSegmentName
 {
     uint64_t id[2];
@@ -120,7 +124,9 @@ typedef struct GsRequest
         {
             GsSegmentName name;
             GsImage image;
-            uint64_t insists; /* on the room of other indexes, even if they are in use */
+            uint64_t insists;      /* on the room of other indexes, even if they are in use */
+            uint64_t family;       /* the same for the partitions of one index; 0 for any other */
+            uint64_t offered_size; /* takes the place of "image" in an offer */
         } keep;
         struct
         {
@@ -159,7 +165,11 @@ typedef struct GsReply
     char problem[GS_MESSAGE_SIZE]; /* empty on success */
     union
     {
-        uint64_t is_kept;
+        struct
+        {
+            uint64_t is_kept;
+            uint64_t oldest_birth; /* of its family's resident segments; UINT64_MAX if none */
+        };
         uint64_t nhits; /* only an estimate if it is more than the job allows */
         GsPanelTotals totals;
         struct

@@ -47,22 +47,56 @@ gs_share_of_columns(PlannerInfo *root, const IndexOptInfo *index, uint32 columns
     return read / all;
 }
 
-GsSearchCost
-gs_cost_of_pages(double pages)
+/* "room" is how many pages can be resident. */
+static GsSearchCost
+cost_within(double pages, double room)
 {
-    double resident = 0;
+    double resident = pages >= GS_RESIDENT_PAGES_MIN ? Min(pages, room) : 0;
 
-    if (pages >= GS_RESIDENT_PAGES_MIN)
-        resident = Min(pages, (double) gs_server_resident_limit() / BLCKSZ);
     return (GsSearchCost){STARTUP_OPERATORS * cpu_operator_cost,
                           resident * RESIDENT_PAGE_OPERATORS * cpu_operator_cost,
                           (pages - resident) * READ_PAGE_SHARE * seq_page_cost};
 }
 
 GsSearchCost
+gs_cost_of_pages(double pages)
+{
+    return cost_within(pages, (double) gs_server_resident_limit() / BLCKSZ);
+}
+
+/* A partition's share, by size, of those that the query scans together with it. */
+static double
+share_of_siblings(const PlannerInfo *root, const RelOptInfo *rel)
+{
+    double pages = 0;
+
+    for (int i = 1; i < root->simple_rel_array_size; i++)
+    {
+        RelOptInfo *other = root->simple_rel_array[i];
+
+        if (other && bms_equal(other->top_parent_relids, rel->top_parent_relids) &&
+            !IS_DUMMY_REL(other))
+            pages += other->pages;
+    }
+    return rel->pages / Max(pages, rel->pages);
+}
+
+/*
+ * Partitions share GPU memory.  If each were given all of it, a table of any size would seem to be
+ * resident, and would be searched by one process.
+ */
+GsSearchCost
 gs_search_cost(PlannerInfo *root, const IndexOptInfo *index, uint32 columns)
 {
-    return gs_cost_of_pages(index->pages * gs_share_of_columns(root, index, columns));
+    const RelOptInfo *rel = index->rel;
+    double pages = index->pages * gs_share_of_columns(root, index, columns);
+    double room = (double) gs_server_resident_limit() / BLCKSZ;
+
+    /* Mostly its share of all the query's tables is enough, and that is known without a loop. */
+    if (rel->top_parent_relids && rel->pages > 0 && room > 0 &&
+        pages * root->total_table_pages > room * rel->pages)
+        room *= share_of_siblings(root, rel);
+    return cost_within(pages, room);
 }
 
 void

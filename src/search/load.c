@@ -1,12 +1,13 @@
 /*
  * Reads segments into images and sends them to the GPU server, with parallel workers if there are
- * many.
+ * many.  A search offers each segment first, so that it reads none only to have it refused.
  */
 #include "postgres.h"
 
 #include "access/genam.h"
 #include "access/parallel.h"
 #include "access/xact.h"
+#include "catalog/partition.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "port/pg_bitutils.h"
@@ -30,6 +31,7 @@ typedef struct Order
     uint64 wanted;
     int entries_column; /* if set, the one that is wanted, as GS_IMAGE_ENTRIES in any case */
     bool insists;
+    uint64 family;        /* as in GsRequest */
     uint64 largest_image; /* when the order was made */
 } Order;
 
@@ -39,6 +41,7 @@ typedef struct Task
     uint32 nslots;
     pg_atomic_uint32 next;
     pg_atomic_uint32 outcome; /* anything but GS_DONE stops all the loaders */
+    pg_atomic_uint64 least_birth;
     uint32 slots[FLEXIBLE_ARRAY_MEMBER];
 } Task;
 
@@ -47,7 +50,14 @@ typedef struct Loader
     const Order *order;
     GsIndex index;
     GsConnection *connection;
+    uint64 least_birth; /* set by a refusal */
 } Loader;
+
+typedef struct Candidate
+{
+    uint32 slot;
+    uint64 birth;
+} Candidate;
 
 PGDLLEXPORT void gpustr_load_main(dsm_segment *memory, shm_toc *contents);
 
@@ -64,6 +74,25 @@ make_room(Loader *loader, uint64 size)
                               loader->order->insists || gs_engine == GS_ENGINE_GPU);
 }
 
+static GsOutcome
+ask_for_room(Loader *loader, GsRequest *request)
+{
+    const GsReply *reply = &loader->connection->reply;
+
+    request->keep.insists = loader->order->insists;
+    request->keep.family = loader->order->family;
+    if (!gs_connection_ask(loader->connection, request))
+        return GS_FAILED;
+    if (reply->is_kept)
+        return GS_DONE;
+
+    /* Only a newer segment can fare better, and only by pushing out an older one. */
+    uint64 birth = Max(request->keep.name.id[0], reply->oldest_birth);
+
+    loader->least_birth = birth + (birth < PG_UINT64_MAX);
+    return GS_NO_ROOM;
+}
+
 /* The image's block is at the start of the buffer. */
 static GsOutcome
 keep(Loader *loader, GsSegmentName name, const GsImage *image)
@@ -72,10 +101,26 @@ keep(Loader *loader, GsSegmentName name, const GsImage *image)
 
     request.keep.name = name;
     request.keep.image = *image;
-    request.keep.insists = loader->order->insists;
-    if (!gs_connection_ask(loader->connection, &request))
-        return GS_FAILED;
-    return loader->connection->reply.is_kept ? GS_DONE : GS_NO_ROOM;
+    return ask_for_room(loader, &request);
+}
+
+static uint64
+image_size(const Loader *loader, const GsSegment *segment, int number)
+{
+    return loader->order->entries_column != NO_COLUMN
+               ? gs_entries_image_size(segment, number)
+               : gs_images_size_max(&loader->index, segment, GS_WANT(number), 0);
+}
+
+static GsOutcome
+offer(Loader *loader, const GsSegment *segment)
+{
+    GsRequest request = gs_request_about(loader->index.relation, GS_REQUEST_OFFER);
+
+    request.keep.name = gs_segment_name(segment);
+    for (int number = -1; gs_next_image(loader->order->wanted, &number);)
+        request.keep.offered_size += image_size(loader, segment, number);
+    return ask_for_room(loader, &request);
 }
 
 static GsOutcome
@@ -135,6 +180,10 @@ load_segment(Loader *loader, uint32 slot)
 
     if (segment.header.entries == 0)
         return GS_DONE;
+    if (!order->insists)
+        outcome = offer(loader, &segment);
+    if (outcome != GS_DONE)
+        return outcome;
     if (order->entries_column != NO_COLUMN)
         return load_entries(loader, &segment, order->entries_column);
 
@@ -163,6 +212,8 @@ work_on(Task *task, Relation relation)
             break;
         while (outcome == GS_REPLACED)
             outcome = load_segment(&loader, task->slots[number]);
+        if (outcome == GS_NO_ROOM)
+            pg_atomic_write_u64(&task->least_birth, loader.least_birth);
         if (outcome != GS_DONE)
             pg_atomic_write_u32(&task->outcome, outcome);
     }
@@ -181,13 +232,15 @@ gpustr_load_main(dsm_segment *memory, shm_toc *contents)
 }
 
 static GsOutcome
-run_task(Task *task, Relation index, List *slots, const Order *order, ParallelContext *parallel)
+run_task(Task *task, Relation index, List *slots, const Order *order, ParallelContext *parallel,
+         uint64 *least_birth)
 {
     ListCell *cell;
 
     *task = (Task){*order, list_length(slots)};
     pg_atomic_init_u32(&task->next, 0);
     pg_atomic_init_u32(&task->outcome, GS_DONE);
+    pg_atomic_init_u64(&task->least_birth, 0);
     foreach(cell, slots)
         task->slots[foreach_current_index(cell)] = lfirst_int(cell);
     if (parallel)
@@ -197,45 +250,87 @@ run_task(Task *task, Relation index, List *slots, const Order *order, ParallelCo
 
     if (parallel)
         WaitForParallelWorkersToFinish(parallel);
+    *least_birth = Max(*least_birth, pg_atomic_read_u64(&task->least_birth));
     return took_part || pg_atomic_read_u32(&task->next) > 0 ? pg_atomic_read_u32(&task->outcome)
                                                             : GS_FAILED;
 }
 
-/* Sets the order's largest image, and returns the size of them all. */
-static uint64
-measure(Relation relation, List *slots, Order *order)
+static int
+compare_births(const void *a, const void *b)
 {
-    GsIndex index = gs_index_open(relation, NULL);
-    bool is_for_search = order->entries_column != NO_COLUMN;
-    uint64 total = 0;
+    uint64 left = ((const Candidate *) a)->birth;
+    uint64 right = ((const Candidate *) b)->birth;
+
+    return (left < right) - (left > right);
+}
+
+/* Returns the slots that have entries, the newest first.  Adds up their images' sizes. */
+static List *
+measure(const Loader *loader, List *slots, uint64 *largest, uint64 *total)
+{
+    Candidate *candidates = palloc(sizeof(Candidate) * list_length(slots));
+    int count = 0;
+    List *sorted = NIL;
     ListCell *cell;
 
     foreach(cell, slots)
     {
-        GsSegment segment = gs_segment_read(&index, lfirst_int(cell));
+        GsSegment segment = gs_segment_read(&loader->index, lfirst_int(cell));
 
-        for (int number = -1; segment.header.entries > 0 && gs_next_image(order->wanted, &number);)
+        if (segment.header.entries == 0)
+            continue;
+        candidates[count++] = (Candidate){segment.slot, gs_segment_birth(&segment)};
+        for (int number = -1; gs_next_image(loader->order->wanted, &number);)
         {
-            uint64 size = is_for_search ? gs_entries_image_size(&segment, number)
-                                        : gs_images_size_max(&index, &segment, GS_WANT(number), 0);
+            uint64 size = image_size(loader, &segment, number);
 
-            order->largest_image = Max(order->largest_image, size);
-            total += size;
+            *largest = Max(*largest, size);
+            *total += size;
         }
     }
-    return total;
+    qsort(candidates, count, sizeof(Candidate), compare_births);
+    for (int i = 0; i < count; i++)
+        sorted = lappend_int(sorted, (int) candidates[i].slot);
+    pfree(candidates);
+    return sorted;
+}
+
+static uint64
+family_of(Relation index)
+{
+    List *ancestors =
+        index->rd_rel->relispartition ? get_partition_ancestors(RelationGetRelid(index)) : NIL;
+
+    return ancestors ? (uint64) MyDatabaseId << 32 | llast_oid(ancestors) : 0;
+}
+
+/* If the newest segment would be refused, no buffer or worker is needed. */
+static GsOutcome
+offer_first(Loader *loader, uint32 slot)
+{
+    GsSegment segment = gs_segment_read(&loader->index, slot);
+
+    if (segment.header.entries == 0)
+        return GS_DONE;
+    loader->connection = gs_connection_create();
+
+    GsOutcome outcome = gs_connection_connect(loader->connection, gs_engine == GS_ENGINE_GPU)
+                            ? offer(loader, &segment)
+                            : GS_FAILED;
+
+    gs_connection_close(loader->connection);
+    return outcome;
 }
 
 static GsOutcome
-load(Relation index, List *slots, Order order)
+run_order(Relation index, List *slots, const Order *order, uint64 bytes, uint64 *least_birth)
 {
     Size size = offsetof(Task, slots) + sizeof(uint32) * list_length(slots);
-    uint64 bytes = measure(index, slots, &order);
     int workers = Min(bytes / BYTES_PER_WORKER, max_parallel_workers_per_gather);
 
     if (workers == 0 || IsInParallelMode() || RelationUsesLocalBuffers(index) ||
         !ActiveSnapshotSet())
-        return run_task(palloc(size), index, slots, &order, NULL);
+        return run_task(palloc(size), index, slots, order, NULL, least_birth);
 
     EnterParallelMode();
 
@@ -250,21 +345,40 @@ load(Relation index, List *slots, Order order)
 
     shm_toc_insert(parallel->toc, TASK_KEY, task);
 
-    GsOutcome outcome = run_task(task, index, slots, &order, parallel);
+    GsOutcome outcome = run_task(task, index, slots, order, parallel, least_birth);
 
     DestroyParallelContext(parallel);
     ExitParallelMode();
     return outcome;
 }
 
-GsOutcome
-gs_load_images(Relation index, List *slots, uint64 wanted, bool insists)
+static GsOutcome
+load(Relation index, List *slots, Order order, uint64 *least_birth)
 {
-    return load(index, slots, (Order){RelationGetRelid(index), wanted, NO_COLUMN, insists});
+    Loader loader = {&order, gs_index_open(index, NULL)};
+    GsOutcome outcome = GS_DONE;
+    uint64 bytes = 0;
+
+    order.family = family_of(index);
+    slots = measure(&loader, slots, &order.largest_image, &bytes);
+    if (slots && !order.insists)
+        outcome = offer_first(&loader, linitial_int(slots));
+    if (outcome == GS_DONE)
+        outcome = run_order(index, slots, &order, bytes, least_birth);
+    *least_birth = outcome == GS_FAILED ? PG_UINT64_MAX : Max(*least_birth, loader.least_birth);
+    return outcome;
 }
 
 GsOutcome
-gs_load_entries(Relation index, List *slots, int column)
+gs_load_images(Relation index, List *slots, uint64 wanted, bool insists, uint64 *least_birth)
 {
-    return load(index, slots, (Order){RelationGetRelid(index), GS_WANT(column), column});
+    return load(index, slots, (Order){RelationGetRelid(index), wanted, NO_COLUMN, insists},
+                least_birth);
+}
+
+GsOutcome
+gs_load_entries(Relation index, List *slots, int column, uint64 *least_birth)
+{
+    return load(index, slots, (Order){RelationGetRelid(index), GS_WANT(column), column},
+                least_birth);
 }

@@ -188,6 +188,24 @@ gs_resident_run(GsResidentSearch *search, GsSearchStep *step)
     return step->nhits <= step->hits_max ? GS_DONE : GS_NO_ROOM;
 }
 
+/* An offer tells the server what is in a slot now. */
+void
+gs_resident_forget_empty(Relation index, const GsListing *listing)
+{
+    GsRequest request = gs_request_about(index, GS_REQUEST_OFFER);
+    GsConnection *connection = gs_connection_create();
+    bool is_heard = gs_server_is_running();
+
+    for (uint32 slot = 0; is_heard && slot < listing->nslots; slot++)
+        if (listing->segments[slot]->header.entries == 0)
+        {
+            request.keep.name = gs_segment_name(listing->segments[slot]);
+            is_heard = (connection->is_open || gs_connection_connect(connection, false)) &&
+                       gs_connection_ask(connection, &request);
+        }
+    gs_connection_close(connection);
+}
+
 GsReply
 gs_resident_report(Relation index)
 {

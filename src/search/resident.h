@@ -55,6 +55,9 @@ extern GsOutcome gs_resident_skip(GsResidentSearch *search, const GsSegment *seg
 /* GS_NO_ROOM means that the hits did not fit.  The queries are answered even so. */
 extern GsOutcome gs_resident_run(GsResidentSearch *search, GsSearchStep *step);
 
+/* Lets the server drop what it has of the slots that are now empty.  Does not start it. */
+extern void gs_resident_forget_empty(Relation index, const GsListing *listing);
+
 /* What the server holds, in all and of this index, which may be NULL.  Does not start it. */
 extern GsReply gs_resident_report(Relation index);
 

@@ -44,7 +44,7 @@ struct GsSearch
 
     GsResidentSearch *gpu;
     bool awaits_server; /* it was not running yet, so the search has begun on the CPU */
-    bool may_load;
+    uint64 least_birth; /* older segments are not worth trying to load */
 
     GsRunner *runner;
     GsWork work;
@@ -112,7 +112,6 @@ gs_search_begin(const GsSearchPlan *plan, GsSearchCounters *counters)
     search->work =
         (GsWork){GS_JOB_MATCH, .program = gs_matcher_program(plan->matcher), .version = 1};
     search->step_size = plan->is_drained && !plan->next_slot ? GS_TARGETS_MAX : FIRST_STEP;
-    search->may_load = true;
     pg_atomic_init_u32(&search->own_next_slot, 0);
     if (wants_gpu(search))
         connect_to_gpu(search);
@@ -242,11 +241,11 @@ load_missing(GsSearch *search, const GsSearchStep *step)
     List *slots = NIL;
 
     for (const GsSegmentQuery *query = step->queries; query < step->queries + step->count; query++)
-        if (search->may_load && query->entries > 0 && query->rows == 0)
+        if (query->entries > 0 && query->rows == 0 && query->name.id[0] >= search->least_birth)
             slots = lappend_int(slots, (int) query->name.slot);
     if (slots)
-        search->may_load =
-            gs_load_entries(search->plan.index, slots, search->plan.column) == GS_DONE;
+        (void) gs_load_entries(search->plan.index, slots, search->plan.column,
+                               &search->least_birth);
     return slots != NIL;
 }
 

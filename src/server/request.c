@@ -81,6 +81,26 @@ run(GsSession *session, const GsJob *job)
     return problem;
 }
 
+static GsNewcomer
+newcomer_of(const GsRequest *request, uint64_t size)
+{
+    return (GsNewcomer){request->path, request->keep.family, request->keep.name, size,
+                        request->keep.insists != 0};
+}
+
+static const char *
+offer(const GsRequest *request, uint64_t limit, GsReply *reply)
+{
+    GsNewcomer newcomer = newcomer_of(request, request->keep.offered_size);
+
+    if (newcomer.size > GS_IMAGES_MAX * GS_BUFFER_SIZE_MAX)
+        return "invalid offer";
+    reply->is_kept = gs_residents_would_keep(&newcomer, limit);
+    if (!reply->is_kept)
+        reply->oldest_birth = gs_residents_oldest_birth(&newcomer);
+    return NULL;
+}
+
 static const char *
 keep(GsSession *session, const GsRequest *request, uint64_t limit, GsReply *reply)
 {
@@ -91,7 +111,10 @@ keep(GsSession *session, const GsRequest *request, uint64_t limit, GsReply *repl
     if (!gs_image_is_valid(image, session->buffer->size) ||
         request->keep.name.slot >= GS_SLOTS_MAX || request->keep.name.image >= GS_IMAGES_MAX)
         return "invalid image";
-    if (!gs_residents_reserve(request->path, image, limit, request->keep.insists != 0))
+
+    GsNewcomer newcomer = newcomer_of(request, gs_image_size(image));
+
+    if (!gs_residents_reserve(&newcomer, limit))
         return NULL;
     gs_turn_begin(&ticket, GS_TURN_SHORT);
 
@@ -99,7 +122,7 @@ keep(GsSession *session, const GsRequest *request, uint64_t limit, GsReply *repl
         session->device->keep(session->buffer->mirror, gs_image_size(image), &block);
 
     (void) gs_turn_end(&ticket);
-    reply->is_kept = gs_residents_add(request->path, &request->keep.name, image, block, limit);
+    reply->is_kept = gs_residents_add(&newcomer, image, block, limit);
     return problem;
 }
 
@@ -253,6 +276,8 @@ gs_answer_request(GsSession *session, const GsRequest *request, size_t size, GsR
     gs_residents_trim(limits.device);
     if (request->kind == GS_REQUEST_ATTACH)
         return attach(session, request, limits);
+    if (request->kind == GS_REQUEST_OFFER)
+        return offer(request, limits.device, reply);
     if (request->kind == GS_REQUEST_REPORT)
     {
         gs_pool_trim(limits);

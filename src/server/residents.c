@@ -1,5 +1,5 @@
 /*
- * Keeps each index's resident segments, and evicts those of the least recently used index.
+ * Keeps each index's resident segments, and chooses which to evict.
  * A slot has a list of images, all of one segment, which are evicted together.  Images are
  * reference-counted, so that one can be evicted while a request is reading it.
  */
@@ -19,6 +19,9 @@
 /* An index counts as in use for this long after a search. */
 #define IN_USE_MS 60000
 
+/* Once the device has refused memory, it is not asked for more for this long. */
+#define FULL_MS 10000
+
 /* The arena rounds a block's size up to this. */
 #define BLOCK_ALIGN 512
 
@@ -26,9 +29,11 @@ typedef struct Index
 {
     char path[GS_PATH_SIZE];
     int file; /* kept open, since another may come to have its path */
+    uint64_t family;
     double last_use_ms;
     uint32_t nslots;
     GsResident **slots;
+    uint32_t oldest; /* the slot of its oldest segment, if it has any */
     GsResidency total;
     struct Index *next;
 } Index;
@@ -40,6 +45,8 @@ static struct
     Index *indexes;       /* the most recently used first */
     uint64_t bytes;       /* in slots, or reserved for one */
     GsResident *unused;   /* for gs_residents_free_unused */
+    uint64_t full_bytes;  /* "bytes" when the device last refused memory */
+    double full_until_ms;
 } store = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static struct
@@ -178,6 +185,19 @@ residency_of(const GsResident *images)
     return total;
 }
 
+static uint64_t
+birth_in(const Index *index, uint32_t slot)
+{
+    return index->slots[slot] ? index->slots[slot]->name.id[0] : UINT64_MAX;
+}
+
+static void
+note_birth(Index *index, uint32_t slot)
+{
+    if (index->slots[slot] && birth_in(index, slot) <= birth_in(index, index->oldest))
+        index->oldest = slot;
+}
+
 /* Brings the index's total up to date, after a change to a slot that had so much before. */
 static void
 recount(Index *index, uint32_t slot, GsResidency before)
@@ -187,6 +207,10 @@ recount(Index *index, uint32_t slot, GsResidency before)
     index->total.segments += after.segments - before.segments;
     index->total.entries += after.entries - before.entries;
     index->total.bytes += after.bytes - before.bytes;
+    note_birth(index, slot);
+    if (index->total.segments > 0 && !index->slots[index->oldest])
+        for (uint32_t other = 0; other < index->nslots; other++)
+            note_birth(index, other);
 }
 
 static void
@@ -249,32 +273,25 @@ use(const char *path)
     return index;
 }
 
-/* Evicts a segment of the least recently used index but "spared", if that has idled so long. */
+/* Evicts the oldest segment of the least recently used index.  False if there is none. */
 static bool
-evict_one(const Index *spared, double idle_ms)
+evict_one(void)
 {
-    double cutoff_ms = gs_clock_ms() - idle_ms;
     Index *victim = NULL;
 
     for (Index *index = store.indexes; index; index = index->next)
-        if (index != spared && index->total.segments > 0 && index->last_use_ms <= cutoff_ms)
+        if (index->total.segments > 0)
             victim = index;
-    if (!victim)
-        return false;
-
-    uint32_t slot = victim->nslots - 1;
-
-    while (!victim->slots[slot])
-        slot--;
-    vacate(victim, slot);
-    return true;
+    if (victim)
+        vacate(victim, victim->oldest);
+    return victim != NULL;
 }
 
 void
 gs_residents_trim(uint64_t limit)
 {
     lock();
-    while (store.bytes > gs_resident_limit(limit) && evict_one(NULL, 0))
+    while (store.bytes > gs_resident_limit(limit) && evict_one())
         ;
     unlock();
 
@@ -286,38 +303,150 @@ gs_residents_trim(uint64_t limit)
         bool is_over = gs_pool_arena_size() > arena_limit(limit);
 
         lock();
-        has_evicted = is_over && evict_one(NULL, 0);
+        has_evicted = is_over && evict_one();
         unlock();
     }
 }
 
-static void
-unreserve(const GsImage *image)
+static bool
+is_kin(const Index *index, const GsNewcomer *newcomer)
 {
-    lock();
-    store.bytes -= footprint(image);
-    unlock();
+    return (newcomer->family != 0 && index->family == newcomer->family && !newcomer->insists) ||
+           strcmp(index->path, newcomer->path) == 0;
+}
+
+/* What a newcomer may push out. */
+typedef struct Survey
+{
+    uint64_t bytes; /* counted only until there are enough */
+    Index *idlest;  /* of the other indexes */
+    Index *eldest;  /* the one of its family that has the oldest segment, whatever that one's age */
+} Survey;
+
+static Survey
+survey(const GsNewcomer *newcomer, uint64_t enough)
+{
+    double cutoff_ms = gs_clock_ms() - (newcomer->insists ? 0 : IN_USE_MS);
+    uint64_t birth = newcomer->name.id[0];
+    Survey found = {0};
+
+    for (Index *index = store.indexes; index; index = index->next)
+    {
+        if (index->total.segments == 0)
+            continue;
+        if (!is_kin(index, newcomer))
+        {
+            if (index->last_use_ms > cutoff_ms)
+                continue;
+            found.idlest = index;
+            found.bytes += index->total.bytes;
+            continue;
+        }
+
+        uint64_t oldest = birth_in(index, index->oldest);
+
+        if (!found.eldest || oldest < birth_in(found.eldest, found.eldest->oldest))
+            found.eldest = index;
+        for (uint32_t slot = 0; oldest < birth && slot < index->nslots && found.bytes < enough;
+             slot++)
+            if (birth_in(index, slot) < birth)
+                found.bytes += residency_of(index->slots[slot]).bytes;
+    }
+    return found;
+}
+
+/* How much has to go before the newcomer fits. */
+static uint64_t
+shortfall(const GsNewcomer *newcomer, uint64_t limit)
+{
+    uint64_t room = gs_resident_limit(limit);
+    uint64_t wanted = store.bytes + gs_align_up(newcomer->size, BLOCK_ALIGN);
+
+    if (!newcomer->insists && gs_clock_ms() < store.full_until_ms && store.full_bytes < room)
+        room = store.full_bytes;
+    return wanted > room ? wanted - room : 0;
+}
+
+/* The same as find_image, or NULL if the slot has never had one. */
+static GsResident **
+find_predecessor(const GsNewcomer *newcomer)
+{
+    Index *own = use(newcomer->path);
+
+    return own && newcomer->name.slot < own->nslots ? find_image(own, &newcomer->name) : NULL;
 }
 
 bool
-gs_residents_reserve(const char *path, const GsImage *image, uint64_t limit, bool insists)
+gs_residents_would_keep(const GsNewcomer *newcomer, uint64_t limit)
+{
+    lock();
+    (void) find_predecessor(newcomer);
+
+    uint64_t needed = shortfall(newcomer, limit);
+    bool fits = needed == 0 || survey(newcomer, needed).bytes >= needed;
+
+    unlock();
+    return fits;
+}
+
+uint64_t
+gs_residents_oldest_birth(const GsNewcomer *newcomer)
 {
     lock();
 
-    const Index *own = use(path);
-
-    store.bytes += footprint(image);
-    while (store.bytes > gs_resident_limit(limit) && evict_one(own, insists ? 0 : IN_USE_MS))
-        ;
-
-    bool fits = store.bytes <= gs_resident_limit(limit);
+    const Index *eldest = survey(newcomer, 0).eldest;
+    uint64_t birth = eldest ? birth_in(eldest, eldest->oldest) : UINT64_MAX;
 
     unlock();
-    if (fits)
-        discard_unused();
-    if (fits && gs_pool_reserve(footprint(image), limit))
+    return birth;
+}
+
+/* Evicts nothing unless that makes enough room. */
+static bool
+make_room(const GsNewcomer *newcomer, uint64_t limit)
+{
+    GsResident **earlier = find_predecessor(newcomer);
+
+    /* An earlier copy of the same image is about to go in any case. */
+    if (earlier && *earlier && shortfall(newcomer, limit) > 0)
+    {
+        Index *own = *find(newcomer->path);
+        GsResidency before = residency_of(own->slots[newcomer->name.slot]);
+
+        unlink_image(earlier);
+        recount(own, newcomer->name.slot, before);
+    }
+    for (uint64_t needed; (needed = shortfall(newcomer, limit)) > 0;)
+    {
+        Survey found = survey(newcomer, needed);
+        Index *victim = found.idlest ? found.idlest : found.eldest;
+
+        if (!victim || found.bytes < needed)
+            return false;
+        vacate(victim, victim->oldest);
+    }
+    return true;
+}
+
+bool
+gs_residents_reserve(const GsNewcomer *newcomer, uint64_t limit)
+{
+    uint64_t bytes = gs_align_up(newcomer->size, BLOCK_ALIGN);
+
+    lock();
+
+    bool fits = make_room(newcomer, limit);
+
+    store.bytes += fits ? bytes : 0;
+    unlock();
+    if (!fits)
+        return false;
+    discard_unused();
+    if (gs_pool_reserve(bytes, limit))
         return true;
-    unreserve(image);
+    lock();
+    store.bytes -= bytes;
+    unlock();
     return false;
 }
 
@@ -357,14 +486,14 @@ use_with_slot(const char *path, uint32_t slot)
 }
 
 bool
-gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *image, void *block,
-                 uint64_t limit)
+gs_residents_add(const GsNewcomer *newcomer, const GsImage *image, void *block, uint64_t limit)
 {
+    const GsSegmentName *name = &newcomer->name;
     GsResident *resident = block && book_arena(limit) ? malloc(sizeof(GsResident)) : NULL;
 
     lock();
 
-    Index *index = resident ? use_with_slot(path, name->slot) : NULL;
+    Index *index = resident ? use_with_slot(newcomer->path, name->slot) : NULL;
 
     if (index)
     {
@@ -375,7 +504,14 @@ gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *ima
             unlink_image(link);
         *resident = (GsResident){*name, *image, block, 1, *link};
         *link = resident;
+        index->family = newcomer->family;
         recount(index, name->slot, before);
+    }
+    else
+    {
+        store.bytes -= footprint(image);
+        store.full_bytes = store.bytes;
+        store.full_until_ms = gs_clock_ms() + FULL_MS;
     }
     unlock();
     if (index)
@@ -384,7 +520,6 @@ gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *ima
     if (block)
         trim_arena(block);
     gs_pool_release(footprint(image));
-    unreserve(image);
     return false;
 }
 
@@ -444,7 +579,8 @@ forget_if_gone(Index **link)
         return false;
     *link = index->next;
     for (uint32_t slot = 0; slot < index->nslots; slot++)
-        vacate(index, slot);
+        while (index->slots[slot])
+            unlink_image(&index->slots[slot]);
     close(index->file);
     free(index->slots);
     free(index);

@@ -1,8 +1,9 @@
 /*
  * The index segments that are on the device.  They are copies, so any may go at any time.
  *
- * An index never pushes out its own segments, nor those of an index that is in use.  So when not
- * everything fits, what is resident stays, and the rest is streamed.
+ * A new segment takes its room first from other indexes that are idle, and then from older segments
+ * of its own family: its index, and the other partitions of that.  So when not everything fits the
+ * newest segments stay, and a scan of them all changes nothing.
  */
 #ifndef GS_RESIDENTS_H
 #define GS_RESIDENTS_H
@@ -25,15 +26,30 @@ typedef struct GsResidentName
     GsSegmentName name;
 } GsResidentName;
 
+/* An image that asks for room, or several of one segment. */
+typedef struct GsNewcomer
+{
+    const char *path;
+    uint64_t family; /* as in GsRequest */
+    GsSegmentName name;
+    uint64_t size;
+    bool insists; /* on the room of any other index */
+} GsNewcomer;
+
 extern void gs_residents_init(const GsDevice *device);
 
+/* Whether room could be made.  It lets go only a segment that this has replaced in its slot. */
+extern bool gs_residents_would_keep(const GsNewcomer *newcomer, uint64_t limit);
+
+/* The birth of the oldest resident segment of its family, or UINT64_MAX. */
+extern uint64_t gs_residents_oldest_birth(const GsNewcomer *newcomer);
+
 /* Makes room for an image.  If it can, gs_residents_add must follow. */
-extern bool gs_residents_reserve(const char *path, const GsImage *image, uint64_t limit,
-                                 bool insists);
+extern bool gs_residents_reserve(const GsNewcomer *newcomer, uint64_t limit);
 
 /* Takes over the block, which is NULL if the device had no room after all.  False if not kept. */
-extern bool gs_residents_add(const char *path, const GsSegmentName *name, const GsImage *image,
-                             void *block, uint64_t limit);
+extern bool gs_residents_add(const GsNewcomer *newcomer, const GsImage *image, void *block,
+                             uint64_t limit);
 
 /* Gives NULL for each that is not resident.  A segment that it has replaced in its slot is let go.
  */

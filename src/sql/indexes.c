@@ -76,11 +76,12 @@ prewarm(Relation relation)
 {
     GsIndex index = gs_index_open(relation, NULL);
     List *slots = NIL;
+    uint64 least_birth = 0;
 
     for (uint32 slot = 0; slot < index.meta.nslots; slot++)
         slots = lappend_int(slots, (int) slot);
 
-    GsOutcome outcome = gs_load_images(relation, slots, gs_all_images(&index), true);
+    GsOutcome outcome = gs_load_images(relation, slots, gs_all_images(&index), true, &least_birth);
 
     if (outcome == GS_FAILED)
         ereport(NOTICE,

@@ -83,7 +83,9 @@ $node->start;
 ask('DELETE FROM logs WHERE id > 250002; CREATE INDEX logs_s ON logs USING gpustr (s) WITH (segment_pages = 100);
      CREATE TABLE other AS TABLE logs; CREATE INDEX other_s ON other USING gpustr (s) WITH (segment_pages = 100)');
 set_memory('64MB');
-my $part = "SELECT index_name, resident_entries, resident_segments < segments FROM gpustr_resident";
+
+# An index's short last segment may fill a gap, and is left out.
+my $part = "SELECT index_name, resident_entries, resident_segments < segments FROM gpustr_resident WHERE resident_segments > 1";
 is(on_engine($node, 'gpu', $count), $expected, 'an index that does not fit still answers');
 my $resident = ask($part);
 like($resident, qr/^logs_s\|\d+\|t$/, 'with part of it resident');
@@ -92,6 +94,49 @@ is(on_engine($node, 'gpu', $count =~ s/logs/other/r . "; $count; $part"), "$expe
 is(ask('SELECT held_bytes <= 64 * 2^20 FROM gpustr_devices'), 't', 'within the limit');
 ask("SELECT gpustr_prewarm('other_s')");
 like(ask($part), qr/^other_s\|\d+\|t$/, 'prewarming does make room');
+
+# Each partition fits, but together they are twice the room.
+ask(q{DROP TABLE other;
+      CREATE TABLE days (day integer, s text) PARTITION BY RANGE (day);
+      CREATE TABLE day1 PARTITION OF days FOR VALUES FROM (1) TO (2) WITH (autovacuum_enabled = off);
+      CREATE TABLE day2 PARTITION OF days FOR VALUES FROM (2) TO (3) WITH (autovacuum_enabled = off);
+      CREATE TABLE day3 PARTITION OF days FOR VALUES FROM (3) TO (4) WITH (autovacuum_enabled = off);
+      CREATE FUNCTION noise(n integer) RETURNS text LANGUAGE sql
+          RETURN (SELECT string_agg(encode(sha512((n * 10 + i)::text::bytea), 'base64'), '') FROM generate_series(1, 10) i);
+      INSERT INTO days SELECT 1 + n / 13000, noise(n) FROM generate_series(0, 38999) n;
+      CREATE INDEX ON days USING gpustr (s, day) WITH (segment_pages = 100);
+      VACUUM ANALYZE days});
+
+# A partition's short last segment may fill a gap, and counts as none.
+my $days = q{SELECT string_agg(CASE WHEN resident_segments = segments THEN 'all' WHEN resident_entries > 1000 THEN 'some'
+                                    ELSE 'none' END, ' ' ORDER BY i)
+             FROM generate_series(1, 3) i, gpustr_residency(format('day%s_s_day_idx', i)::regclass)};
+my $pages = "SELECT sum(pg_stat_get_xact_blocks_fetched(indexrelid)) FROM pg_index WHERE indrelid IN ('day1'::regclass, 'day2'::regclass)";
+
+for my $query ("SELECT count(*) FROM days WHERE s LIKE '%a_b%'", "SELECT max(day) FROM days WHERE s LIKE '%a_b%'")
+{
+    my $stock = ask("SET gpustr.enabled = off; $query");
+
+    set_memory('64MB');
+    is(on_engine($node, 'auto', "$query; $query; $days"), "$stock\n$stock\nnone some all", "the newest segments stay after $query");
+
+    my ($here, $shared) = map { on_engine($node, $_, "BEGIN; $query \\gset\n$pages") } 'cpu', 'auto';
+    my $oldest = $query =~ s/days/day1/r;
+    my $all_of_oldest = on_engine($node, 'cpu', "BEGIN; $oldest \\gset\n$pages");
+
+    cmp_ok($shared, '<', $here, 'and are not read again');
+    cmp_ok(on_engine($node, 'auto', "BEGIN; $oldest \\gset\n$pages"), '<', $all_of_oldest + 90,
+           'no segment is read only to be refused');
+    like(ask("SET max_parallel_workers_per_gather = 4; SET parallel_setup_cost = 100; EXPLAIN $query"), qr/Gather/,
+         'workers share the rest');
+    is(on_engine($node, 'auto', "INSERT INTO days SELECT 3, repeat(md5(n::text), 30) FROM generate_series(1, 1500) n;
+                                 $query \\gset\n$days"), 'none some all', 'new rows push out the oldest');
+    is(on_engine($node, 'auto', "DELETE FROM days WHERE day = 3 AND length(s) = 960; VACUUM days; $query \\gset
+                                 SELECT resident_entries FROM gpustr_residency('day3_s_day_idx')"),
+       13000, 'an emptied slot keeps no image');
+}
+ask('DROP TABLE days');
+on_engine($node, 'gpu', $count);
 
 sub pinned_megabytes
 {

@@ -1,13 +1,16 @@
 /* Lists the segments of a round, prunes them by their summaries, and puts them in order. */
 #include "postgres.h"
 
+#include "access/parallel.h"
 #include "pgstat.h"
 #include "port/pg_bitutils.h"
 #include "storage/predicate.h"
 #include "utils/memutils.h"
 
 #include "panel/run/round.h"
+#include "search/resident.h"
 #include "search/visibility.h"
+#include "settings.h"
 
 /* Changed pages are counted for stretches of this much of the visibility map. */
 #define STRETCH_BYTES 64
@@ -89,6 +92,11 @@ add_table(GsPanelScan *scan, GsRound *round, int number)
     for (int column = 0; column <= list_length(scan->shape->columns); column++)
         table->wanted |= UINT64CONST(1) << planned->image_numbers[column];
     round->tables = lappend(round->tables, table);
+
+    /* No request will name an empty slot, so the server is told of those once in an edition. */
+    if (gs_has_edition(&table->index) && !table->listing.was_remembered && !IsParallelWorker() &&
+        gs_engine != GS_ENGINE_CPU)
+        gs_resident_forget_empty(relation, &table->listing);
 
     /* A slot that was added after the parallel query began holds nothing that it sees. */
     uint32 nslots =

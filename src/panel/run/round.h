@@ -16,7 +16,8 @@ typedef struct GsRoundTable
     int number; /* among the scan's */
     GsIndex index;
     GsListing listing;
-    uint64 wanted; /* the images that the panel needs, as for gs_read_images */
+    uint64 wanted;      /* the images that the panel needs, as for gs_read_images */
+    uint64 least_birth; /* older segments are not worth trying to load */
     GsVisibility map;
     uint32 *changed_before; /* how many pages are not all-visible before each stretch of the map */
 } GsRoundTable;
@@ -27,7 +28,8 @@ typedef struct GsRoundSegment
     const GsSegment *segment;
     GsBestCase best;
     bool is_replacement; /* its entries were fixed after the map was copied */
-    bool was_loaded;
+    bool was_loaded;     /* or that was tried */
+    bool is_loading;     /* in this step */
 } GsRoundSegment;
 
 typedef struct GsRound

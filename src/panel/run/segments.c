@@ -229,17 +229,21 @@ load_missing(GsPanelScan *scan, List *segments, const GsPiece *pieces)
 
     for (int i = 0; i < list_length(segments) && state->may_load; i++)
     {
-        const GsRoundSegment *segment = list_nth(segments, i);
+        GsRoundSegment *segment = list_nth(segments, i);
+        GsRoundTable *table = segment->table;
 
-        if (pieces[i].missing != 0 && !segment->was_loaded)
+        if (pieces[i].missing != 0 && !segment->was_loaded &&
+            gs_segment_birth(segment->segment) >= table->least_birth)
         {
+            segment->was_loaded = segment->is_loading = true;
             slots = lappend_int(slots, (int) segment->segment->slot);
             for (uint64 bits = pieces[i].missing; bits != 0; bits &= bits - 1)
                 wanted |= UINT64CONST(1) << pieces[i].image_numbers[gs_lowest_bit(bits)];
         }
         if (slots && (i + 1 == list_length(segments) || pieces[i + 1].table != pieces[i].table))
         {
-            state->may_load = gs_load_images(pieces[i].index, slots, wanted, false) == GS_DONE;
+            state->may_load = gs_load_images(pieces[i].index, slots, wanted, false,
+                                             &table->least_birth) != GS_FAILED;
             slots = NIL;
             wanted = 0;
         }
@@ -251,7 +255,6 @@ static void
 sort_out_segments(GsPanelScan *scan, List *segments, const GsPiece *pieces)
 {
     GsSegmentScan *state = scan->segments;
-    bool might_load = state->may_load;
     ListCell *cell;
 
     load_missing(scan, segments, pieces);
@@ -263,13 +266,11 @@ sort_out_segments(GsPanelScan *scan, List *segments, const GsPiece *pieces)
 
         if (piece->reached > 0)
             scan->counters[GS_PANEL_RESIDENT_SEGMENTS]++;
-        else if (piece->missing != 0 && might_load && !segment->was_loaded)
-        {
-            segment->was_loaded = true;
+        else if (segment->is_loading)
             state->claimed = append_in_round(state, state->claimed, segment);
-        }
         else
             state->to_read = append_in_round(state, state->to_read, segment);
+        segment->is_loading = false;
     }
 }
 
