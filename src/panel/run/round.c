@@ -145,6 +145,18 @@ compare_segments(const ListCell *a, const ListCell *b)
     return order != 0 ? order : compare_positions(lfirst(b), lfirst(a));
 }
 
+static void
+reverse(List *list)
+{
+    for (int low = 0, high = list_length(list) - 1; low < high; low++, high--)
+    {
+        void *first = list_nth(list, low);
+
+        lfirst(list_nth_cell(list, low)) = list_nth(list, high);
+        lfirst(list_nth_cell(list, high)) = first;
+    }
+}
+
 /* Partitions come in the order of their keys, so a descending top N is best begun at the end. */
 GsRound *
 gs_round_open(GsPanelScan *scan, int *position)
@@ -164,7 +176,11 @@ gs_round_open(GsPanelScan *scan, int *position)
         if (scan->tables[number].index)
             add_table(scan, round, number);
     }
-    if (scan->shape->mode != GS_PANEL_ROWS)
+
+    /* No segment is more promising than another for groups, so their order needs no sort. */
+    if (scan->shape->mode == GS_PANEL_GROUPS)
+        reverse(round->segments);
+    else if (scan->shape->mode == GS_PANEL_TOP)
         list_sort(round->segments, compare_segments);
     MemoryContextSwitchTo(caller);
     if (round->tables)

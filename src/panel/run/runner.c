@@ -303,6 +303,8 @@ add_parts(GsPanelRunner *runner, Input *input)
 {
     GsRequest *request = &runner->request;
     const GsPiece *end = runner->pieces + runner->npieces;
+    uint64 size = gs_panel_part_size(runner->panel);
+    uint32 nimages = runner->panel->ncolumns + 1;
     GsRowSpan map = {0};
 
     request->panel.npaths = 0;
@@ -310,26 +312,29 @@ add_parts(GsPanelRunner *runner, Input *input)
     for (const GsPiece *piece = runner->pieces; piece < end; piece++)
     {
         bool is_new_table = piece == runner->pieces || piece->table != piece[-1].table;
-        struct
-        {
-            GsPanelPart part;
-            GsImageSource images[GS_PANEL_COLUMNS_MAX + 1];
-        } whole;
-        uint64 size = gs_panel_part_size(runner->panel);
 
         if (is_new_table)
             map.map_offset = 0;
         request->panel.npaths += is_new_table && !piece->images;
-        whole.part = (GsPanelPart){piece->name, piece->images ? 0 : request->panel.npaths - 1,
-                                   piece->least_rows, add_span(input, piece, end, &map)};
-        for (uint32 column = 0; column <= runner->panel->ncolumns; column++)
-            whole.images[column] = add_image(runner, input, piece, column);
+
+        GsRowSpan span = add_span(input, piece, end, &map);
+
         if (!input->buffer)
+        {
+            for (uint32 column = 0; piece->images && column < nimages; column++)
+                (void) add_image(runner, input, piece, column);
             continue;
-        memcpy(input->buffer + request->panel.parts_offset + (piece - runner->pieces) * size,
-               &whole, size);
+        }
+
+        GsPanelPart *part = (GsPanelPart *) (input->buffer + request->panel.parts_offset +
+                                             (piece - runner->pieces) * size);
+        uint32 path = piece->images ? 0 : request->panel.npaths - 1;
+
+        *part = (GsPanelPart){piece->name, path, piece->least_rows, span};
+        for (uint32 column = 0; column < nimages; column++)
+            ((GsImageSource *) (part + 1))[column] = add_image(runner, input, piece, column);
         if (is_new_table && !piece->images)
-            memcpy(input->buffer + request->panel.paths_offset + whole.part.path * GS_PATH_SIZE,
+            memcpy(input->buffer + request->panel.paths_offset + (uint64) path * GS_PATH_SIZE,
                    gs_request_about(piece->index, GS_REQUEST_PANEL).path, GS_PATH_SIZE);
     }
     Assert(request->panel.npaths <= GS_JOB_TABLES_MAX);

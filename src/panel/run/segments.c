@@ -296,6 +296,24 @@ compare_tables(const ListCell *a, const ListCell *b)
            ((GsRoundSegment *) lfirst(b))->table->number;
 }
 
+/* A job needs the segments of each table together, and mostly they are so already. */
+static void
+group_by_table(List *segments)
+{
+    int rises = 0;
+    int falls = 0;
+
+    for (int i = 1; i < list_length(segments); i++)
+    {
+        int order = compare_tables(list_nth_cell(segments, i - 1), list_nth_cell(segments, i));
+
+        rises += order < 0;
+        falls += order > 0;
+    }
+    if (rises > 0 && falls > 0)
+        list_sort(segments, compare_tables);
+}
+
 /* Runs some of the claimed segments, or leaves them claimed and changes how they will be tried. */
 static void
 run_on_gpu(GsPanelScan *scan)
@@ -308,7 +326,7 @@ run_on_gpu(GsPanelScan *scan)
     bool is_current = false;
     GsPanelOutput output;
 
-    list_sort(segments, compare_tables);
+    group_by_table(segments);
     for (int i = 0; i < count; i++)
     {
         GsRoundSegment *segment = list_nth(segments, i);
