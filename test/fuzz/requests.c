@@ -95,7 +95,8 @@ send_image(GsSession *session, const Case *test)
 
     fill_column(&column, test);
     request.keep.image = (GsImage){TEXT_BYTES, column.size, column.longest_row, column.rows};
-    return ask(session, request);
+    return ask(session, (GsRequest){.kind = GS_REQUEST_OFFER, .keep.offered_size = TEXT_BYTES}) &&
+           ask(session, request);
 }
 
 static bool
