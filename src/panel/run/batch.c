@@ -71,9 +71,15 @@ empty_image(const GsPanelBatch *batch, int column)
     return image;
 }
 
-/* Returns the size of all the images, and places them unless "memory" is NULL. */
 static uint64
-lay_out(GsPanelBatch *batch, char *memory)
+room_for(const GsImage *image)
+{
+    return gs_align_up(gs_image_size(image) + 1, GS_JOB_ALIGN);
+}
+
+/* Sizes the batch and its images for its engine, and returns the room that they all take. */
+static uint64
+lay_out(GsPanelBatch *batch)
 {
     uint64 size = 0;
     int nstrings = 0;
@@ -86,8 +92,8 @@ lay_out(GsPanelBatch *batch, char *memory)
                            batch->engine == GS_GPU ? GPU_TEXT_BYTES : CPU_TEXT_BYTES);
     for (int i = 0; i <= batch->ncolumns; i++)
     {
-        batch->images[i] = (GsPlacedImage){empty_image(batch, i), memory ? memory + size : NULL};
-        size += gs_align_up(gs_image_size(&batch->images[i].image) + 1, GS_JOB_ALIGN);
+        batch->images[i].image = empty_image(batch, i);
+        size += room_for(&batch->images[i].image);
     }
     return size;
 }
@@ -101,15 +107,17 @@ gs_panel_batch_begin(GsPanelBatch *batch, int table, GsEngine engine, uint64 gat
     batch->is_full = false;
     batch->piece = (GsPiece){table, .images = batch->images, .is_all_visible = true};
 
-    uint64 size = lay_out(batch, NULL);
+    uint64 size = lay_out(batch);
+    char *memory = gs_panel_runner_room(batch->runner, &batch->engine, size, batch->max_rows);
 
     /* If the GPU cannot be had, a CPU batch needs less. */
-    (void) lay_out(batch,
-                   gs_panel_runner_room(batch->runner, &batch->engine, size, batch->max_rows));
-    for (int i = 0; i < batch->ncolumns; i++)
+    (void) lay_out(batch);
+    for (int i = 0; i <= batch->ncolumns; i++)
     {
         GsBatchColumn *column = &batch->columns[i];
 
+        batch->images[i].block = memory;
+        memory += room_for(&batch->images[i].image);
         if (!column->starts)
             continue;
         column->text = gs_image_column(&batch->images[i].image, batch->images[i].block);

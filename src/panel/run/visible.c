@@ -7,6 +7,8 @@
 #include "panel/run/visible.h"
 #include "search/heap_scan.h"
 
+#define CACHE_LINE_BYTES 64
+
 static inline uint64
 page_of(const GsListedRow *row)
 {
@@ -71,45 +73,80 @@ is_visible(Relation heap, Buffer buffer, Snapshot snapshot, const GsListedRow *r
     return heap_hot_search_buffer(&tid, heap, buffer, snapshot, &tuple, NULL, true);
 }
 
-/* Copies the visible rows of one page to "kept", and returns the end of those. */
-static GsListedRow *
-visit_page(Relation heap, Snapshot snapshot, const GsListedRow *rows, const GsListedRow *end,
-           GsListedRow *kept)
+/* The listed rows of one page. */
+typedef struct Visit
 {
-    Buffer buffer = ReadBuffer(heap, (BlockNumber) (rows->tid >> 16));
-    Page page = BufferGetPage(buffer);
+    Relation heap;
+    Buffer buffer; /* pinned; InvalidBuffer if there are no rows */
+    const GsListedRow *rows;
+    const GsListedRow *end;
+} Visit;
 
-    heap_page_prune_opt(heap, buffer);
-    LockBuffer(buffer, BUFFER_LOCK_SHARE);
+/* Pins the page of the next rows, and has the processor fetch its line pointers. */
+static Visit
+pin_page(const GsPanelScan *scan, const GsPiece *pieces, const GsListedRow *rows,
+         const GsListedRow *end)
+{
+    Visit visit = {NULL, InvalidBuffer, rows, rows};
 
-    /* Each row's header is in another line of memory, and they are quicker to wait for together. */
-    for (const GsListedRow *row = rows; row < end; row++)
-        if (item_of(page, row))
-            __builtin_prefetch(PageGetItem(page, item_of(page, row)));
-    for (const GsListedRow *row = rows; row < end; row++)
-        if (is_visible(heap, buffer, snapshot, row))
+    if (rows == end)
+        return visit;
+    while (visit.end < end && page_of(visit.end) == page_of(rows))
+        visit.end++;
+    visit.heap = scan->tables[pieces[rows->part].table].heap;
+    visit.buffer = ReadBuffer(visit.heap, (BlockNumber) (rows->tid >> 16));
+    __builtin_prefetch(BufferGetPage(visit.buffer));
+    __builtin_prefetch(BufferGetPage(visit.buffer) + CACHE_LINE_BYTES);
+    return visit;
+}
+
+/* The page is not locked, so a line pointer may be changing.  That can only waste a prefetch. */
+static void
+prefetch_rows(const Visit *visit)
+{
+    for (const GsListedRow *row = visit->rows; row < visit->end; row++)
+    {
+        Page page = BufferGetPage(visit->buffer);
+        ItemId item = item_of(page, row);
+
+        if (item)
+            __builtin_prefetch(page + ItemIdGetOffset(item));
+    }
+}
+
+/* Copies the visible rows to "kept", and returns the end of those. */
+static GsListedRow *
+check_rows(const Visit *visit, Snapshot snapshot, GsListedRow *kept)
+{
+    heap_page_prune_opt(visit->heap, visit->buffer);
+    LockBuffer(visit->buffer, BUFFER_LOCK_SHARE);
+    for (const GsListedRow *row = visit->rows; row < visit->end; row++)
+        if (is_visible(visit->heap, visit->buffer, snapshot, row))
             *kept++ = *row;
-    UnlockReleaseBuffer(buffer);
+    UnlockReleaseBuffer(visit->buffer);
     return kept;
 }
 
+/* Most of the time goes in waiting for memory, so three pages are under way at once. */
 uint64
 gs_keep_visible(const GsPanelScan *scan, const GsPiece *pieces, GsListedRow *rows, uint64 count,
                 GsListedRow *scratch)
 {
-    const GsListedRow *next = sort_by_page(rows, scratch, count);
-    const GsListedRow *end = next + count;
+    const GsListedRow *sorted = sort_by_page(rows, scratch, count);
+    Visit first = pin_page(scan, pieces, sorted, sorted + count);
+    Visit second = pin_page(scan, pieces, first.end, sorted + count);
     GsListedRow *kept = rows;
 
-    while (next < end)
+    while (BufferIsValid(first.buffer))
     {
-        const GsListedRow *first = next;
-
         CHECK_FOR_INTERRUPTS();
-        while (next < end && page_of(next) == page_of(first))
-            next++;
-        kept = visit_page(scan->tables[pieces[first->part].table].heap,
-                          scan->node->ps.state->es_snapshot, first, next, kept);
+        prefetch_rows(&second);
+
+        Visit third = pin_page(scan, pieces, second.end, sorted + count);
+
+        kept = check_rows(&first, scan->node->ps.state->es_snapshot, kept);
+        first = second;
+        second = third;
     }
     return kept - rows;
 }
