@@ -19,6 +19,7 @@
 
 #include "compat.h"
 #include "expression/occurrences.h"
+#include "index/format.h"
 #include "planner/panel/cost.h"
 #include "planner/panel/tables.h"
 #include "planner/scan/heap_cost.h"
@@ -175,6 +176,8 @@ add_indexes(PlannerInfo *root, const GsPanelChoice *choice, Costs *costs)
 
     GsSearchCost search = gs_cost_of_pages(Max(pages * columns, Min(pages, GS_RESIDENT_PAGES_MIN)));
 
+    /* However few rows are wanted, a whole segment is run. */
+    share = Max(share, Min(GS_SEGMENT_PAGES_MAX / Max(pages * columns, 1), 1));
     costs->startup = search.startup;
     costs->serial += INDEX_PREFERENCE * share * search.on_gpu;
     costs->divisible += INDEX_PREFERENCE * share * search.divisible;
