@@ -2,7 +2,7 @@
  * Keeps the headers of the indexes that this process has searched lately.
  *
  * No invalidation message is needed.  A rebuilt index, or a new one with the same OID, has another
- * edition, and headers that are of no more use wait to be pushed out.
+ * edition or another file, and headers that are of no more use wait to be pushed out.
  *
  * Headers are read without the metapage's lock, so one may be later than the edition that it is
  * kept under.  But then that edition has ended, and no later search will ask for it.
@@ -26,6 +26,8 @@ StaticAssertDecl(offsetof(GsSegment, columns) + sizeof(GsColumnSummary) * GS_COL
 typedef struct Headers
 {
     Oid index;
+    Oid tablespace; /* a copy of the file has the same edition, but then goes its own way */
+    Oid file;
     GsSegmentId edition;
     uint32 nslots;
     Size stride; /* a GsSegment, less the columns that the index lacks */
@@ -101,6 +103,8 @@ create_headers(const GsIndex *index)
         MemoryContextAllocExtended(cache.context, size, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 
     *headers = (Headers){RelationGetRelid(index->relation),
+                         index->relation->rd_rel->reltablespace,
+                         index->relation->rd_rel->relfilenode,
                          index->edition,
                          index->meta.nslots,
                          stride,
@@ -118,7 +122,9 @@ get_headers(const GsIndex *index, bool *was_remembered)
     const CacheEntry *entry = hash_search(cache.entries, &oid, HASH_FIND, NULL);
     Headers *old = entry ? entry->headers : NULL;
 
-    *was_remembered = old && gs_is_same_id(old->edition, index->edition);
+    *was_remembered = old && old->tablespace == index->relation->rd_rel->reltablespace &&
+                      old->file == index->relation->rd_rel->relfilenode &&
+                      gs_is_same_id(old->edition, index->edition);
 
     Headers *headers =
         *was_remembered && old->nslots >= index->meta.nslots ? old : create_headers(index);

@@ -48,4 +48,12 @@ while (my ($name, $change) = splice @changes, 0, 2)
     $node->wait_for_catchup($standby);
     is(join(' ', map { $_->must('SELECT compare()') } @sessions), 't t', "both agree after $name");
 }
+
+# The copy of the file has the original's edition, and then gets other segments.
+$standby->stop;
+$sessions[0]->must('SET allow_in_place_tablespaces = on');
+$sessions[0]->must("CREATE TABLESPACE other LOCATION ''");
+$sessions[0]->must('BEGIN; ALTER INDEX logs_s SET TABLESPACE other; ' . sprintf($insert, 700) . '; SELECT compare(); ROLLBACK');
+$node->safe_psql('postgres', sprintf($insert, 1500));
+is($sessions[0]->must('SELECT compare()'), 't', 'the headers of a copy that was rolled back are forgotten');
 done_testing();
