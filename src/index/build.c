@@ -2,16 +2,14 @@
 #include "postgres.h"
 
 #include "access/xloginsert.h"
-#include "catalog/pg_type.h"
 #include "commands/progress.h"
 #include "mb/pg_wchar.h"
 #include "miscadmin.h"
 #include "pgstat.h"
-#include "utils/builtins.h"
-#include "utils/lsyscache.h"
 
 #include "index/am.h"
 #include "index/bulk.h"
+#include "index/column_types.h"
 #include "index/parallel_build.h"
 
 /* A segment has segment_pages for each string column, but for no more than this many. */
@@ -19,33 +17,6 @@
 
 /* This bounds a segment's tombstones, and the results of searching it. */
 #define ENTRIES_PER_PAGE (BLCKSZ / 16)
-
-static GsStoredType
-column_type(Relation index, int column)
-{
-    const FormData_pg_attribute *attribute = TupleDescAttr(RelationGetDescr(index), column);
-    GsStoredType type = gs_stored_type(attribute->atttypid, attribute->atttypmod);
-    bool is_numeric = type.kind == GS_STORED_NONE && getBaseType(attribute->atttypid) == NUMERICOID;
-
-    /* The operator class for text also takes any type that has the same bytes. */
-    if (column < IndexRelationGetNumberOfKeyAttributes(index) &&
-        index->rd_opcintype[column] == TEXTOID)
-        return (GsStoredType){GS_STORED_TEXT};
-    if (type.kind == GS_STORED_NONE)
-        ereport(
-            ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("a gpustr index cannot hold column \"%s\" of type %s",
-                   NameStr(attribute->attname),
-                   format_type_with_typemod(attribute->atttypid, attribute->atttypmod)),
-            is_numeric
-                ? errdetail("A numeric needs a precision of at most %d, and a scale from 0 to %d.",
-                            GS_DECIMAL_DIGITS_MAX, GS_DECIMAL_DIGITS_MAX)
-                : errdetail("It can hold text, varchar, char, citext, boolean, integers, floats, "
-                            "numeric, date, timestamps, uuid and enums."),
-            errhint("Leave the column out, or index a cast of it, such as to %s.",
-                    is_numeric ? "numeric(18, 2)" : "text"));
-    return type;
-}
 
 static GsMeta
 empty_meta(Relation index)
@@ -68,7 +39,7 @@ empty_meta(Relation index)
                 errmsg("a gpustr index cannot have more than %d columns", GS_COLUMNS_MAX));
     for (int column = 0; column < meta.ncolumns; column++)
     {
-        GsStoredType type = column_type(index, column);
+        GsStoredType type = gs_column_type(index, column);
 
         meta.types[column] = (GsColumnType){type.kind, type.scale};
         nstrings += gs_is_stored_as_string(type);

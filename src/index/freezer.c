@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "access/xact.h"
 #include "commands/vacuum.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
@@ -245,9 +246,12 @@ gs_freezer_publish(GsFreezer *freezer, uint32 slot)
     GsHandle *handle = &freezer->handle;
     Stream stream = {0};
 
-    /* Its entries are as old as they were. */
+    /* Its entries are as old as they were.  A build's are as old as their place in the heap. */
     if (slot != GS_NO_SLOT)
         handle->segment.id.halves[0] = gs_segment_read(freezer->index, slot).id.halves[0];
+    else if (freezer->index->is_being_built)
+        handle->segment.id.halves[0] =
+            GetCurrentStatementStartTimestamp() + handle->segment.first_block;
     if (handle->segment.header.entries > 0)
     {
         encode_chunks(freezer, &stream);
