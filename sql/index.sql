@@ -80,11 +80,12 @@ SELECT i4 FROM typed WHERE b;
 RESET enable_indexscan;
 RESET enable_seqscan;
 
--- This keeps the index, and the values that its scale does not fit are left to the heap.
+-- Widening a numeric keeps the index's file, and is refused where CREATE INDEX would be.
 ALTER TABLE typed ADD m numeric(4, 1) DEFAULT 1.5;
 CREATE INDEX typed_m ON typed USING gpustr (m);
 ALTER TABLE typed ALTER m TYPE numeric;
-INSERT INTO typed (m) VALUES (1.55), (1e30);
+ALTER TABLE typed ALTER m TYPE numeric(18, 1);
+INSERT INTO typed (m) VALUES (1.55), (1e16);
 SELECT gpustr_check('typed_m');
 
 -- A row fits, however many long values it has.
@@ -101,7 +102,7 @@ SELECT gpustr_check('wide_all'), count(*) FROM wide WHERE c32 LIKE '%é32';
 -- A small index is small.
 SELECT pg_relation_size('typed_all') / 8192 AS pages;
 
-CREATE INDEX ON typed USING gpustr (t, m);
+CREATE INDEX ON typed USING gpustr (t, (m::numeric));
 CREATE INDEX ON typed USING gpustr ((i4::numeric(19, 0)));
 CREATE INDEX ON parts USING gpustr (line) INCLUDE (doc);
 CREATE INDEX ON parts USING gpustr (doc);

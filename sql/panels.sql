@@ -55,7 +55,8 @@ EXECUTE optional ('');
 EXECUTE optional ('503');
 RESET plan_cache_mode;
 
--- An index can hold a column whose type the engines do not know, or no longer know.
+-- An index can hold a column whose own type the engines do not know.  It cannot come to hold one that it
+-- could not be built for.
 CREATE TABLE prices AS SELECT n, (n / 4.0)::numeric(10, 2) AS price, n::oid AS owner FROM generate_series(1, 100) n;
 CREATE INDEX ON prices USING gpustr (n, price);
 CREATE INDEX ON prices USING gpustr (n, (owner::integer));

@@ -5,6 +5,7 @@
 
 #include "client/shared.h"
 #include "index/am.h"
+#include "index/column_types.h"
 #include "planner/hooks.h"
 #include "settings.h"
 
@@ -18,5 +19,6 @@ _PG_init(void)
     gs_define_settings();
     gs_set_up_shared_memory();
     gs_define_index_options();
+    gs_watch_new_indexes();
     gs_install_hooks();
 }

@@ -126,8 +126,8 @@ add_any_member(const Request *request, GsPanelChoice *choice, RelOptInfo *member
 }
 
 /*
- * Leaves out a column whose type has no stored form, though the index holds it: one that a cast
- * relabels, or one that ALTER TABLE has widened without a rewrite.
+ * Leaves out a column whose own type has no stored form, though the index holds it, as it does one
+ * that a cast only relabels.
  */
 static List *
 readable_columns(const Request *request, const IndexOptInfo *index)
