@@ -68,6 +68,7 @@ engine-suite: $(call objects,c,test/engine) $(if $(NVCC),$(call objects,cu,test/
 
 test/fuzz/%.o: override CPPFLAGS += -I$(ROOT)/test
 request-fuzzer: test/fuzz/requests.o $(addprefix test/engine/,cases.o scenario.o random_panel.o) \
+	$(addprefix test/engine/,coded_images.o coded_texts.o) \
 	$(filter-out %/main.o,$(SERVER_OBJS)) $(ENGINE_OBJS)
 	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
 

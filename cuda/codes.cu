@@ -4,6 +4,7 @@
  * as fit: the candidates of a verifier, and all of a batch for a trie or if an automaton gave up.
  */
 #include <algorithm>
+#include <cassert>
 
 #include "codes_kernels.cuh"
 #include "engine/codes/walk.h"
@@ -216,6 +217,18 @@ uint64_t
 decoding_size(const GsCodedHeader &header)
 {
     return DecodedLayout(header).size;
+}
+
+uint64_t
+coded_scratch_size(const GsImage &image)
+{
+    if (image.kind != GS_IMAGE_CODES)
+        return 0;
+
+    uint64_t size = gs_decoding_room(image.text_size);
+
+    assert(coded_overhead(GS_TARGETS_MAX) + decoding_size(image.coded) <= size);
+    return size;
 }
 
 /* Outputs may be applied twice, so a batch that was given up keeps the results that it has. */

@@ -23,6 +23,9 @@ uint64_t coded_overhead(unsigned batches);
 /* What decoding this batch takes besides: about 1.04 times its text, or 1.16 with long rows. */
 uint64_t decoding_size(const GsCodedHeader &header);
 
+/* The scratch memory that a search or a panel sets aside for an image; 0 unless it is coded. */
+uint64_t coded_scratch_size(const GsImage &image);
+
 /*
  * Aligned to GS_JOB_ALIGN, with room for the overhead and for decoding any one batch.  If there is
  * room for more, they are decoded together.

@@ -262,14 +262,16 @@ keep(GsMirror *mirror, uint64_t size, void **block)
 }
 
 const char *
-search(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program, const GsTarget *targets,
-       uint32_t ntargets, GsTurn *turn, uint64_t *nhits)
+search(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program,
+       const GsRequirement *requirement, const GsTarget *targets, uint32_t ntargets, GsTurn *turn,
+       uint64_t *nhits)
 {
     const BorrowedStream stream(turn->is_urgent);
 
     if (const char *problem = check(upload_program(mirror, program, stream.get())))
         return problem;
-    return check(run_search(*mirror, *job, program, targets, ntargets, turn, stream.get(), nhits));
+    return check(run_search(*mirror, *job, program, requirement, targets, ntargets, turn,
+                            stream.get(), nhits));
 }
 
 const char *

@@ -2,15 +2,18 @@
  * Runs a slice of a panel's job: each column's patterns over all the targets, and then the rows.
  * As many targets as the workspace has room for share each launch.  Scratch memory holds:
  *
- *     Overhead | the job's two tables | results and labels' keys | descriptions | for long rows
+ *     Overhead | the job's two tables | results and labels' keys | descriptions | for long rows |
+ *     for coded images
  *
  * The first two last from slice to slice, and the rest is a group's.  The first three start as
- * zeros, so the usual job has one memset.  Unless a pattern needs a verifier, it also has one wait.
+ * zeros, so the usual job has one memset.  It waits once at its end, once for each coded column,
+ * and as often as a verifier needs to.
  */
 #include <algorithm>
 #include <cassert>
 #include <vector>
 
+#include "codes.cuh"
 #include "engine/sets.h"
 #include "panel.cuh"
 
@@ -31,22 +34,28 @@ struct alignas(GS_JOB_ALIGN) Overhead
     LaunchState state;
 };
 
-/* The bytes of a group's three areas, each a multiple of GS_JOB_ALIGN. */
+/* The bytes of a group's four areas, each a multiple of GS_JOB_ALIGN. */
 struct Needs
 {
     uint64_t zeroed;
     uint64_t descriptions;
     uint64_t long_rows;
+    uint64_t coded; /* the least; all targets share it, and it takes what the others leave */
+
+    uint64_t before_coded() const
+    {
+        return zeroed + descriptions + long_rows;
+    }
 
     uint64_t total() const
     {
-        return zeroed + descriptions + long_rows;
+        return before_coded() + coded;
     }
 
     Needs operator+(const Needs &other) const
     {
         return Needs{zeroed + other.zeroed, descriptions + other.descriptions,
-                     long_rows + other.long_rows};
+                     long_rows + other.long_rows, std::max(coded, other.coded)};
     }
 };
 
@@ -85,7 +94,7 @@ public:
     {
         uint64_t descriptions =
             sizeof(Part) + (panel_->ncolumns + 1) * sizeof(GsView) + nsearched_ * sizeof(Batch);
-        Needs needs{0, gs_align_up(descriptions, GS_JOB_ALIGN), 0};
+        Needs needs{0, gs_align_up(descriptions, GS_JOB_ALIGN), 0, 0};
 
         for (uint32_t column = 0; column < panel_->ncolumns; column++)
         {
@@ -93,7 +102,11 @@ public:
 
             needs.zeroed +=
                 gs_panel_results_size(panel_, column, &image) + label_keys_size(column, image);
-            if (gs_panel_program(panel_, column) != nullptr)
+            if (gs_panel_program(panel_, column) == nullptr)
+                continue;
+            if (image.kind == GS_IMAGE_CODES)
+                needs.coded = std::max(needs.coded, coded_scratch_size(image));
+            else
                 needs.long_rows =
                     std::max(needs.long_rows, scratch_size(image.text_size, image.longest_row));
         }
@@ -137,7 +150,7 @@ public:
     {
         uint64_t tail = 0;
 
-        if (image.kind != GS_IMAGE_NUMBERS)
+        if (gs_image_has_plain_text(&image))
         {
             add(offset, image.text_size);
             add(offset + gs_image_marks_offset(&image),
@@ -172,8 +185,8 @@ public:
     GroupPlan(const GsMirror &mirror, const GsPanel *panel, const Columns &columns,
               const Group &group, char *memory, uint32_t rows_per_block)
         : mirror_(mirror), panel_(panel), columns_(columns), count_(group.count),
-          descriptions_(group.needs.descriptions), next_zeroed_(memory),
-          on_device_(memory + group.needs.zeroed),
+          coded_(columns.nsearched()), descriptions_(group.needs.descriptions),
+          next_zeroed_(memory), on_device_(memory + group.needs.zeroed),
           next_long_rows_(on_device_ + group.needs.descriptions),
           parts_{reinterpret_cast<Part *>(on_device_), group.count, rows_per_block, 0}
     {
@@ -195,12 +208,18 @@ public:
         return parts_;
     }
 
-    Batches batches(uint32_t searched, LaunchState *state) const
+    const std::vector<CodedBatch> &coded_batches(uint32_t searched) const
+    {
+        return coded_[searched];
+    }
+
+    /* There may be none. */
+    Batches plain_batches(uint32_t searched, LaunchState *state) const
     {
         const auto *list = reinterpret_cast<const Batch *>(on_device_ + batch_offset(searched, 0));
-        Batches all{{}, list, count_, 0, 0, 0, state};
+        Batches all{{}, list, count_ - coded_count(searched), 0, 0, 0, state};
 
-        for (uint32_t i = 0; i < count_; i++)
+        for (uint32_t i = 0; i < all.count; i++)
         {
             const GsColumn &column =
                 reinterpret_cast<const Batch *>(&descriptions_[batch_offset(searched, i)])->column;
@@ -213,7 +232,14 @@ public:
     }
 
 private:
-    /* The descriptions are the Parts, then each one's views, then each searched column's Batches.
+    uint32_t coded_count(uint32_t searched) const
+    {
+        return static_cast<uint32_t>(coded_[searched].size());
+    }
+
+    /*
+     * The descriptions are the Parts, then each one's views, then each searched column's Batches.
+     * A column has room for one from each target, and those of its plain images come first.
      */
     uint64_t views_offset(uint64_t target) const
     {
@@ -236,17 +262,11 @@ private:
         return size > 0 ? reinterpret_cast<uint32_t *>(next_zeroed_ - size) : nullptr;
     }
 
-    /* The host and the card have one address space, so a block's address says where it is. */
     GsView add_view(uint32_t column, GsPlacedImage placed)
     {
-        uint64_t offset =
-            reinterpret_cast<uintptr_t>(placed.block) - reinterpret_cast<uintptr_t>(mirror_.host);
-
-        if (offset < mirror_.size)
-        {
-            input_.add_image(offset, placed.image);
-            placed.block = mirror_.device + offset;
-        }
+        if (mirror_.is_in_buffer(placed.block))
+            input_.add_image(mirror_.offset_of(placed.block), placed.image);
+        placed.block = mirror_.on_device(placed.block);
 
         GsView view = gs_view(panel_, column, &placed);
 
@@ -269,9 +289,15 @@ private:
         for (uint32_t i = 0; i < columns_.nsearched(); i++)
         {
             const GsView &view = views[columns_.searched(i)];
+            const GsPlacedImage &placed = target.images[columns_.searched(i)];
 
-            *description<Batch>(batch_offset(i, number)) =
-                Batch{view.column, view.results, view.row_bits, next_long_rows_, {}};
+            if (placed.image.kind == GS_IMAGE_CODES)
+                coded_[i].push_back(CodedBatch{
+                    gs_coded_column(&placed.image.coded, mirror_.on_device(placed.block)),
+                    view.results});
+            else
+                *description<Batch>(batch_offset(i, number - coded_count(i))) =
+                    Batch{view.column, view.results, view.row_bits, next_long_rows_, {}};
         }
         next_long_rows_ += columns_.needs_of(target.images).long_rows;
     }
@@ -280,6 +306,7 @@ private:
     const GsPanel *panel_;
     const Columns &columns_;
     uint32_t count_;
+    std::vector<std::vector<CodedBatch>> coded_; /* for each searched column */
     std::vector<char> descriptions_;
     char *next_zeroed_;
     char *on_device_; /* where the descriptions go */
@@ -288,6 +315,7 @@ private:
     Input input_;
 };
 
+/* Coded images are left half the room, so that many can be decoded at once. */
 Group
 next_group(const Columns &columns, const GsPanelTarget *targets, uint32_t ntargets, uint64_t room)
 {
@@ -298,7 +326,8 @@ next_group(const Columns &columns, const GsPanelTarget *targets, uint32_t ntarge
         const GsPanelTarget &target = targets[group.count];
         Needs needs = group.needs + columns.needs_of(target.images);
 
-        if (needs.total() > room)
+        if (needs.total() > room ||
+            (group.count > 0 && needs.coded > 0 && needs.before_coded() > room / 2))
             break;
         group.needs = needs;
         group.rows += target.span.end - target.span.first;
@@ -328,9 +357,20 @@ output_of(const GsMirror &mirror, const GsPanel *panel, const GsPanelJob &job)
         table(slots + cells.nslots, gs_panel_strings_max(panel, &job), &overhead->counts.strings)};
 }
 
+/* An earlier verifier may have used up the turn just as it finished. */
 cudaError_t
-run_patterns(const GsMirror &mirror, const GsPanel *panel, const Columns &columns,
-             const GroupPlan &plan, TurnPart whole, cudaStream_t stream)
+begin_part(const GsProgram *program, TurnPart part, cudaStream_t stream)
+{
+    if (part.start <= 0 || gs_program_verifier(program) == nullptr)
+        return cudaSuccess;
+    GS_TRY(cudaStreamSynchronize(stream));
+    return part.renew(0);
+}
+
+cudaError_t
+run_patterns(const GsMirror &mirror, const GsPanel *panel, const GsRequirement *requirements,
+             const Columns &columns, const GroupPlan &plan, CodedScratch scratch, TurnPart whole,
+             cudaStream_t stream)
 {
     LaunchState *state = &reinterpret_cast<Overhead *>(mirror.scratch())->state;
 
@@ -338,17 +378,24 @@ run_patterns(const GsMirror &mirror, const GsPanel *panel, const Columns &column
     {
         uint32_t column = columns.searched(i);
         const GsProgram *program = gs_panel_program(panel, column);
+        const char *on_device = mirror.device + panel->columns[column].program_offset;
+        const Batches plain = plan.plain_batches(i, state);
         double length = whole.length / columns.nsearched();
-        const TurnPart part{whole.turn, whole.start + i * length, length};
+        const TurnPart first{whole.turn, whole.start + i * length,
+                             length * plain.count / plan.parts().count};
+        const TurnPart second{whole.turn, first.start + first.length, length - first.length};
 
-        /* An earlier verifier may have used up the turn just as it finished. */
-        if (part.start > 0 && gs_program_verifier(program) != nullptr)
+        if (plain.count > 0)
         {
-            GS_TRY(cudaStreamSynchronize(stream));
-            GS_TRY(part.renew(0));
+            GS_TRY(begin_part(program, first, stream));
+            GS_TRY(run_passes(program, on_device, plain, first, stream));
         }
-        GS_TRY(run_passes(program, mirror.device + panel->columns[column].program_offset,
-                          plan.batches(i, state), part, stream));
+        if (!plan.coded_batches(i).empty())
+        {
+            GS_TRY(begin_part(program, second, stream));
+            GS_TRY(run_coded_passes(program, on_device, requirements[column], plan.coded_batches(i),
+                                    scratch, second, stream));
+        }
     }
     return cudaSuccess;
 }
@@ -386,13 +433,15 @@ run_panel_slice(const GsMirror &mirror, const GsPanel *panel, const GsPanelJob &
         GS_TRY(plan_rows_per_block(group.rows, &rows_per_block));
 
         GroupPlan plan(mirror, panel, columns, group, memory, rows_per_block);
+        const CodedScratch rest{memory + group.needs.before_coded(),
+                                slice.room - group.needs.before_coded()};
 
         /* An upload, too, can hold up other streams if it is queued behind a long kernel. */
         if (done > 0)
             GS_TRY(wait_before_download(*turn, stream));
         GS_TRY(plan.upload(stream));
         GS_TRY(cudaMemsetAsync(zeroed, 0, memory + group.needs.zeroed - zeroed, stream));
-        GS_TRY(run_patterns(mirror, panel, columns, plan,
+        GS_TRY(run_patterns(mirror, panel, slice.requirements, columns, plan, rest,
                             TurnPart{turn, done * share, group.count * share}, stream));
         GS_TRY(launch_panel_rows(*panel, output, plan.parts(), stream));
         done += group.count;

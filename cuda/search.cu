@@ -1,11 +1,13 @@
 /*
  * Runs a program over resident segments, and collects the hits.  As many segments as the workspace
- * has room for share each launch.  In an urgent search the host waits only once, for the hits.
+ * has room for share each launch.  In an urgent search the host waits once for each group of
+ * coded segments, and once for the hits.
  */
 #include <algorithm>
 #include <cassert>
 #include <vector>
 
+#include "codes.cuh"
 #include "engine/sets.h"
 #include "search.cuh"
 
@@ -26,23 +28,24 @@ struct alignas(GS_JOB_ALIGN) Overhead
     alignas(GS_JOB_ALIGN) CountTable table;
 };
 
-/* Batches that are in the workspace together: results from its start, and scratch from its end. */
+/*
+ * Batches that are in the workspace together, with their results at its start.  They are all plain
+ * or all coded.  Plain ones have their scratch memory at its end, and coded ones share all the
+ * rest.
+ */
 struct Group
 {
     Batches batches;
     uint64_t results_size;
     uint64_t scratch_size;
     uint64_t entries;
+    std::vector<CodedBatch> coded;
 };
 
-/* The entries of a group may all be counted in one hit. */
 bool
-has_room(const Group &group, const GsMirror &mirror, const GsTarget &target, uint32_t row_bits)
+is_coded(const GsTarget &target)
 {
-    uint64_t needed = workspace_for(&target.image, row_bits);
-
-    return group.results_size + group.scratch_size + needed <= mirror.workspace &&
-           group.entries + target.entries <= GS_HIT_COUNT_MAX;
+    return target.image.kind == GS_IMAGE_CODES;
 }
 
 uint64_t
@@ -51,27 +54,81 @@ results_size(const GsImage &image, uint32_t row_bits)
     return gs_align_up(gs_results_size(row_bits, image.rows), GS_JOB_ALIGN);
 }
 
+/* The scratch memory that the group would need with this image in it. */
+uint64_t
+scratch_with(const Group &group, const GsImage &image)
+{
+    if (image.kind == GS_IMAGE_CODES)
+        return std::max(group.scratch_size, coded_scratch_size(image));
+    return group.scratch_size + scratch_size(image.text_size, image.longest_row);
+}
+
+/*
+ * Whether a group that is not empty can take the target too.  Its entries may all be counted in one
+ * hit.  Coded batches leave half the workspace free, so that many can be decoded at once.
+ */
+bool
+has_room(const Group &group, const GsMirror &mirror, const GsTarget &target, uint32_t row_bits)
+{
+    uint64_t results = group.results_size + results_size(target.image, row_bits);
+
+    return is_coded(target) == !group.coded.empty() &&
+           results + scratch_with(group, target.image) <= mirror.workspace &&
+           (!is_coded(target) || results <= mirror.workspace / 2) &&
+           group.entries + target.entries <= GS_HIT_COUNT_MAX;
+}
+
+char *
+workspace_of(const GsMirror &mirror)
+{
+    return mirror.scratch() + sizeof(Overhead);
+}
+
+/* The Batch of a coded target serves only to collect its hits. */
 Batch
 add_to_group(Group &group, const GsMirror &mirror, const GsTarget &target, uint32_t row_bits)
 {
     const GsImage &image = target.image;
-    char *workspace = mirror.scratch() + sizeof(Overhead);
-    auto *results = reinterpret_cast<uint32_t *>(workspace + group.results_size);
+    void *block = mirror.on_device(target.block);
+    auto *results = reinterpret_cast<uint32_t *>(workspace_of(mirror) + group.results_size);
     const char *tombstones =
         target.tombstones_offset != 0 ? mirror.device + target.tombstones_offset : nullptr;
+    Batch batch{{},
+                results,
+                row_bits,
+                nullptr,
+                GsEntries{results, gs_image_tids(&image, block),
+                          reinterpret_cast<const uint8_t *>(tombstones), 0, target.entries}};
 
-    assert(has_room(group, mirror, target, row_bits));
     group.entries += target.entries;
     group.results_size += results_size(image, row_bits);
-    group.scratch_size += scratch_size(image.text_size, image.longest_row);
+    group.scratch_size = scratch_with(group, image);
+    assert(group.results_size + group.scratch_size <= mirror.workspace);
     group.batches.most_rows = std::max(group.batches.most_rows, image.rows);
     group.batches.count++;
     group.batches.largest_size = std::max(group.batches.largest_size, image.text_size);
     group.batches.longest_row = std::max(group.batches.longest_row, image.longest_row);
-    return Batch{gs_image_column(&image, target.block), results, row_bits,
-                 workspace + mirror.workspace - group.scratch_size,
-                 GsEntries{results, gs_image_tids(&image, target.block),
-                           reinterpret_cast<const uint8_t *>(tombstones), 0, target.entries}};
+    if (is_coded(target))
+        group.coded.push_back(CodedBatch{gs_coded_column(&image.coded, block), results});
+    else
+    {
+        batch.column = gs_image_column(&image, block);
+        batch.scratch = workspace_of(mirror) + mirror.workspace - group.scratch_size;
+    }
+    return batch;
+}
+
+cudaError_t
+run_group(const GsMirror &mirror, const GsProgram *program, const GsRequirement *requirement,
+          const Group &group, TurnPart part, cudaStream_t stream)
+{
+    if (group.coded.empty())
+        return run_passes(program, mirror.device, group.batches, part, stream);
+
+    const CodedScratch rest{workspace_of(mirror) + group.results_size,
+                            mirror.workspace - group.results_size};
+
+    return run_coded_passes(program, mirror.device, *requirement, group.coded, rest, part, stream);
 }
 
 cudaError_t
@@ -108,27 +165,30 @@ search_overhead()
 uint64_t
 workspace_for(const GsImage *image, uint32_t row_bits)
 {
-    return results_size(*image, row_bits) + scratch_size(image->text_size, image->longest_row);
+    return results_size(*image, row_bits) + scratch_with(Group{}, *image);
 }
 
 cudaError_t
 run_search(const GsMirror &mirror, const GsSearchJob &job, const GsProgram *program,
-           const GsTarget *targets, uint32_t ntargets, GsTurn *turn, cudaStream_t stream,
-           uint64_t *nhits)
+           const GsRequirement *requirement, const GsTarget *targets, uint32_t ntargets,
+           GsTurn *turn, cudaStream_t stream, uint64_t *nhits)
 {
     auto *overhead = reinterpret_cast<Overhead *>(mirror.scratch());
     const GsVisibility visibility{reinterpret_cast<uint8_t *>(mirror.device + job.input_offset),
                                   job.map_size, job.map_start};
     const HitList list{mirror.device + job.hits_offset, &overhead->nhits, job.hits_max};
     std::vector<Batch> batches(ntargets);
+    std::vector<GsTarget> sorted(targets, targets + ntargets);
     std::vector<Group> groups;
 
+    /* Hits come in no order, and the two kinds would otherwise break up each other's groups. */
+    std::stable_partition(sorted.begin(), sorted.end(), is_coded);
     for (uint32_t i = 0; i < ntargets; i++)
     {
-        if (i == 0 || !has_room(groups.back(), mirror, targets[i], program->row_bits))
-            groups.push_back(
-                Group{Batches{{}, overhead->batches + i, 0, 0, 0, 0, &overhead->state}, 0, 0, 0});
-        batches[i] = add_to_group(groups.back(), mirror, targets[i], program->row_bits);
+        if (i == 0 || !has_room(groups.back(), mirror, sorted[i], program->row_bits))
+            groups.push_back(Group{
+                Batches{{}, overhead->batches + i, 0, 0, 0, 0, &overhead->state}, 0, 0, 0, {}});
+        batches[i] = add_to_group(groups.back(), mirror, sorted[i], program->row_bits);
     }
 
     GS_TRY(cudaMemcpyAsync(overhead->batches, batches.data(), ntargets * sizeof(Batch),
@@ -149,7 +209,7 @@ run_search(const GsMirror &mirror, const GsSearchJob &job, const GsProgram *prog
         }
         GS_TRY(
             cudaMemsetAsync(&overhead->table, 0, sizeof(CountTable) + group.results_size, stream));
-        GS_TRY(run_passes(program, mirror.device, group.batches, part, stream));
+        GS_TRY(run_group(mirror, program, requirement, group, part, stream));
         GS_TRY(launch_collect_hits(job.filter, visibility, group.batches, &overhead->table, list,
                                    stream));
     }

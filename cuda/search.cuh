@@ -38,8 +38,8 @@ uint64_t workspace_for(const GsImage *image, uint32_t row_bits);
 
 /* GsDevice.search.  Each target fits the mirror's workspace. */
 cudaError_t run_search(const GsMirror &mirror, const GsSearchJob &job, const GsProgram *program,
-                       const GsTarget *targets, uint32_t ntargets, GsTurn *turn,
-                       cudaStream_t stream, uint64_t *nhits);
+                       const GsRequirement *requirement, const GsTarget *targets, uint32_t ntargets,
+                       GsTurn *turn, cudaStream_t stream, uint64_t *nhits);
 
 } // namespace gpustr
 

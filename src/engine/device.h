@@ -2,6 +2,7 @@
 #ifndef GS_DEVICE_H
 #define GS_DEVICE_H
 
+#include "engine/codes/requirement.h"
 #include "engine/panel.h"
 
 #define GS_MAX_CARDS 16
@@ -58,6 +59,9 @@ typedef struct GsPanelSlice
     bool is_first;
     bool is_last;
     uint64_t room; /* the workspace that the job's tables leave, which any one target fits */
+
+    /* One for each column, set for those with a program and a coded image.  Or NULL if none is. */
+    const GsRequirement *requirements;
 } GsPanelSlice;
 
 /* Functions that return a string return NULL on success, else a static description. */
@@ -98,10 +102,13 @@ typedef struct GsDevice
     /* The workspace that a search needs for this image. */
     uint64_t (*workspace_for)(const GsImage *image, uint32_t row_bits);
 
-    /* Sets *nhits.  The hits are in the host buffer unless there are more than the job allows. */
+    /*
+     * Sets *nhits.  The hits are in the host buffer unless there are more than the job allows.
+     * "requirement" is the program's, and may be NULL if no target is coded.
+     */
     const char *(*search)(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program,
-                          const GsTarget *targets, uint32_t ntargets, GsTurn *turn,
-                          uint64_t *nhits);
+                          const GsRequirement *requirement, const GsTarget *targets,
+                          uint32_t ntargets, GsTurn *turn, uint64_t *nhits);
 
     /* The workspace that one target needs, besides gs_panel_tables_size. */
     uint64_t (*panel_workspace_for)(const GsPanel *panel, const GsPlacedImage *images);

@@ -41,11 +41,23 @@ gs_pack_numbers(const int64_t *numbers, const uint8_t *states, uint32_t rows, vo
     return image;
 }
 
+static bool
+coded_image_is_valid(const GsImage *image, uint64_t size)
+{
+    const GsCodedHeader *header = &image->coded;
+
+    return gs_coded_header_is_valid(header, image->capacity) && image->rows == header->rows &&
+           image->text_size == header->text_size && image->longest_row == header->longest_row &&
+           gs_image_size(image) <= size;
+}
+
 bool
 gs_image_is_valid(const GsImage *image, uint64_t size)
 {
     uint32_t width = image->width;
 
+    if (image->kind == GS_IMAGE_CODES)
+        return coded_image_is_valid(image, size);
     if (image->kind >= GS_IMAGE_KINDS || image->rows == 0 || width > sizeof(uint64_t) ||
         (width & (width - 1)) != 0 || image->capacity > size || image->capacity > UINT32_MAX ||
         image->text_size > image->capacity || gs_image_strings(image) > image->text_size)

@@ -6,16 +6,17 @@
  *     GS_IMAGE_STRINGS   text | marks | where each row starts | flags
  *     GS_IMAGE_LABELS    text | marks | where each string starts | a code for each row | flags
  *     GS_IMAGE_NUMBERS   a number for each row | flags
+ *     GS_IMAGE_CODES     a coded block (codes/format.h) | a GsTid for each row, as in the first
  *
  * Text and marks are a GsColumn.  That of GS_IMAGE_LABELS has each distinct value once, so a
  * pattern is tried once for each.  Codes and numbers are packed: unsigned, "width" bytes each, and
  * less "base".  Flags are a GsValueState byte for each row.  A flagged row has an empty string, or
- * any valid code or number.
+ * any valid code or number.  On a GPU, only programs can read the strings of GS_IMAGE_CODES.
  */
 #ifndef GS_IMAGE_H
 #define GS_IMAGE_H
 
-#include "engine/column.h"
+#include "engine/codes/format.h"
 #include "engine/hits.h"
 #include "engine/job.h"
 
@@ -28,6 +29,7 @@ typedef enum GsImageKind
     GS_IMAGE_STRINGS,
     GS_IMAGE_LABELS,
     GS_IMAGE_NUMBERS,
+    GS_IMAGE_CODES,
     GS_IMAGE_KINDS
 } GsImageKind;
 
@@ -40,8 +42,8 @@ typedef enum GsValueState
 
 typedef struct GsImage
 {
-    uint64_t capacity; /* for text */
-    uint64_t text_size;
+    uint64_t capacity;  /* for text; or the size of a coded block */
+    uint64_t text_size; /* as plain text */
     uint64_t longest_row;
     uint32_t rows;
     uint32_t pages; /* of the index that it was read from */
@@ -50,6 +52,7 @@ typedef struct GsImage
     uint32_t width;  /* 0, 1, 2, 4 or 8 */
     uint32_t has_flags;
     int64_t base;
+    GsCodedHeader coded; /* for GS_IMAGE_CODES; the copy in the block is not trusted */
 } GsImage;
 
 /* An image and where its block is. */
@@ -64,6 +67,34 @@ GS_INLINE int64_t
 gs_tid_number(uint32_t block, uint16_t offset)
 {
     return (int64_t) block << 16 | offset;
+}
+
+GS_INLINE GsImage
+gs_coded_image(const GsCodedHeader *header)
+{
+    GsImage image;
+
+    memset(&image, 0, sizeof(image));
+    image.capacity = gs_coded_size(header);
+    image.text_size = header->text_size;
+    image.longest_row = header->longest_row;
+    image.rows = header->rows;
+    image.kind = GS_IMAGE_CODES;
+    image.coded = *header;
+    return image;
+}
+
+GS_INLINE bool
+gs_image_has_tids(const GsImage *image)
+{
+    return image->kind == GS_IMAGE_ENTRIES || image->kind == GS_IMAGE_CODES;
+}
+
+/* Whether it has a GsColumn. */
+GS_INLINE bool
+gs_image_has_plain_text(const GsImage *image)
+{
+    return image->kind != GS_IMAGE_NUMBERS && image->kind != GS_IMAGE_CODES;
 }
 
 GS_INLINE uint32_t
@@ -84,6 +115,8 @@ gs_image_marks_offset(const GsImage *image)
 GS_INLINE uint64_t
 gs_image_tids_offset(const GsImage *image)
 {
+    if (image->kind == GS_IMAGE_CODES)
+        return gs_align_up(image->capacity, GS_IMAGE_ALIGN);
     return gs_image_marks_offset(image) + gs_mark_count(image->capacity) * sizeof(uint32_t);
 }
 
@@ -106,7 +139,7 @@ gs_image_flags_offset(const GsImage *image)
 GS_INLINE uint64_t
 gs_image_size(const GsImage *image)
 {
-    if (image->kind == GS_IMAGE_ENTRIES)
+    if (gs_image_has_tids(image))
         return gs_image_tids_offset(image) + (uint64_t) image->rows * sizeof(GsTid);
     return gs_image_flags_offset(image) + (image->has_flags != 0 ? image->rows : 1);
 }
@@ -119,6 +152,18 @@ GS_INLINE uint64_t
 gs_image_size_max(uint64_t bytes)
 {
     return bytes + GS_COLUMN_PADDING + GS_JOB_ALIGN + gs_mark_count(bytes) * sizeof(uint32_t);
+}
+
+/*
+ * The workspace in which a device runs programs over coded images, none of them with more text than
+ * this.  It has room to describe them all, and to decode any one.
+ */
+GS_INLINE uint64_t
+gs_decoding_room(uint64_t text_size)
+{
+    const uint64_t descriptions = 512 << 10;
+
+    return gs_align_up(descriptions + text_size + text_size / 3, GS_JOB_ALIGN);
 }
 
 GS_INLINE GsColumn

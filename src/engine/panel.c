@@ -156,6 +156,18 @@ sink_is_valid(const GsPanel *panel, const Effects *effects)
     return panel->sink == GS_SINK_CELLS && effects->noutputs >= panel->nkeys;
 }
 
+uint64_t
+gs_panel_string_columns(const GsPanel *panel)
+{
+    const GsStep *steps = gs_panel_steps(panel);
+    uint64_t columns = 0;
+
+    for (uint32_t i = 0; i < panel->nsteps; i++)
+        if (gs_step_reads_string(steps[i].kind) || steps[i].kind == GS_STEP_OUTPUT_STRING)
+            columns |= 1ULL << steps[i].column;
+    return columns;
+}
+
 bool
 gs_panel_is_valid(const GsPanel *panel, uint64_t size)
 {

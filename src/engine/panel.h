@@ -236,6 +236,9 @@ gs_panel_key_columns(const GsPanel *panel)
     return columns;
 }
 
+/* A bit for each column whose strings a step reads, which on a GPU cannot be coded. */
+GS_EXTERN uint64_t gs_panel_string_columns(const GsPanel *panel);
+
 /* Which rows of a segment or batch to run, and which of them every snapshot sees. */
 typedef struct GsRowSpan
 {
@@ -265,7 +268,7 @@ gs_span_skips_size(const GsRowSpan *span)
 /* A segment or a batch that is ready to run. */
 typedef struct GsPanelTarget
 {
-    /* The columns, and then the TIDs: GS_IMAGE_NUMBERS, or any GS_IMAGE_ENTRIES of these rows. */
+    /* The columns, and then the TIDs: GS_IMAGE_NUMBERS, or any image that has these rows' TIDs. */
     const GsPlacedImage *images;
     GsRowSpan span; /* within every image */
     uint32_t part;  /* for GsListedRow */

@@ -8,6 +8,8 @@
 #include <assert.h>
 
 #include "engine/cells.h"
+#include "engine/codes/decode.h"
+#include "engine/image_match.h"
 #include "engine/steps.h"
 
 /* A few vectors of this length fit the first-level cache. */
@@ -27,6 +29,10 @@ typedef struct Run
     GsCollector *collector;
     const GsPanelTarget *target;
     GsView views[GS_PANEL_COLUMNS_MAX + 1];
+
+    /* A coded string is decoded only when a step needs it, and lasts until the next one is. */
+    GsRowCursor cursors[GS_PANEL_COLUMNS_MAX];
+    uint8_t *decoded;
 
     /* The rows that are left, their GS_ROW_ flags, and in the end their cells. */
     uint32_t count;
@@ -124,6 +130,42 @@ compute_by_label(Run *run, const GsStep *step)
     return true;
 }
 
+static GsString
+string_at(Run *run, uint32_t column, uint32_t number)
+{
+    const GsPlacedImage *placed = &run->target->images[column];
+
+    if (placed->image.kind != GS_IMAGE_CODES)
+        return gs_view_string(&run->views[column], number);
+
+    GsCodedColumn coded = gs_coded_column(&placed->image.coded, placed->block);
+    GsRowCursor *cursor = &run->cursors[column];
+
+    if (cursor->row > number)
+        *cursor = (GsRowCursor){0};
+    gs_seek_row(&coded, cursor, number);
+    return (GsString){run->decoded, gs_decode_row(&coded, cursor, run->decoded, NULL) + 1};
+}
+
+/* Runs a step that reads a string.  False unless its column is coded. */
+static bool
+compute_from_codes(Run *run, const GsStep *step)
+{
+    const GsView *view = &run->views[step->column];
+
+    if (view->kind != GS_IMAGE_CODES)
+        return false;
+
+    Vector *x = &run->stack[run->depth++];
+
+    for (uint32_t i = 0; i < run->count; i++)
+        set_value(x, i,
+                  gs_value(gs_step_of_string(run->panel, step,
+                                             string_at(run, step->column, run->rows[i])),
+                           gs_view_state(view, run->rows[i])));
+    return true;
+}
+
 static const Vector *
 pop(Run *run)
 {
@@ -197,7 +239,8 @@ add_output(Run *run)
 static void
 run_step(Run *run, const GsStep *step)
 {
-    if (gs_step_reads_string(step->kind) && compute_by_label(run, step))
+    if (gs_step_reads_string(step->kind) &&
+        (compute_by_label(run, step) || compute_from_codes(run, step)))
         return;
     switch (step->kind)
     {
@@ -312,13 +355,14 @@ resolve_strings(Run *run, Vector *vector)
         if (vector->states[i] != GS_VALUE_KNOWN)
             continue;
 
-        const GsView *view = &run->views[vector->bits[i] >> 32];
+        uint32_t column = vector->bits[i] >> 32;
+        const GsView *view = &run->views[column];
         uint32_t number = (uint32_t) vector->bits[i];
         uint32_t unkept = 0;
         uint32_t *known = view->label_keys ? &view->label_keys[number] : &unkept;
 
         if (*known == 0)
-            *known = 1 + gs_collect_string(run->collector, gs_view_string(view, number));
+            *known = 1 + gs_collect_string(run->collector, string_at(run, column, number));
         vector->bits[i] = *known - 1;
     }
 }
@@ -429,7 +473,19 @@ label_keys_size(const GsImage *image, bool is_key)
     return has_keys ? gs_align_up(image->labels * sizeof(uint32_t), sizeof(int64_t)) : 0;
 }
 
-/* The workspace holds the columns' results, then the Run, and then the labels' keys. */
+static uint64_t
+decoded_row_room(const GsPanel *panel, const GsPlacedImage *images)
+{
+    uint64_t room = 0;
+
+    for (uint32_t i = 0; i < panel->ncolumns; i++)
+        if (images[i].image.kind == GS_IMAGE_CODES &&
+            gs_decoded_row_room(&images[i].image.coded) > room)
+            room = gs_decoded_row_room(&images[i].image.coded);
+    return gs_align_up(room, sizeof(int64_t));
+}
+
+/* The workspace holds the columns' results, the Run, the labels' keys, and a decoded row. */
 uint64_t
 gs_cpu_results_offset(const GsPanel *panel, const GsPlacedImage *images, uint32_t column)
 {
@@ -443,7 +499,8 @@ gs_cpu_results_offset(const GsPanel *panel, const GsPlacedImage *images, uint32_
 uint64_t
 gs_cpu_target_workspace(const GsPanel *panel, const GsPlacedImage *images)
 {
-    uint64_t size = gs_cpu_results_offset(panel, images, panel->ncolumns) + sizeof(Run);
+    uint64_t size = gs_cpu_results_offset(panel, images, panel->ncolumns) + sizeof(Run) +
+                    decoded_row_room(panel, images);
     uint64_t key_columns = gs_panel_key_columns(panel);
 
     for (uint32_t i = 0; i < panel->ncolumns; i++)
@@ -475,6 +532,8 @@ gs_cpu_run_target(GsCollector *collector, const GsPanelTarget *target, void *wor
         results += gs_panel_results_size(panel, i, &images[i].image);
         label_keys += keys_size;
     }
+    memset(run->cursors, 0, sizeof(run->cursors));
+    run->decoded = (uint8_t *) label_keys;
     for (uint64_t first = target->span.first;
          first < target->span.end && collector->totals.overflows == 0; first += VECTOR_ROWS)
     {
@@ -502,33 +561,43 @@ fit_job(const GsPanel *panel, GsPanelJob job, const GsPlacedImage *images)
     return job;
 }
 
+/* The patterns are run before anything but their results is in the workspace, and use the rest. */
 uint64_t
 gs_cpu_panel_workspace(const GsPanel *panel, const GsPanelJob *job, const GsPlacedImage *images)
 {
     GsPanelJob fitted = fit_job(panel, *job, images);
+    uint64_t results = gs_cpu_results_offset(panel, images, panel->ncolumns);
+    uint64_t size =
+        gs_cpu_target_workspace(panel, images) + gs_collector_tables_size(panel, &fitted);
 
-    return gs_cpu_target_workspace(panel, images) + gs_collector_tables_size(panel, &fitted);
+    for (uint32_t i = 0; i < panel->ncolumns; i++)
+    {
+        uint64_t matching = results + gs_image_match_workspace(&images[i].image);
+
+        size = matching > size ? matching : size;
+    }
+    return size;
 }
 
 GsPanelTotals
-gs_cpu_run_panel(const GsPanel *panel, const GsPanelJob *job, const GsPlacedImage *images,
-                 const GsRowSpan *span, void *buffer, void *workspace, bool has_matched,
-                 GsPoll poll)
+gs_cpu_run_panel(const GsPanel *panel, const GsRequirement *requirements, const GsPanelJob *job,
+                 const GsPlacedImage *images, const GsRowSpan *span, void *buffer, void *workspace,
+                 bool has_matched, GsPoll poll)
 {
     GsPanelJob fitted = fit_job(panel, *job, images);
     GsPanelTarget target = {images, *span, 0};
     char *memory = workspace;
-    GsCollector collector =
-        gs_collector_begin(panel, &fitted, buffer, memory + gs_cpu_target_workspace(panel, images));
 
     for (uint32_t i = 0; i < panel->ncolumns && !has_matched; i++)
         if (gs_panel_results_size(panel, i, &images[i].image) > 0)
-        {
-            GsColumn column = gs_image_column(&images[i].image, images[i].block);
+            gs_image_match(gs_panel_program(panel, i), requirements ? &requirements[i] : NULL,
+                           &images[i],
+                           (uint32_t *) (memory + gs_cpu_results_offset(panel, images, i)),
+                           memory + gs_cpu_results_offset(panel, images, panel->ncolumns), poll);
 
-            gs_cpu_match(gs_panel_program(panel, i), &column,
-                         (uint32_t *) (memory + gs_cpu_results_offset(panel, images, i)), poll);
-        }
+    GsCollector collector =
+        gs_collector_begin(panel, &fitted, buffer, memory + gs_cpu_target_workspace(panel, images));
+
     target.span.end = gs_least(span->end, common_rows(panel, images));
     gs_cpu_run_target(&collector, &target, workspace, poll);
     return collector.totals;

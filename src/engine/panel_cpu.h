@@ -2,6 +2,7 @@
 #ifndef GS_PANEL_CPU_H
 #define GS_PANEL_CPU_H
 
+#include "engine/codes/requirement.h"
 #include "engine/panel.h"
 
 /* The memory that gs_cpu_run_panel needs for this job and these images. */
@@ -12,11 +13,12 @@ GS_EXTERN uint64_t gs_cpu_panel_workspace(const GsPanel *panel, const GsPanelJob
  * Runs one segment or batch, as part 0.  "images" has the panel's columns and then the TIDs.  The
  * offsets of the span and the job are into "buffer".  The workspace keeps the patterns' results, so
  * a later call for the same panel and images may set "has_matched", and skip that work.
+ * "requirements" is as in GsPanelSlice.
  */
-GS_EXTERN GsPanelTotals gs_cpu_run_panel(const GsPanel *panel, const GsPanelJob *job,
-                                         const GsPlacedImage *images, const GsRowSpan *span,
-                                         void *buffer, void *workspace, bool has_matched,
-                                         GsPoll poll);
+GS_EXTERN GsPanelTotals gs_cpu_run_panel(const GsPanel *panel, const GsRequirement *requirements,
+                                         const GsPanelJob *job, const GsPlacedImage *images,
+                                         const GsRowSpan *span, void *buffer, void *workspace,
+                                         bool has_matched, GsPoll poll);
 
 /* What follows is for a caller that runs the patterns itself, or has several parts in a job. */
 

@@ -10,7 +10,7 @@
 /* One segment of a search. */
 typedef struct GsTarget
 {
-    void *block; /* on the device */
+    void *block; /* on the device, or else in the job's input */
     GsImage image;
     uint32_t entries;           /* the first so many of the image's rows */
     uint64_t tombstones_offset; /* in the buffer, or 0 */

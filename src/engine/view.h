@@ -2,7 +2,8 @@
  * Reads a row of an image of any kind.  This is the code of both engines.
  *
  * What an image holds is not trusted.  Whatever its codes, starts, marks and flags say, nothing
- * here reads outside a block that gs_image_is_valid has accepted.
+ * here reads outside a block that gs_image_is_valid has accepted.  A string of
+ * GS_IMAGE_CODES cannot be read here: the server refuses that, and the CPU engine decodes it.
  */
 #ifndef GS_VIEW_H
 #define GS_VIEW_H
@@ -18,8 +19,8 @@ typedef struct GsValue
 /* An image with its parts found, as one column of a panel. */
 typedef struct GsView
 {
-    GsColumn column;
-    const GsTid *tids;      /* only for GS_IMAGE_ENTRIES */
+    GsColumn column;        /* only if gs_image_has_plain_text */
+    const GsTid *tids;      /* only if gs_image_has_tids */
     const uint32_t *starts; /* only for other text */
     const void *packed;
     const uint8_t *flags; /* or NULL */
@@ -55,9 +56,9 @@ gs_view(const GsPanel *panel, uint32_t number, const GsPlacedImage *placed)
     view.kind = image->kind;
     view.width = image->width;
     view.base = image->base;
-    if (image->kind != GS_IMAGE_NUMBERS)
+    if (gs_image_has_plain_text(image))
         view.column = gs_image_column(image, block);
-    if (image->kind == GS_IMAGE_ENTRIES)
+    if (gs_image_has_tids(image))
         view.tids = gs_image_tids(image, block);
     else
     {

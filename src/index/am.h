@@ -9,6 +9,7 @@
 extern void gs_define_index_options(void);
 extern bytea *gs_parse_index_options(Datum options, bool validate);
 extern uint32 gs_segment_pages_option(Relation index);
+extern bool gs_compression_option(Relation index);
 extern bool gs_is_own_index(Relation relation);
 
 /* build.c */

@@ -14,6 +14,7 @@
 #include "utils/snapmgr.h"
 
 #include "index/am.h"
+#include "index/coded.h"
 #include "index/entry.h"
 #include "index/format1.h"
 #include "index/space.h"
@@ -90,6 +91,16 @@ covers(const GsIndex *index, const GsSegment *segment, const GsSegment *live)
     return live->first_block >= segment->first_block && live->last_block <= segment->last_block;
 }
 
+/* False if the segment has been replaced. */
+static bool
+check_coded_columns(const GsIndex *index, const GsSegment *segment)
+{
+    for (int column = 0; column < index->ncolumns; column++)
+        if ((segment->coded & 1U << column) && !gs_check_codes(index, segment, column))
+            return false;
+    return true;
+}
+
 /* Returns the number of live entries.  Starts again if VACUUM changes the segment meanwhile. */
 static uint32
 check_segment(Check *check, uint32 slot)
@@ -102,7 +113,8 @@ check_segment(Check *check, uint32 slot)
         GsSegment before = gs_segment_read(index, slot);
 
         gs_handle_create(&check->live, index);
-        if (!gs_visit_entries(index, &before, note_entry, check))
+        if (!check_coded_columns(index, &before) ||
+            !gs_visit_entries(index, &before, note_entry, check))
             continue;
         if (!covers(index, &before, live))
             gs_index_damaged(index, gs_header_block(index, slot),

@@ -18,7 +18,7 @@ find_chunk(const GsHandle *frozen, GsChunkKind kind, int column)
     for (const GsChunk *chunk = frozen->chunks; chunk < frozen->chunks + header->nchunks; chunk++)
         if (chunk->kind == kind && chunk->column == column)
         {
-            if (chunk->encoding > GS_ENCODING_LABELS)
+            if (chunk->encoding > GS_ENCODING_CODES)
                 gs_index_too_new(frozen->index, "chunk encoding", chunk->encoding);
             if ((uint64) chunk->offset + chunk->size > header->pages * GS_PAGE_ROOM)
                 break;
@@ -42,6 +42,9 @@ suits_column(const GsHandle *frozen, const GsChunk *chunk)
         case GS_ENCODING_LABELS:
             return is_string && chunk->text_size <= text_size && chunk->labels > 0 &&
                    chunk->labels <= chunk->text_size && chunk->base == 0;
+        case GS_ENCODING_CODES:
+            return is_string && chunk->text_size >= sizeof(GsCodedHeader) &&
+                   chunk->text_size <= text_size && chunk->width == 0;
         default:
             return false;
     }
@@ -130,7 +133,7 @@ gs_chunk_read_flags(const GsHandle *frozen, const GsChunk *chunk, uint8 *flags)
 GsImage
 gs_chunk_image(const GsHandle *frozen, const GsChunk *chunk)
 {
-    Assert(chunk->encoding != GS_ENCODING_PLAIN);
+    Assert(chunk->encoding == GS_ENCODING_NUMBERS || chunk->encoding == GS_ENCODING_LABELS);
     return (GsImage){.capacity = chunk->text_size,
                      .text_size = chunk->text_size,
                      .rows = frozen->segment.header.entries,
@@ -177,6 +180,20 @@ gs_chunk_read_image(const GsHandle *frozen, const GsChunk *chunk, GsImage *image
          !gs_chunk_read_flags(frozen, chunk, (uint8 *) bytes + gs_image_flags_offset(image))))
         return false;
     if (image->kind == GS_IMAGE_LABELS && !survey_labels(image, bytes))
+        bad_chunk(frozen);
+    return true;
+}
+
+bool
+gs_chunk_read_coded_header(const GsHandle *frozen, const GsChunk *chunk, GsCodedHeader *header)
+{
+    if (chunk->encoding != GS_ENCODING_CODES)
+        bad_chunk(frozen);
+    if (!gs_chunk_read(frozen, chunk, 0, sizeof(GsCodedHeader), header))
+        return false;
+    if (!gs_coded_header_is_valid(header, chunk->text_size) ||
+        header->rows != frozen->segment.header.entries ||
+        header->text_size != frozen->segment.columns[chunk->column].text_size)
         bad_chunk(frozen);
     return true;
 }

@@ -5,6 +5,7 @@
 #ifndef GS_CHUNK_H
 #define GS_CHUNK_H
 
+#include "engine/image.h"
 #include "index/segment.h"
 
 typedef struct GsTidRuns
@@ -26,6 +27,10 @@ extern bool gs_chunk_read_flags(const GsHandle *frozen, const GsChunk *chunk, ui
 extern GsImage gs_chunk_image(const GsHandle *frozen, const GsChunk *chunk);
 extern bool gs_chunk_read_image(const GsHandle *frozen, const GsChunk *chunk, GsImage *image,
                                 void *block);
+
+/* Reads the header of a coded chunk, with which no code or symbol can lead outside the block. */
+extern bool gs_chunk_read_coded_header(const GsHandle *frozen, const GsChunk *chunk,
+                                       GsCodedHeader *header);
 
 /* The pages that a chunk fills. */
 static inline uint32

@@ -1,9 +1,10 @@
-/* Gives the entries of a tail, a plain chunk or a chunk of labels in the same form. */
+/* Gives the entries of a tail, or of a chunk of strings in any encoding, in the same form. */
 #include "postgres.h"
 
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "engine/codes/decode.h"
 #include "index/chunk.h"
 #include "index/cursor.h"
 #include "index/tail.h"
@@ -27,6 +28,8 @@ struct GsCursor
     uint32 text_offset; /* of the next entry, in plain text */
     GsImage labels;
     char *labels_block;
+    GsCodedColumn coded; /* without its summaries */
+    GsRowCursor next_coded;
 };
 
 /* Reading goes on past the pages asked for, through one long value, to the page where it ends. */
@@ -34,6 +37,21 @@ uint64
 gs_read_capacity(const GsIndex *index, uint32 pages)
 {
     return Min((pages + 2) * GS_PAGE_ROOM + index->meta.value_max, gs_segment_room(&index->meta));
+}
+
+static bool
+open_codes(GsCursor *cursor)
+{
+    GsCodedHeader header;
+
+    if (!gs_chunk_read_coded_header(&cursor->handle, cursor->chunk, &header))
+        return false;
+
+    void *block = palloc(gs_coded_size(&header));
+
+    cursor->coded = gs_coded_column(&header, block);
+    return gs_chunk_read(&cursor->handle, cursor->chunk, 0, gs_coded_summaries_offset(&header),
+                         block);
 }
 
 static bool
@@ -45,7 +63,9 @@ open_chunk(GsCursor *cursor)
     cursor->chunk = chunk;
     if (!gs_read_tid_runs(frozen, &cursor->tids))
         return false;
-    if (chunk->encoding == GS_ENCODING_PLAIN)
+    if (chunk->encoding == GS_ENCODING_CODES && !open_codes(cursor))
+        return false;
+    if (chunk->encoding != GS_ENCODING_LABELS)
     {
         cursor->flags = chunk->has_flags ? palloc(frozen->segment.header.entries) : NULL;
         return !chunk->has_flags || gs_chunk_read_flags(frozen, chunk, cursor->flags);
@@ -179,6 +199,33 @@ expand_labels(GsCursor *cursor, uint64 goal, uint32 wanted, GsEntryBuffer into)
 }
 
 static void
+decode(GsCursor *cursor, uint64 goal, uint32 wanted, GsEntryBuffer into)
+{
+    const GsCodedHeader *header = &cursor->coded.header;
+    uint64 most = Min(header->text_size - cursor->text_offset, into.capacity);
+    GsCodedColumn bounded = cursor->coded;
+    GsColumn *column = into.column;
+
+    StaticAssertStmt(GS_SPELLINGS_PADDING < GS_COLUMN_PADDING, "a row's copy may run into padding");
+    gs_column_reset(column);
+    while (column->rows < wanted && column->size < goal)
+    {
+        if (column->size == most)
+            bad_text(cursor);
+
+        /* A damaged row is cut short at this length, and so stays inside the buffer. */
+        bounded.header.longest_row = Min(header->longest_row, most - column->size - 1);
+        gs_column_extend(column, gs_decode_row(&bounded, &cursor->next_coded,
+                                               column->text + column->size, NULL));
+        CHECK_FOR_INTERRUPTS();
+    }
+    cursor->text_offset += column->size;
+    if (cursor->next_coded.row == header->rows &&
+        (cursor->next_coded.position != header->ncodes || cursor->text_offset != header->text_size))
+        bad_text(cursor);
+}
+
+static void
 expand_tids(GsCursor *cursor, uint32 count, GsTid *tids)
 {
     for (uint32 done = 0; done < count;)
@@ -214,6 +261,8 @@ gs_cursor_read(GsCursor *cursor, uint32 pages, GsEntryBuffer into)
         return read_tail(cursor, pages, into);
     if (cursor->chunk->encoding == GS_ENCODING_LABELS)
         expand_labels(cursor, goal, wanted, into);
+    else if (cursor->chunk->encoding == GS_ENCODING_CODES)
+        decode(cursor, goal, wanted, into);
     else
     {
         /* Text beyond the rows that are wanted would have to be read again. */

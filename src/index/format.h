@@ -156,7 +156,8 @@ typedef enum GsEncoding
     GS_ENCODING_TID_RUNS = 1,
     GS_ENCODING_NUMBERS, /* no text */
     GS_ENCODING_PLAIN,   /* each entry's string, and numbers of no width */
-    GS_ENCODING_LABELS   /* each distinct string, and the numbers say which an entry has */
+    GS_ENCODING_LABELS,  /* each distinct string, and the numbers say which an entry has */
+    GS_ENCODING_CODES    /* as plain, but the text is a coded block (engine/codes/format.h) */
 } GsEncoding;
 
 /* The bodies of a frozen segment's pages are one sequence of bytes, and a chunk is a part of it. */
@@ -169,7 +170,7 @@ typedef struct GsChunk
     uint32 has_flags;
     uint32 offset;
     uint32 size;
-    uint32 text_size;
+    uint32 text_size; /* as it is stored */
     uint32 labels;
     int64 base;
 } GsChunk;

@@ -10,19 +10,27 @@
 #include "utils/memutils.h"
 
 #include "compat.h"
+#include "engine/codes/encode.h"
+#include "index/am.h"
 #include "index/bulk.h"
 #include "index/entry.h"
 #include "index/freezer.h"
 #include "index/labels.h"
 #include "index/space.h"
+#include "interrupts.h"
 
 #define FIRST_CAPACITY 256
+
+/* Even the smallest coded block, which is mostly dictionary and summaries, would not be worth it.
+ */
+#define CODED_TEXT_MIN (64 << 10)
 
 typedef struct Column
 {
     StringInfoData text;
     int64 *numbers; /* or the strings' lengths */
     uint8 *states;
+    GsEncoder *encoder; /* or NULL; it starts each segment from the last one's dictionary */
 } Column;
 
 struct GsFreezer
@@ -168,13 +176,44 @@ add_numbers(Stream *stream, GsChunk *chunk, const int64 *numbers, const uint8 *s
     add_piece(stream, chunk, packed, (size_t) rows * image.width);
 }
 
+/* False if the text is to stay plain. */
+static bool
+add_codes(const GsFreezer *freezer, Stream *stream, GsChunk *chunk, Column *column, uint32 rows)
+{
+    uint64 size = column->text.len;
+
+    if (size < CODED_TEXT_MIN || !gs_compression_option(freezer->index->relation))
+        return false;
+    if (!column->encoder)
+        column->encoder = gs_encoder_init(MemoryContextAlloc(freezer->context, gs_encoder_size()));
+    enlargeStringInfo(&column->text, GS_COLUMN_PADDING);
+    memset(column->text.data + size, 0, GS_COLUMN_PADDING);
+
+    GsColumn plain = {(uint8 *) column->text.data, .size = size, .longest_row = size, .rows = rows};
+    char *memory = palloc(gs_worthwhile_size(size) + GS_IMAGE_ALIGN);
+    char *block = (char *) TYPEALIGN(GS_IMAGE_ALIGN, memory);
+
+    chunk->text_size = gs_encode_column(column->encoder, &plain, block, gs_worthwhile_size(size),
+                                        gs_check_interrupts);
+    if (chunk->text_size == 0)
+    {
+        pfree(memory);
+        return false;
+    }
+    chunk->encoding = GS_ENCODING_CODES;
+    add_piece(stream, chunk, block, chunk->text_size);
+    return true;
+}
+
 static void
-add_strings(Stream *stream, GsChunk *chunk, Column *column, uint32 rows)
+add_strings(const GsFreezer *freezer, Stream *stream, GsChunk *chunk, Column *column, uint32 rows)
 {
     StringInfoData labels;
 
     initStringInfo(&labels);
     chunk->labels = gs_find_labels(column->text.data, column->numbers, rows, &labels);
+    if (chunk->labels == 0 && add_codes(freezer, stream, chunk, column, rows))
+        return;
     chunk->encoding = chunk->labels > 0 ? GS_ENCODING_LABELS : GS_ENCODING_PLAIN;
 
     const StringInfoData *text = chunk->labels > 0 ? &labels : &column->text;
@@ -204,7 +243,7 @@ encode_chunks(GsFreezer *freezer, Stream *stream)
                              .has_flags = segment->columns[i].states != 1 << GS_VALUE_KNOWN,
                              .offset = stream->size};
         if (gs_is_stored_as_string(freezer->index->types[i]))
-            add_strings(stream, chunk, column, rows);
+            add_strings(freezer, stream, chunk, column, rows);
         else
             add_numbers(stream, chunk, column->numbers, column->states, rows);
         add_piece(stream, chunk, column->states, chunk->has_flags ? rows : 0);

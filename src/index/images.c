@@ -3,7 +3,7 @@
 
 #include "miscadmin.h"
 
-#include "index/chunk.h"
+#include "index/coded.h"
 #include "index/cursor.h"
 #include "index/images.h"
 #include "index/tail.h"
@@ -15,7 +15,7 @@ typedef struct Plan
 {
     GsHandle handle;
     GsPosition position;
-    uint64 wanted;
+    GsWanted wanted;
     GsImage bounds[GS_TIDS_IMAGE + 1];
 } Plan;
 
@@ -45,15 +45,20 @@ tids_image(const GsSegment *segment)
 }
 
 static GsImage
-frozen_bound(const GsHandle *frozen, int number)
+frozen_bound(const GsHandle *frozen, int number, uint32 decoded)
 {
     if (number == GS_TIDS_IMAGE)
         return tids_image(&frozen->segment);
 
     const GsChunk *chunk = gs_column_chunk(frozen, number);
 
-    return chunk->encoding == GS_ENCODING_PLAIN ? entries_image(&frozen->segment, number)
-                                                : gs_chunk_image(frozen, chunk);
+    if (chunk->encoding == GS_ENCODING_NUMBERS || chunk->encoding == GS_ENCODING_LABELS)
+        return gs_chunk_image(frozen, chunk);
+    if (chunk->encoding == GS_ENCODING_PLAIN || (decoded & 1U << number))
+        return entries_image(&frozen->segment, number);
+    return (GsImage){.capacity = chunk->text_size,
+                     .rows = frozen->segment.header.entries,
+                     .kind = GS_IMAGE_CODES};
 }
 
 static GsImage
@@ -76,19 +81,19 @@ tail_bound(const GsHandle *tail, GsPosition position, int number)
 }
 
 static bool
-make_plan(Plan *plan, const GsIndex *index, const GsSegment *segment, uint64 wanted,
+make_plan(Plan *plan, const GsIndex *index, const GsSegment *segment, GsWanted wanted,
           uint32 first_entry)
 {
     bool is_frozen = segment->header.is_frozen;
 
-    Assert((wanted & ~gs_all_images(index)) == 0);
+    Assert((wanted.images & ~gs_all_images(index)) == 0);
     Assert(first_entry <= segment->header.entries && (first_entry == 0 || !is_frozen));
     plan->wanted = wanted;
     if (!gs_handle_open(&plan->handle, index, segment) ||
         !gs_tail_seek(&plan->handle, first_entry, &plan->position))
         return false;
-    for (int number = -1; gs_next_image(wanted, &number);)
-        plan->bounds[number] = is_frozen ? frozen_bound(&plan->handle, number)
+    for (int number = -1; gs_next_image(wanted.images, &number);)
+        plan->bounds[number] = is_frozen ? frozen_bound(&plan->handle, number, wanted.decoded)
                                          : tail_bound(&plan->handle, plan->position, number);
     return true;
 }
@@ -101,14 +106,14 @@ room_for(const GsImage *image)
 
 /* A segment that has been replaced stays so, and reading it needs no memory. */
 uint64
-gs_images_size_max(const GsIndex *index, const GsSegment *segment, uint64 wanted,
+gs_images_size_max(const GsIndex *index, const GsSegment *segment, GsWanted wanted,
                    uint32 first_entry)
 {
     uint64 size = 0;
     Plan plan;
 
     if (make_plan(&plan, index, segment, wanted, first_entry))
-        for (int number = -1; gs_next_image(wanted, &number);)
+        for (int number = -1; gs_next_image(wanted.images, &number);)
             size += room_for(&plan.bounds[number]);
     return size;
 }
@@ -170,10 +175,29 @@ read_frozen_tids(const GsHandle *frozen, const GsPlacedImage *placed)
 }
 
 static bool
-read_frozen_image(const GsHandle *frozen, int number, GsPlacedImage *placed)
+read_coded_image(const Plan *plan, int number, GsPlacedImage *placed)
 {
+    const GsRequirement *requirement =
+        plan->wanted.requirements ? plan->wanted.requirements[number] : NULL;
+    GsCodedReader reader;
+
+    if (!gs_coded_open(&reader, plan->handle.index, &plan->handle.segment, number))
+        return false;
+    placed->image = reader.image;
+    if (!requirement)
+        return gs_coded_read_whole(&reader, placed->block);
+    return gs_coded_select(&reader, requirement, placed->block) && gs_coded_read_selected(&reader);
+}
+
+static bool
+read_frozen_image(const Plan *plan, int number, GsPlacedImage *placed)
+{
+    const GsHandle *frozen = &plan->handle;
+
     if (number == GS_TIDS_IMAGE)
         return read_frozen_tids(frozen, placed);
+    if (placed->image.kind == GS_IMAGE_CODES)
+        return read_coded_image(plan, number, placed);
     if (placed->image.kind == GS_IMAGE_ENTRIES)
         return gs_read_entries_image(frozen->index, &frozen->segment, number, placed->block,
                                      &placed->image);
@@ -215,7 +239,7 @@ read_tail_images(Plan *plan, GsPlacedImage *images)
     GsRowBuffer into = {.max_rows = plan->handle.segment.header.entries - plan->position.entry};
 
     into.records = palloc((size_t) into.max_rows * index->records.size);
-    for (int number = -1; gs_next_image(plan->wanted, &number);)
+    for (int number = -1; gs_next_image(plan->wanted.images, &number);)
         if (images[number].image.kind == GS_IMAGE_ENTRIES)
         {
             columns[number] = gs_image_column(&images[number].image, images[number].block);
@@ -225,7 +249,7 @@ read_tail_images(Plan *plan, GsPlacedImage *images)
 
     bool is_current = gs_tail_read(&plan->handle, &plan->position, index->meta.tail_pages, &into);
 
-    for (int number = -1; is_current && gs_next_image(plan->wanted, &number);)
+    for (int number = -1; is_current && gs_next_image(plan->wanted.images, &number);)
     {
         GsImage *image = &images[number].image;
 
@@ -244,7 +268,7 @@ read_tail_images(Plan *plan, GsPlacedImage *images)
 }
 
 bool
-gs_read_images(const GsIndex *index, const GsSegment *segment, uint64 wanted, uint32 first_entry,
+gs_read_images(const GsIndex *index, const GsSegment *segment, GsWanted wanted, uint32 first_entry,
                void *memory, GsPlacedImage *images)
 {
     char *next = memory;
@@ -253,15 +277,15 @@ gs_read_images(const GsIndex *index, const GsSegment *segment, uint64 wanted, ui
     Assert(first_entry < segment->header.entries);
     if (!make_plan(&plan, index, segment, wanted, first_entry))
         return false;
-    for (int number = -1; gs_next_image(wanted, &number);)
+    for (int number = -1; gs_next_image(wanted.images, &number);)
     {
         images[number] = (GsPlacedImage){plan.bounds[number], next};
         next += room_for(&plan.bounds[number]);
     }
     if (!segment->header.is_frozen)
         return read_tail_images(&plan, images);
-    for (int number = -1; gs_next_image(wanted, &number);)
-        if (!read_frozen_image(&plan.handle, number, &images[number]))
+    for (int number = -1; gs_next_image(wanted.images, &number);)
+        if (!read_frozen_image(&plan, number, &images[number]))
             return false;
     return true;
 }

@@ -1,7 +1,6 @@
 /*
- * Reads a segment's columns as images (engine/image.h).  "wanted" has a bit for each column, and
- * bit GS_TIDS_IMAGE for the TIDs.  Strings come as GS_IMAGE_LABELS if they are stored so, and
- * otherwise as GS_IMAGE_ENTRIES.
+ * Reads a segment's columns as images (engine/image.h).  Strings come as GS_IMAGE_LABELS or
+ * GS_IMAGE_CODES if they are stored so, and otherwise as GS_IMAGE_ENTRIES.
  */
 #ifndef GS_IMAGES_H
 #define GS_IMAGES_H
@@ -11,6 +10,22 @@
 #include "protocol/protocol.h"
 
 #define GS_WANT(image) (UINT64CONST(1) << (image))
+
+typedef struct GsWanted
+{
+    uint64 images;  /* a bit for each column, and bit GS_TIDS_IMAGE for the TIDs */
+    uint32 decoded; /* the columns that are to come as GS_IMAGE_ENTRIES even where they are coded */
+
+    /* NULL, or for each column NULL or what to give gs_coded_select. */
+    const GsRequirement *const *requirements;
+} GsWanted;
+
+/* The number under which the GPU keeps a column's image, or the TIDs'. */
+static inline uint32
+gs_image_name(uint32 number, uint32 expanded_columns)
+{
+    return expanded_columns & GS_WANT(number) ? GS_FIRST_EXPANDED_IMAGE + number : number;
+}
 
 static inline uint64
 gs_all_images(const GsIndex *index)
@@ -30,7 +45,7 @@ gs_next_image(uint64 wanted, int *number)
 }
 
 /* The memory that gs_read_images needs for the same arguments. */
-extern uint64 gs_images_size_max(const GsIndex *index, const GsSegment *segment, uint64 wanted,
+extern uint64 gs_images_size_max(const GsIndex *index, const GsSegment *segment, GsWanted wanted,
                                  uint32 first_entry);
 
 /*
@@ -38,7 +53,7 @@ extern uint64 gs_images_size_max(const GsIndex *index, const GsSegment *segment,
  * that is wanted.  first_entry is 0 for a frozen segment.  The blocks follow one another from
  * "memory", at multiples of GS_JOB_ALIGN.  False if the segment has been replaced.
  */
-extern bool gs_read_images(const GsIndex *index, const GsSegment *segment, uint64 wanted,
+extern bool gs_read_images(const GsIndex *index, const GsSegment *segment, GsWanted wanted,
                            uint32 first_entry, void *memory, GsPlacedImage *images);
 
 /* The same for a whole string column as GS_IMAGE_ENTRIES, however it is stored. */

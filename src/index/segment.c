@@ -37,6 +37,30 @@ list_parts(const GsIndex *index, const GsHeader *header, Part *parts)
     memcpy(parts, list, sizeof(list));
 }
 
+static void
+note_encodings(GsHandle *handle)
+{
+    GsSegment *segment = &handle->segment;
+    uint64 plain_size = 0;
+
+    for (const GsChunk *chunk = handle->chunks; chunk < handle->chunks + segment->header.nchunks;
+         chunk++)
+    {
+        plain_size += chunk->size;
+        if (chunk->kind != GS_CHUNK_VALUES || chunk->column >= handle->index->ncolumns ||
+            !segment->header.is_frozen)
+            continue;
+        if (chunk->encoding == GS_ENCODING_LABELS)
+            segment->labelled |= 1U << chunk->column;
+        if (chunk->encoding == GS_ENCODING_CODES)
+        {
+            segment->coded |= 1U << chunk->column;
+            plain_size += (uint64) segment->columns[chunk->column].text_size - chunk->text_size;
+        }
+    }
+    segment->plain_pages = gs_divide_up(plain_size, GS_PAGE_ROOM);
+}
+
 static bool
 load_header(GsHandle *handle, Page page)
 {
@@ -50,9 +74,7 @@ load_header(GsHandle *handle, Page page)
     list_parts(handle->index, header, parts);
     for (int i = 0; i < HEADER_PARTS; size += parts[i++].size)
         memcpy((char *) handle + parts[i].offset, body + size, parts[i].size);
-    for (const GsChunk *chunk = handle->chunks; chunk < handle->chunks + header->nchunks; chunk++)
-        if (chunk->kind == GS_CHUNK_VALUES && chunk->encoding == GS_ENCODING_LABELS)
-            handle->segment.labelled |= 1U << chunk->column % GS_COLUMNS_MAX;
+    note_encodings(handle);
     for (int column = 0; column < handle->index->ncolumns; column++)
         if (handle->segment.columns[column].text_size > gs_segment_room(&handle->index->meta))
             return false;
@@ -119,7 +141,7 @@ gs_header_lock(GsHandle *handle, const GsIndex *index, uint32 slot, int mode)
     handle->index = index;
     handle->segment.slot = slot;
     handle->segment.id = gs_page_stamp(page)->id;
-    handle->segment.labelled = 0;
+    handle->segment.labelled = handle->segment.coded = handle->segment.plain_pages = 0;
     if (!gs_page_is_sound(buffer, GS_PAGE_HEADER, true) ||
         !(gs_is_format1(index) ? gs_format1_load_header : load_header)(handle, page) ||
         !header_is_possible(index, &handle->segment.header))

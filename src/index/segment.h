@@ -18,7 +18,9 @@ typedef struct GsSegment
     GsHeader header;
     BlockNumber first_block; /* its rows are in this range of the heap */
     BlockNumber last_block;
-    uint32 labelled; /* a bit for each column that is stored as labels */
+    uint32 labelled;    /* a bit for each column that is stored as labels */
+    uint32 coded;       /* and as codes */
+    uint32 plain_pages; /* that it would have if no column were coded; 0 in a tail */
     GsColumnSummary columns[GS_COLUMNS_MAX];
 } GsSegment;
 
@@ -48,6 +50,13 @@ static inline uint64
 gs_segment_birth(const GsSegment *segment)
 {
     return segment->id.halves[0];
+}
+
+/* A measure of the work of searching it, which coding does not reduce. */
+static inline uint32
+gs_plain_pages(const GsSegment *segment)
+{
+    return Max(segment->header.pages, segment->plain_pages);
 }
 
 /* The size of a bitmap with a bit for each of the segment's entries, in whole pages. */

@@ -9,9 +9,10 @@
 
 /* Returns the memory that holds the images, or NULL if the segment has been replaced. */
 static void *
-read_segment(const GsIndex *index, const GsSegment *segment, uint64 wanted, uint8 *tombstones,
+read_segment(const GsIndex *index, const GsSegment *segment, uint64 numbers, uint8 *tombstones,
              GsPlacedImage *images)
 {
+    GsWanted wanted = {numbers, .decoded = PG_UINT32_MAX};
     void *memory =
         MemoryContextAllocHuge(CurrentMemoryContext, gs_images_size_max(index, segment, wanted, 0));
     bool any_dead;

@@ -35,8 +35,9 @@ typedef enum GsRequestKind
 
 /*
  * A segment can have several images on the device.  They are numbered by the index's columns, from
- * 0, and then come its TIDs.  A search needs GS_IMAGE_ENTRIES, so for a column that is stored as
- * labels it has another image, whose number is GS_FIRST_EXPANDED_IMAGE more than the column's.
+ * 0, and then come its TIDs.  A search cannot run over labels, nor a panel read coded strings.  So
+ * a column that is stored in those ways may also have a GS_IMAGE_ENTRIES, whose number is
+ * GS_FIRST_EXPANDED_IMAGE more than the column's.
  */
 #define GS_TIDS_IMAGE 32
 #define GS_FIRST_EXPANDED_IMAGE 33
@@ -133,6 +134,11 @@ typedef struct GsRequest
             GsSearchJob job;
             uint64_t queries_offset;
             uint64_t nqueries;
+
+            /* Unless this is 0, there is one query, and its image is in the input at this offset.
+             */
+            uint64_t image_offset;
+            GsImage image;
         } search;
         /*
          * The buffer holds, in order: the GsPanel, which "program_size" is then about; paths of

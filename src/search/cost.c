@@ -2,9 +2,11 @@
  * the rest. */
 #include "postgres.h"
 
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
@@ -17,16 +19,33 @@
 #define READ_PAGE_SHARE 0.5
 #define RESIDENT_PAGE_OPERATORS 1
 
-/* ANALYZE keeps an expression's statistics under the index, and a plain column's under the table.
+/* Codes are seldom smaller than this.  An index that is has labels, which are less work too. */
+#define COMPRESSION_RATIO_MAX 8
+
+/*
+ * 0 if it is not known.  ANALYZE keeps an expression's statistics under the index, and a plain
+ * column's under the table.
  */
+static int32
+measured_width(PlannerInfo *root, const IndexOptInfo *index, int column)
+{
+    return index->indexkeys[column] != 0
+               ? get_attavgwidth(planner_rt_fetch(index->rel->relid, root)->relid,
+                                 (AttrNumber) index->indexkeys[column])
+               : get_attavgwidth(index->indexoid, (AttrNumber) (column + 1));
+}
+
+static Node *
+column_expression(const IndexOptInfo *index, int column)
+{
+    return (Node *) list_nth_node(TargetEntry, index->indextlist, column)->expr;
+}
+
 static int32
 column_width(PlannerInfo *root, const IndexOptInfo *index, int column)
 {
-    Node *expression = (Node *) list_nth_node(TargetEntry, index->indextlist, column)->expr;
-    int32 width = index->indexkeys[column] != 0
-                      ? get_attavgwidth(planner_rt_fetch(index->rel->relid, root)->relid,
-                                        (AttrNumber) index->indexkeys[column])
-                      : get_attavgwidth(index->indexoid, (AttrNumber) (column + 1));
+    Node *expression = column_expression(index, column);
+    int32 width = measured_width(root, index, column);
 
     return width > 0 ? width : get_typavgwidth(exprType(expression), exprTypmod(expression));
 }
@@ -47,21 +66,33 @@ gs_share_of_columns(PlannerInfo *root, const IndexOptInfo *index, uint32 columns
     return read / all;
 }
 
-/* "room" is how many pages can be resident. */
+/* "room" is how many stored pages can be resident. */
 static GsSearchCost
-cost_within(double pages, double room)
+cost_within(double pages, double ratio, double room)
 {
-    double resident = pages >= GS_RESIDENT_PAGES_MIN ? Min(pages, room) : 0;
+    double resident = pages >= GS_RESIDENT_PAGES_MIN ? Min(pages, room * ratio) : 0;
 
     return (GsSearchCost){STARTUP_OPERATORS * cpu_operator_cost,
                           resident * RESIDENT_PAGE_OPERATORS * cpu_operator_cost,
                           (pages - resident) * READ_PAGE_SHARE * seq_page_cost};
 }
 
-GsSearchCost
-gs_cost_of_pages(double pages)
+/* By the statistics, so that planning reads none of the index. */
+double
+gs_compression_ratio(PlannerInfo *root, const IndexOptInfo *index)
 {
-    return cost_within(pages, (double) gs_server_resident_limit() / BLCKSZ);
+    double text = 0;
+
+    for (int column = 0; column < index->ncolumns; column++)
+        if (TypeCategory(exprType(column_expression(index, column))) == TYPCATEGORY_STRING)
+            text += index->tuples * measured_width(root, index, column);
+    return Min(Max(text / BLCKSZ / Max(index->pages, 1), 1), COMPRESSION_RATIO_MAX);
+}
+
+GsSearchCost
+gs_cost_of_pages(double pages, double ratio)
+{
+    return cost_within(pages, ratio, (double) gs_server_resident_limit() / BLCKSZ);
 }
 
 /* A partition's share, by size, of those that the query scans together with it. */
@@ -90,13 +121,14 @@ gs_search_cost(PlannerInfo *root, const IndexOptInfo *index, uint32 columns)
 {
     const RelOptInfo *rel = index->rel;
     double pages = index->pages * gs_share_of_columns(root, index, columns);
+    double ratio = gs_compression_ratio(root, index);
     double room = (double) gs_server_resident_limit() / BLCKSZ;
 
     /* Mostly its share of all the query's tables is enough, and that is known without a loop. */
     if (rel->top_parent_relids && rel->pages > 0 && room > 0 &&
         pages * root->total_table_pages > room * rel->pages)
         room *= share_of_siblings(root, rel);
-    return cost_within(pages, room);
+    return cost_within(pages * ratio, ratio, room);
 }
 
 void

@@ -4,7 +4,7 @@
 
 #include "nodes/pathnodes.h"
 
-/* Below this size, asking the GPU takes longer than searching here. */
+/* Below this size of plain text, asking the GPU takes longer than searching here. */
 #define GS_RESIDENT_PAGES_MIN 64
 
 typedef struct GsSearchCost
@@ -14,7 +14,11 @@ typedef struct GsSearchCost
     Cost divisible; /* reading the segments that are not resident */
 } GsSearchCost;
 
-extern GsSearchCost gs_cost_of_pages(double pages);
+/* How many times larger the index would be if its text were not compressed. */
+extern double gs_compression_ratio(PlannerInfo *root, const IndexOptInfo *index);
+
+/* Work goes by "pages", which are those of plain text.  They take "ratio" times less memory. */
+extern GsSearchCost gs_cost_of_pages(double pages, double ratio);
 
 /* "columns" has a bit for each that is read. */
 extern double gs_share_of_columns(PlannerInfo *root, const IndexOptInfo *index, uint32 columns);

@@ -28,8 +28,8 @@
 typedef struct Order
 {
     Oid index;
-    uint64 wanted;
-    int entries_column; /* if set, the one that is wanted, as GS_IMAGE_ENTRIES in any case */
+    GsWanted wanted;
+    int entries_column; /* if set, the one that is wanted, with any labels expanded */
     bool insists;
     uint64 family;        /* as in GsRequest */
     uint64 largest_image; /* when the order was made */
@@ -104,12 +104,24 @@ keep(Loader *loader, GsSegmentName name, const GsImage *image)
     return ask_for_room(loader, &request);
 }
 
+static bool
+expands_labels(const Order *order, const GsSegment *segment)
+{
+    return order->entries_column != NO_COLUMN && (segment->labelled & 1U << order->entries_column);
+}
+
+static GsWanted
+only_image(const Order *order, int number)
+{
+    return (GsWanted){GS_WANT(number), order->wanted.decoded};
+}
+
 static uint64
 image_size(const Loader *loader, const GsSegment *segment, int number)
 {
-    return loader->order->entries_column != NO_COLUMN
+    return expands_labels(loader->order, segment)
                ? gs_entries_image_size(segment, number)
-               : gs_images_size_max(&loader->index, segment, GS_WANT(number), 0);
+               : gs_images_size_max(&loader->index, segment, only_image(loader->order, number), 0);
 }
 
 static GsOutcome
@@ -118,7 +130,7 @@ offer(Loader *loader, const GsSegment *segment)
     GsRequest request = gs_request_about(loader->index.relation, GS_REQUEST_OFFER);
 
     request.keep.name = gs_segment_name(segment);
-    for (int number = -1; gs_next_image(loader->order->wanted, &number);)
+    for (int number = -1; gs_next_image(loader->order->wanted.images, &number);)
         request.keep.offered_size += image_size(loader, segment, number);
     return ask_for_room(loader, &request);
 }
@@ -132,15 +144,15 @@ load_entries(Loader *loader, const GsSegment *segment, int column)
         return GS_FAILED;
     if (!gs_read_entries_image(&loader->index, segment, column, loader->connection->buffer, &image))
         return GS_REPLACED;
-    return keep(loader, gs_entries_name(segment, column), &image);
+    return keep(loader, gs_entries_name(segment, column, false), &image);
 }
 
 /* A lone image is read straight into the buffer.  Several are read together, and copied there. */
 static GsOutcome
-load_together(Loader *loader, const GsSegment *segment, uint64 wanted)
+load_together(Loader *loader, const GsSegment *segment, GsWanted wanted)
 {
     uint64 size = gs_images_size_max(&loader->index, segment, wanted, 0);
-    bool is_lone = pg_popcount64(wanted) == 1;
+    bool is_lone = pg_popcount64(wanted.images) == 1;
     GsPlacedImage images[GS_TIDS_IMAGE + 1];
     GsSegmentName name = gs_segment_name(segment);
 
@@ -152,11 +164,11 @@ load_together(Loader *loader, const GsSegment *segment, uint64 wanted)
     GsOutcome outcome =
         gs_read_images(&loader->index, segment, wanted, 0, memory, images) ? GS_DONE : GS_REPLACED;
 
-    for (int number = -1; outcome == GS_DONE && gs_next_image(wanted, &number);)
+    for (int number = -1; outcome == GS_DONE && gs_next_image(wanted.images, &number);)
     {
         const GsPlacedImage *placed = &images[number];
 
-        name.image = number;
+        name.image = gs_image_name(number, segment->coded & wanted.decoded);
         if (!make_room(loader, gs_image_size(&placed->image)))
             outcome = GS_FAILED;
         else
@@ -184,14 +196,14 @@ load_segment(Loader *loader, uint32 slot)
         outcome = offer(loader, &segment);
     if (outcome != GS_DONE)
         return outcome;
-    if (order->entries_column != NO_COLUMN)
+    if (expands_labels(order, &segment))
         return load_entries(loader, &segment, order->entries_column);
 
     /* Each of a tail's pages has a part of every image. */
     if (!segment.header.is_frozen)
         return load_together(loader, &segment, order->wanted);
-    for (int number = -1; outcome == GS_DONE && gs_next_image(order->wanted, &number);)
-        outcome = load_together(loader, &segment, GS_WANT(number));
+    for (int number = -1; outcome == GS_DONE && gs_next_image(order->wanted.images, &number);)
+        outcome = load_together(loader, &segment, only_image(order, number));
     return outcome;
 }
 
@@ -280,7 +292,7 @@ measure(const Loader *loader, List *slots, uint64 *largest, uint64 *total)
         if (segment.header.entries == 0)
             continue;
         candidates[count++] = (Candidate){segment.slot, gs_segment_birth(&segment)};
-        for (int number = -1; gs_next_image(loader->order->wanted, &number);)
+        for (int number = -1; gs_next_image(loader->order->wanted.images, &number);)
         {
             uint64 size = image_size(loader, &segment, number);
 
@@ -370,15 +382,16 @@ load(Relation index, List *slots, Order order, uint64 *least_birth)
 }
 
 GsOutcome
-gs_load_images(Relation index, List *slots, uint64 wanted, bool insists, uint64 *least_birth)
+gs_load_images(Relation index, List *slots, GsWanted wanted, bool insists, uint64 *least_birth)
 {
     return load(index, slots, (Order){RelationGetRelid(index), wanted, NO_COLUMN, insists},
                 least_birth);
 }
 
 GsOutcome
-gs_load_entries(Relation index, List *slots, int column, uint64 *least_birth)
+gs_load_entries(Relation index, List *slots, int column, bool decodes, uint64 *least_birth)
 {
-    return load(index, slots, (Order){RelationGetRelid(index), GS_WANT(column), column},
-                least_birth);
+    GsWanted wanted = {GS_WANT(column), (uint32) decodes << column};
+
+    return load(index, slots, (Order){RelationGetRelid(index), wanted, column}, least_birth);
 }

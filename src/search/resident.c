@@ -1,11 +1,14 @@
 /*
  * Builds a search request in a connection's buffer.  That holds, in order, the program, a query for
- * each segment, a slice of the visibility map, tombstones, and room for the hits.
+ * each segment, a slice of the visibility map, tombstones, any image that is sent, and room for the
+ * hits.
  */
 #include "postgres.h"
 
 #include "client/server.h"
 #include "compat.h"
+#include "index/images.h"
+#include "search/decoding.h"
 #include "search/resident.h"
 #include "settings.h"
 
@@ -16,6 +19,7 @@
 #define NEW_PAGES_MAX 32
 
 #define TOMBSTONE_BYTES (2 << 20)
+#define CODES_STEP (2 << 20)
 #define LONG_ROW_BYTES (80 << 20)
 #define HITS_LEAST 65536
 #define HIT_BYTES_LEAST (4 << 20)
@@ -30,6 +34,7 @@ struct GsResidentSearch
     GsRequest request;
     uint64 input_room;
     bool has_sent_program;
+    bool decodes;
 };
 
 GsRequest
@@ -49,23 +54,23 @@ gs_segment_name(const GsSegment *segment)
 }
 
 GsSegmentName
-gs_entries_name(const GsSegment *segment, int column)
+gs_entries_name(const GsSegment *segment, int column, bool decodes)
 {
     GsSegmentName name = gs_segment_name(segment);
 
-    name.image = segment->labelled & 1U << column ? GS_FIRST_EXPANDED_IMAGE + column : column;
+    name.image = gs_image_name(column, segment->labelled | (decodes ? segment->coded : 0));
     return name;
 }
 
 /* Returns the size of buffer that the search needs. */
 static uint64
-lay_out(GsResidentSearch *search, const GsHitFilter *filter, uint64 map_size)
+lay_out(GsResidentSearch *search, const GsHitFilter *filter, uint64 input_size)
 {
     GsSearchJob *job = &search->request.search.job;
     uint64 hit_bytes = Min(Max(HITS_LEAST * gs_hit_size(filter), HIT_BYTES_LEAST), HIT_BYTES_MOST);
 
     search->request.search.queries_offset = gs_align_up(search->program->size, GS_JOB_ALIGN);
-    search->input_room = gs_align_up(map_size + TOMBSTONE_BYTES, GS_JOB_ALIGN);
+    search->input_room = gs_align_up(input_size + TOMBSTONE_BYTES, GS_JOB_ALIGN);
     job->filter = *filter;
     job->input_offset =
         search->request.search.queries_offset + GS_TARGETS_MAX * sizeof(GsSegmentQuery);
@@ -83,33 +88,63 @@ give_up(GsResidentSearch *search)
 
 /* With less than this, the segments only take more launches. */
 static uint64
-workspace_wanted(const GsIndex *index, const GsListing *listing, uint32 at_once, uint32 row_bits)
+workspace_wanted(const GsResidentPlan *plan, bool decodes)
 {
-    uint32 count = Min(at_once, listing->nslots);
+    const GsListing *listing = plan->listing;
+    uint32 count = Min(plan->at_once, listing->nslots);
     uint32 most_entries = 0;
 
     for (uint32 slot = 0; slot < listing->nslots; slot++)
         most_entries = Max(most_entries, listing->segments[slot]->header.entries);
 
-    /* Long rows need scratch memory too. */
-    return count * (gs_results_size(row_bits, most_entries) + BLCKSZ) +
-           Min((uint64) count * gs_segment_room(&index->meta) / 4, LONG_ROW_BYTES);
+    uint64 results = count * (gs_results_size(plan->program->row_bits, most_entries) + BLCKSZ);
+    uint64 long_rows =
+        Min((uint64) count * gs_segment_room(&plan->index->meta) / 4, LONG_ROW_BYTES);
+    uint64 decoding =
+        decodes ? 0 : gs_decoding_workspace(listing, plan->column, plan->program, count);
+
+    /* A device gives the results of coded segments only half its workspace. */
+    return results + Max(long_rows, decoding > 0 ? Max(decoding, results) : 0);
+}
+
+/* Rounded up, because the server reuses a buffer only for a request of the same size. */
+static uint64
+room_for_codes(const GsResidentPlan *plan)
+{
+    uint64 largest = 0;
+
+    for (uint32 slot = 0; plan->sends_codes && slot < plan->listing->nslots; slot++)
+    {
+        const GsSegment *segment = plan->listing->segments[slot];
+
+        if (segment->coded & 1U << plan->column)
+            largest = Max(largest, segment->header.pages * GS_PAGE_ROOM +
+                                       segment->header.entries * sizeof(GsTid));
+    }
+    return gs_align_up(largest, CODES_STEP);
 }
 
 GsResidentSearch *
-gs_resident_open(const GsIndex *index, int column, const GsListing *listing, uint32 at_once,
-                 const GsProgram *program, const GsHitFilter *filter, uint64 map_size)
+gs_resident_open(const GsResidentPlan *plan)
 {
     GsResidentSearch *search = palloc(sizeof(GsResidentSearch));
-    uint64 workspace = workspace_wanted(index, listing, at_once, program->row_bits);
 
-    *search = (GsResidentSearch){index, column, program, gs_connection_create(),
-                                 gs_request_about(index->relation, GS_REQUEST_SEARCH)};
-    if (gs_connection_open(search->connection, lay_out(search, filter, map_size), workspace,
-                           gs_engine == GS_ENGINE_GPU))
+    *search = (GsResidentSearch){plan->index, plan->column, plan->program, gs_connection_create(),
+                                 gs_request_about(plan->index->relation, GS_REQUEST_SEARCH)};
+    search->decodes = !plan->sends_codes &&
+                      gs_prefers_decoded(plan->index, plan->listing, plan->column, plan->program);
+    if (gs_connection_open(search->connection,
+                           lay_out(search, plan->filter, plan->map_size + room_for_codes(plan)),
+                           workspace_wanted(plan, search->decodes), gs_engine == GS_ENGINE_GPU))
         return search;
     give_up(search);
     return NULL;
+}
+
+bool
+gs_resident_decodes(const GsResidentSearch *search)
+{
+    return search->decodes;
 }
 
 static GsSegmentQuery *
@@ -136,7 +171,7 @@ gs_resident_skip(GsResidentSearch *search, const GsSegment *segment)
     if (search->request.search.nqueries == GS_TARGETS_MAX)
         return GS_NO_ROOM;
     queries_of(search)[search->request.search.nqueries++] =
-        (GsSegmentQuery){gs_entries_name(segment, search->column)};
+        (GsSegmentQuery){gs_entries_name(segment, search->column, search->decodes)};
     return GS_DONE;
 }
 
@@ -162,10 +197,28 @@ gs_resident_add(GsResidentSearch *search, const GsSegment *segment, bool may_hav
 
     /* A sealed segment has stopped growing, so it is worth having whole. */
     queries_of(search)[search->request.search.nqueries++] = (GsSegmentQuery){
-        gs_entries_name(segment, search->column), header->entries,
+        gs_entries_name(segment, search->column, search->decodes), header->entries,
         header->is_sealed ? PG_UINT32_MAX : header->pages - Min(header->pages, new_pages),
         any_dead ? offset : 0};
     return GS_DONE;
+}
+
+GsOutcome
+gs_resident_send(GsResidentSearch *search, const GsCodedReader *reader)
+{
+    GsSearchJob *job = &search->request.search.job;
+    uint64 start = gs_align_up(job->input_size, GS_JOB_ALIGN);
+    uint64 end = start + gs_image_size(&reader->image);
+
+    Assert(search->request.search.nqueries == 1);
+    if (end > search->input_room)
+        return GS_NO_ROOM;
+    job->input_size = end;
+    search->request.search.image_offset = job->input_offset + start;
+    search->request.search.image = reader->image;
+    return gs_coded_read_whole(reader, search->connection->buffer + job->input_offset + start)
+               ? GS_DONE
+               : GS_REPLACED;
 }
 
 GsOutcome

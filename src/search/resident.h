@@ -3,6 +3,7 @@
 #define GS_INDEX_RESIDENT_H
 
 #include "client/connection.h"
+#include "index/coded.h"
 #include "index/listing.h"
 
 typedef enum GsOutcome
@@ -30,17 +31,29 @@ typedef struct GsSearchStep
 extern GsRequest gs_request_about(Relation index, GsRequestKind kind);
 extern GsSegmentName gs_segment_name(const GsSegment *segment);
 
-/* Names the image that a search of a string column runs over. */
-extern GsSegmentName gs_entries_name(const GsSegment *segment, int column);
+/* Names the image that a search of a string column runs over.  "decodes" rules out codes. */
+extern GsSegmentName gs_entries_name(const GsSegment *segment, int column, bool decodes);
+
+/* What a connection is for. */
+typedef struct GsResidentPlan
+{
+    const GsIndex *index;
+    const GsListing *listing;
+    int column;
+    const GsProgram *program;
+    const GsHitFilter *filter;
+    uint64 map_size;  /* of a run's largest map */
+    uint32 at_once;   /* the most segments that a run will have */
+    bool sends_codes; /* each run has one coded segment, whose image is sent with it */
+} GsResidentPlan;
 
 /*
- * "at_once" is the most segments that a run will have, and "map_size" its largest map.  NULL if the
- * GPU cannot be had.  Here and below, a failure goes through gs_connection_give_up.
+ * NULL if the GPU cannot be had.  Here and below, a failure goes through gs_connection_give_up.
  */
-extern GsResidentSearch *gs_resident_open(const GsIndex *index, int column,
-                                          const GsListing *listing, uint32 at_once,
-                                          const GsProgram *program, const GsHitFilter *filter,
-                                          uint64 map_size);
+extern GsResidentSearch *gs_resident_open(const GsResidentPlan *plan);
+
+/* Whether it searches decoded copies of coded segments; see gs_prefers_decoded. */
+extern bool gs_resident_decodes(const GsResidentSearch *search);
 
 /* Queries are collected and then run.  The map has to cover the blocks of them all. */
 extern void gs_resident_begin(GsResidentSearch *search, GsVisibility map);
@@ -48,6 +61,9 @@ extern void gs_resident_begin(GsResidentSearch *search, GsVisibility map);
 /* Reads the tombstones, unless the caller knows that there are none. */
 extern GsOutcome gs_resident_add(GsResidentSearch *search, const GsSegment *segment,
                                  bool may_have_dead);
+
+/* Reads the image of the run's one segment into the request, for a plan that sends codes. */
+extern GsOutcome gs_resident_send(GsResidentSearch *search, const GsCodedReader *reader);
 
 /* Takes a segment's place among the queries, but searches none of its entries. */
 extern GsOutcome gs_resident_skip(GsResidentSearch *search, const GsSegment *segment);

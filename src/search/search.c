@@ -9,7 +9,9 @@
 
 #include "client/runner.h"
 #include "client/server.h"
+#include "engine/image_match.h"
 #include "index/cursor.h"
+#include "search/coded.h"
 #include "search/cost.h"
 #include "search/hit_list.h"
 #include "search/load.h"
@@ -46,6 +48,7 @@ struct GsSearch
     bool awaits_server; /* it was not running yet, so the search has begun on the CPU */
     uint64 least_birth; /* older segments are not worth trying to load */
 
+    GsCodedSearch *coded;
     GsRunner *runner;
     GsWork work;
     GsTid *tids;
@@ -78,16 +81,26 @@ wants_gpu(const GsSearch *search)
                : gs_engine == GS_ENGINE_AUTO && pages >= GS_RESIDENT_PAGES_MIN;
 }
 
+static GsResidentPlan
+resident_plan(const GsSearch *search)
+{
+    return (GsResidentPlan){&search->index,
+                            &search->listing,
+                            search->plan.column,
+                            search->work.program,
+                            &search->hits.filter,
+                            search->visibility.size,
+                            search->plan.next_slot ? FIRST_STEP : GS_TARGETS_MAX};
+}
+
 /* Starts the GPU server if need be, but waits for it only under gpustr.engine = gpu. */
 static void
 connect_to_gpu(GsSearch *search)
 {
     bool was_running = gs_server_is_running();
+    GsResidentPlan plan = resident_plan(search);
 
-    search->gpu =
-        gs_resident_open(&search->index, search->plan.column, &search->listing,
-                         search->plan.next_slot ? FIRST_STEP : GS_TARGETS_MAX, search->work.program,
-                         &search->hits.filter, search->visibility.size);
+    search->gpu = gs_resident_open(&plan);
     search->awaits_server = !search->gpu && !was_running;
 }
 
@@ -126,13 +139,20 @@ take_replacement(GsSearch *search, uint32 slot)
     search->is_replacement[slot] = true;
 }
 
-/* Searches a segment from its pages.  False, with some hits added, if it has been replaced. */
+static GsVisibility
+visibility_for(const GsSearch *search, uint32 slot)
+{
+    return search->is_replacement[slot] ? (GsVisibility){0} : search->visibility;
+}
+
+/* Searches a segment from its pages, as plain text.  False, with some hits added, if it has been
+ * replaced. */
 static bool
 read_segment(GsSearch *search, uint32 slot, uint32 entry, GsEngine engine)
 {
     const GsIndex *index = &search->index;
     const GsSegment *segment = search->listing.segments[slot];
-    GsVisibility visibility = search->is_replacement[slot] ? (GsVisibility){0} : search->visibility;
+    GsVisibility visibility = visibility_for(search, slot);
     uint32 max_rows = gs_runner_rows_allowed(&search->work, GS_GPU);
     uint32 pages = engine == GS_GPU ? GPU_PAGES : CPU_PAGES;
     bool any_dead;
@@ -177,14 +197,62 @@ read_segment(GsSearch *search, uint32 slot, uint32 entry, GsEngine engine)
     return entry == segment->header.entries;
 }
 
-static void
-read_whole_segment(GsSearch *search, uint32 slot)
+/* Parallel processes together match codes as fast as they could send them. */
+static GsSending
+sending_of_codes(const GsSearch *search)
+{
+    if (gs_engine == GS_ENGINE_GPU)
+        return GS_SEND_ALWAYS;
+    if (!search->gpu || (search->plan.next_slot && gs_program_suits_codes(search->work.program)))
+        return GS_SEND_NEVER;
+    return GS_SEND_IF_QUICKER;
+}
+
+static GsOutcome
+read_codes(GsSearch *search, uint32 slot)
+{
+    const GsSegment *segment = search->listing.segments[slot];
+    GsResidentPlan plan = resident_plan(search);
+    GsEngine engine = GS_CPU;
+
+    if (!search->coded)
+        search->coded = gs_coded_search_create(&plan, &search->hits);
+
+    GsOutcome outcome = gs_search_codes(search->coded, segment, visibility_for(search, slot),
+                                        sending_of_codes(search), &engine);
+
+    if (outcome == GS_DONE)
+    {
+        search->counters->batches[engine]++;
+        gs_count(engine, GS_BATCHES, 1);
+        gs_count(engine, GS_ROWS, segment->header.entries);
+        gs_count(engine, GS_BYTES, segment->columns[plan.column].text_size);
+    }
+    return outcome;
+}
+
+/* False if the segment has been replaced. */
+static bool
+try_whole_segment(GsSearch *search, uint32 slot)
 {
     bool streams =
         gs_engine == GS_ENGINE_GPU || (search->gpu && search->plan.matcher->has_automaton);
 
+    if (search->listing.segments[slot]->coded & 1U << search->plan.column)
+    {
+        GsOutcome outcome = read_codes(search, slot);
+
+        if (outcome != GS_NO_ROOM)
+            return outcome == GS_DONE;
+    }
+    return read_segment(search, slot, 0, streams ? GS_GPU : GS_CPU);
+}
+
+static void
+read_whole_segment(GsSearch *search, uint32 slot)
+{
     gs_index_read_in_bulk(&search->index);
-    while (!read_segment(search, slot, 0, streams ? GS_GPU : GS_CPU))
+    while (!try_whole_segment(search, slot))
     {
         search->hits.count = 0;
         take_replacement(search, slot);
@@ -245,7 +313,7 @@ load_missing(GsSearch *search, const GsSearchStep *step)
             slots = lappend_int(slots, (int) query->name.slot);
     if (slots)
         (void) gs_load_entries(search->plan.index, slots, search->plan.column,
-                               &search->least_birth);
+                               gs_resident_decodes(search->gpu), &search->least_birth);
     return slots != NIL;
 }
 

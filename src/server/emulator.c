@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 #include "engine/cells.h"
+#include "engine/codes/decode.h"
+#include "engine/image_match.h"
 #include "engine/panel_cpu.h"
 #include "engine/sets.h"
 #include "server/clock.h"
@@ -98,6 +100,54 @@ match(const GsProgram *program, const GsColumn *column, uint32_t *results, GsTur
     return true;
 }
 
+/* As on a card, a verifier gets decoded text, and so can stop between any two rows. */
+static const char *
+match_decoded(const GsProgram *program, const GsPlacedImage *placed, uint32_t *results,
+              GsTurn *turn, uint32_t part, uint32_t nparts)
+{
+    GsCodedColumn coded = gs_coded_column(&placed->image.coded, placed->block);
+    GsImage room = {.capacity = coded.header.text_size + gs_decoded_row_room(&coded.header)};
+    void *block = malloc(gs_image_size(&room));
+
+    if (!block)
+        return "out of memory";
+
+    GsColumn plain = gs_image_column(&room, block);
+
+    /* Damaged codes may give fewer rows. */
+    memset(results, 0, gs_results_size(program->row_bits, coded.header.rows));
+    gs_column_reset(&plain);
+    gs_decode_rows(&coded, &(GsRowCursor){0}, coded.header.rows, &plain, coded.header.text_size,
+                   NULL);
+
+    bool is_matched = match(program, &plain, results, turn, part, nparts);
+
+    free(block);
+    return is_matched ? NULL : GS_ABANDONED;
+}
+
+static const char *
+match_image(const GsProgram *program, const GsRequirement *requirement, const GsPlacedImage *placed,
+            uint32_t *results, GsTurn *turn, uint32_t part, uint32_t nparts)
+{
+    if (placed->image.kind != GS_IMAGE_CODES)
+    {
+        GsColumn column = gs_image_column(&placed->image, placed->block);
+
+        return match(program, &column, results, turn, part, nparts) ? NULL : GS_ABANDONED;
+    }
+    if (gs_program_verifier(program))
+        return match_decoded(program, placed, results, turn, part, nparts);
+
+    void *workspace = malloc(gs_image_match_workspace(&placed->image));
+
+    if (!workspace)
+        return "out of memory";
+    gs_image_match(program, requirement, placed, results, workspace, NULL);
+    free(workspace);
+    return NULL;
+}
+
 static const char *
 run(GsMirror *mirror, const GsJob *job, const GsProgram *program, GsTurn *turn)
 {
@@ -140,10 +190,17 @@ arena_size(void)
     return 0;
 }
 
+/* What a card would set aside. */
+static uint64_t
+decoding_room(const GsImage *image)
+{
+    return image->kind == GS_IMAGE_CODES ? gs_decoding_room(image->text_size) : 0;
+}
+
 static uint64_t
 workspace_for(const GsImage *image, uint32_t row_bits)
 {
-    return gs_results_size(row_bits, image->rows);
+    return gs_results_size(row_bits, image->rows) + decoding_room(image);
 }
 
 /* "scratch" has room for a hit for each entry. */
@@ -166,27 +223,29 @@ add_hits(char *buffer, const GsSearchJob *job, const GsTarget *target, const uin
 }
 
 static const char *
-search(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program, const GsTarget *targets,
-       uint32_t ntargets, GsTurn *turn, uint64_t *nhits)
+search(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program,
+       const GsRequirement *requirement, const GsTarget *targets, uint32_t ntargets, GsTurn *turn,
+       uint64_t *nhits)
 {
     *nhits = 0;
     for (uint32_t i = 0; i < ntargets; i++)
     {
         const GsTarget *target = &targets[i];
-        GsColumn column = gs_image_column(&target->image, target->block);
-        uint64_t results_size = workspace_for(&target->image, program->row_bits);
+        GsPlacedImage placed = {target->image, target->block};
+        uint64_t results_size = gs_results_size(program->row_bits, target->image.rows);
         uint32_t *results = malloc(results_size + target->entries * gs_hit_size(&job->filter));
 
         if (!results)
             return "out of memory";
 
-        bool is_matched = match(program, &column, results, turn, i, ntargets);
+        const char *problem =
+            match_image(program, requirement, &placed, results, turn, i, ntargets);
 
-        if (is_matched)
+        if (!problem)
             add_hits(mirror->buffer, job, target, results, (char *) results + results_size, nhits);
         free(results);
-        if (!is_matched)
-            return GS_ABANDONED;
+        if (problem)
+            return problem;
     }
     return NULL;
 }
@@ -194,7 +253,12 @@ search(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program, const
 static uint64_t
 panel_workspace_for(const GsPanel *panel, const GsPlacedImage *images)
 {
-    return gs_cpu_results_offset(panel, images, panel->ncolumns);
+    uint64_t room = 0;
+
+    for (uint32_t i = 0; i < panel->ncolumns; i++)
+        if (gs_panel_program(panel, i) && decoding_room(&images[i].image) > room)
+            room = decoding_room(&images[i].image);
+    return gs_cpu_results_offset(panel, images, panel->ncolumns) + room;
 }
 
 static const char *
@@ -203,24 +267,20 @@ run_target(GsCollector *collector, const GsPanelSlice *slice, uint32_t number, G
     const GsPanel *panel = collector->panel;
     const GsPlacedImage *images = slice->targets[number].images;
     char *workspace = malloc(gs_cpu_target_workspace(panel, images));
-    bool is_matched = true;
+    const char *problem = NULL;
 
     if (!workspace)
         return "out of memory";
-    for (uint32_t i = 0; i < panel->ncolumns && is_matched; i++)
+    for (uint32_t i = 0; i < panel->ncolumns && !problem; i++)
         if (gs_panel_program(panel, i))
-        {
-            GsColumn column = gs_image_column(&images[i].image, images[i].block);
-
-            is_matched =
-                match(gs_panel_program(panel, i), &column,
-                      (uint32_t *) (workspace + gs_cpu_results_offset(panel, images, i)), turn,
-                      number * panel->ncolumns + i, slice->ntargets * panel->ncolumns);
-        }
-    if (is_matched)
+            problem = match_image(
+                gs_panel_program(panel, i), slice->requirements ? &slice->requirements[i] : NULL,
+                &images[i], (uint32_t *) (workspace + gs_cpu_results_offset(panel, images, i)),
+                turn, number * panel->ncolumns + i, slice->ntargets * panel->ncolumns);
+    if (!problem)
         gs_cpu_run_target(collector, &slice->targets[number], workspace, NULL);
     free(workspace);
-    return is_matched ? NULL : GS_ABANDONED;
+    return problem;
 }
 
 static const char *

@@ -82,11 +82,12 @@ run(GsMirror *mirror, const GsJob *job, const GsProgram *program, GsTurn *turn)
 }
 
 static const char *
-search(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program, const GsTarget *targets,
-       uint32_t ntargets, GsTurn *turn, uint64_t *nhits)
+search(GsMirror *mirror, const GsSearchJob *job, const GsProgram *program,
+       const GsRequirement *requirement, const GsTarget *targets, uint32_t ntargets, GsTurn *turn,
+       uint64_t *nhits)
 {
     delay();
-    return sound->search(mirror, job, program, targets, ntargets, turn, nhits);
+    return sound->search(mirror, job, program, requirement, targets, ntargets, turn, nhits);
 }
 
 static const char *

@@ -10,6 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "server/requirements.h"
 #include "server/residents.h"
 
 #define INVALID "invalid request for a panel"
@@ -31,6 +32,7 @@ typedef struct Request
     uint32_t npaths;
     uint32_t nparts;
     uint32_t width; /* the images of a part */
+    uint64_t string_columns;
 
     char *paths;
     char *parts;
@@ -42,6 +44,7 @@ typedef struct Request
     uint32_t ntargets;
     uint64_t rows;           /* in all the targets */
     uint64_t most_workspace; /* that any of them needs */
+    uint64_t coded_columns;  /* those that are coded in any of them */
 } Request;
 
 typedef struct Area
@@ -149,10 +152,14 @@ read_parts(Request *request)
 }
 
 static bool
-suits_column(const GsPanel *panel, uint32_t column, const GsImage *image)
+suits_column(const Request *request, uint32_t column, const GsImage *image)
 {
+    const GsPanel *panel = request->panel;
+
     if (column == panel->ncolumns)
-        return image->kind == GS_IMAGE_NUMBERS || image->kind == GS_IMAGE_ENTRIES;
+        return image->kind == GS_IMAGE_NUMBERS || gs_image_has_tids(image);
+    if (image->kind == GS_IMAGE_CODES && (request->string_columns >> column & 1) != 0)
+        return false;
     return (image->kind != GS_IMAGE_NUMBERS) == (panel->columns[column].is_text != 0);
 }
 
@@ -190,7 +197,7 @@ aim(Request *request, uint32_t number, GsPanelPart *answer)
             images[i] = (GsPlacedImage){pinned[i]->image, pinned[i]->block};
         if (!images[i].block)
             missing |= 1ULL << i;
-        else if (!suits_column(request->panel, i, &images[i].image))
+        else if (!suits_column(request, i, &images[i].image))
             return false;
         span.end = gs_least(span.end, images[i].image.rows);
     }
@@ -205,6 +212,8 @@ aim(Request *request, uint32_t number, GsPanelPart *answer)
         return true;
     answer->end = span.end;
     request->targets[request->ntargets++] = (GsPanelTarget){images, span, number};
+    for (uint32_t i = 0; i < request->panel->ncolumns; i++)
+        request->coded_columns |= (uint64_t) (images[i].image.kind == GS_IMAGE_CODES) << i;
     request->rows += span.end - span.first;
     if (workspace > request->most_workspace)
         request->most_workspace = workspace;
@@ -255,15 +264,16 @@ target_size(const GsPanel *panel, const GsPanelTarget *target, GsWork work)
     for (uint32_t column = 0; column < panel->ncolumns; column++)
     {
         const GsImage *image = &target->images[column].image;
+        const GsProgram *program = gs_panel_program(panel, column);
 
-        if (gs_panel_program(panel, column))
-            size += image->text_size + gs_panel_results_size(panel, column, image);
+        if (program)
+            size += gs_bytes_to_match(program, image) + gs_panel_results_size(panel, column, image);
     }
     return size;
 }
 
 static const char *
-run_in_slices(Request *request, GsPanelTotals *totals)
+run_in_slices(Request *request, const GsRequirement *requirements, GsPanelTotals *totals)
 {
     GsSession *session = request->session;
     GsWork work = work_of_panel(request);
@@ -279,8 +289,12 @@ run_in_slices(Request *request, GsPanelTotals *totals)
 
     while (totals->overflows == 0 && gs_slice_begin(&slices))
     {
-        GsPanelSlice slice = {request->targets + slices.first, slices.count, slices.first == 0,
-                              slices.first + slices.count == request->ntargets, room};
+        GsPanelSlice slice = {request->targets + slices.first,
+                              slices.count,
+                              slices.first == 0,
+                              slices.first + slices.count == request->ntargets,
+                              room,
+                              requirements};
         const char *problem =
             session->device->run_panel(session->buffer->mirror, request->panel, &request->job,
                                        &slice, &slices.ticket.turn, totals);
@@ -312,7 +326,21 @@ run_pinned(Request *request, char *answers, GsPanelTotals *totals)
     if (request->ntargets == 0)
         return NULL;
     fit_tables(request);
-    return run_in_slices(request, totals);
+    if (request->coded_columns == 0)
+        return run_in_slices(request, NULL, totals);
+
+    GsRequirement *requirements = malloc(request->panel->ncolumns * sizeof(GsRequirement));
+
+    if (!requirements)
+        return "out of memory";
+    for (uint32_t i = 0; i < request->panel->ncolumns; i++)
+        if ((request->coded_columns >> i & 1) != 0 && gs_panel_program(request->panel, i))
+            gs_find_requirement(gs_panel_program(request->panel, i), &requirements[i]);
+
+    const char *problem = run_in_slices(request, requirements, totals);
+
+    free(requirements);
+    return problem;
 }
 
 static void *
@@ -362,7 +390,8 @@ gs_answer_panel(GsSession *session, const GsRequest *message, GsPanelTotals *tot
                        .input_end = message->panel.input_offset + message->panel.input_size,
                        .npaths = message->panel.npaths,
                        .nparts = message->panel.nparts,
-                       .width = panel->ncolumns + 1};
+                       .width = panel->ncolumns + 1,
+                       .string_columns = gs_panel_string_columns(panel)};
     void *arrays = allocate_arrays(&request);
     const char *problem = INVALID;
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "server/panel_request.h"
+#include "server/requirements.h"
 #include "server/residents.h"
 
 static const char *
@@ -127,6 +128,17 @@ keep(GsSession *session, const GsRequest *request, uint64_t limit, GsReply *repl
 }
 
 static bool
+sent_image_is_valid(const GsRequest *request)
+{
+    const GsSearchJob *job = &request->search.job;
+    uint64_t start = request->search.image_offset - job->input_offset;
+
+    return request->search.nqueries == 1 && request->search.image_offset % GS_IMAGE_ALIGN == 0 &&
+           start <= job->input_size &&
+           gs_image_is_valid(&request->search.image, job->input_size - start);
+}
+
+static bool
 search_is_valid(const GsSession *session, const GsRequest *request)
 {
     const GsSearchJob *job = &request->search.job;
@@ -134,7 +146,8 @@ search_is_valid(const GsSession *session, const GsRequest *request)
 
     if (!session->program || !gs_hit_filter_is_valid(&job->filter, session->program) ||
         request->search.nqueries == 0 || request->search.nqueries > GS_TARGETS_MAX ||
-        job->hits_max > size / gs_hit_size(&job->filter) || job->map_size > job->input_size)
+        job->hits_max > size / gs_hit_size(&job->filter) || job->map_size > job->input_size ||
+        (request->search.image_offset != 0 && !sent_image_is_valid(request)))
         return false;
 
     uint64_t used = session->program->size;
@@ -154,21 +167,31 @@ query_is_valid(const GsSegmentQuery *query, const GsSearchJob *job)
            (start <= job->input_size && gs_divide_up(query->entries, 8) <= job->input_size - start);
 }
 
+/* The block is NULL if the query has no image. */
+static GsPlacedImage
+image_to_search(const GsSession *session, const GsRequest *request, const GsResident *resident)
+{
+    if (request->search.image_offset != 0)
+        return (GsPlacedImage){request->search.image,
+                               (char *) session->buffer->memory + request->search.image_offset};
+    return resident ? (GsPlacedImage){resident->image, resident->block} : (GsPlacedImage){0};
+}
+
 /* Fills in the query, and the target if it can be searched. */
 static void
-aim(const GsSession *session, const GsResident *resident, GsSegmentQuery *query, GsTarget *target)
+aim(const GsSession *session, GsPlacedImage placed, GsSegmentQuery *query, GsTarget *target)
 {
-    const GsImage *image = resident ? &resident->image : NULL;
+    const GsImage *image = &placed.image;
 
     query->rows = query->pages = query->is_searched = 0;
-    if (!image || image->kind != GS_IMAGE_ENTRIES || query->entries == 0 ||
+    if (!placed.block || !gs_image_has_tids(image) || query->entries == 0 ||
         (image->rows < query->entries && image->pages < query->least_pages))
         return;
     query->rows = image->rows;
     query->pages = image->pages;
     query->is_searched = session->device->workspace_for(image, session->program->row_bits) <=
                          session->buffer->workspace;
-    *target = (GsTarget){resident->block, *image,
+    *target = (GsTarget){placed.block, *image,
                          image->rows < query->entries ? image->rows : query->entries,
                          query->tombstones_offset};
 }
@@ -183,16 +206,22 @@ search_in_slices(GsSession *session, const GsSearchJob *job, const GsTarget *tar
 {
     uint64_t sizes[GS_TARGETS_MAX];
     uint64_t longest_row = 0;
+    bool any_coded = false;
+    GsRequirement requirement;
 
     assert(ntargets <= GS_TARGETS_MAX);
     for (uint32_t i = 0; i < ntargets; i++)
     {
         const GsImage *image = &targets[i].image;
 
-        sizes[i] = image->text_size + gs_results_size(session->program->row_bits, image->rows);
+        any_coded |= image->kind == GS_IMAGE_CODES;
+        sizes[i] = gs_bytes_to_match(session->program, image) +
+                   gs_results_size(session->program->row_bits, image->rows);
         if (image->longest_row > longest_row)
             longest_row = image->longest_row;
     }
+    if (any_coded)
+        gs_find_requirement(session->program, &requirement);
 
     GsSlices slices = gs_slices_plan(session->device, &session->client,
                                      gs_work_of(session->program, longest_row), sizes, ntargets);
@@ -205,9 +234,9 @@ search_in_slices(GsSession *session, const GsSearchJob *job, const GsTarget *tar
         rest.hits_offset += *nhits * gs_hit_size(&job->filter);
         rest.hits_max -= *nhits;
 
-        const char *problem = session->device->search(session->buffer->mirror, &rest,
-                                                      session->program, targets + slices.first,
-                                                      slices.count, &slices.ticket.turn, &added);
+        const char *problem = session->device->search(
+            session->buffer->mirror, &rest, session->program, any_coded ? &requirement : NULL,
+            targets + slices.first, slices.count, &slices.ticket.turn, &added);
 
         gs_slice_end(&slices);
         if (problem)
@@ -247,7 +276,7 @@ search(GsSession *session, const GsRequest *request, GsReply *reply)
     gs_residents_pin(names, count, pinned);
     for (uint32_t i = 0; i < count; i++)
     {
-        aim(session, pinned[i], &queries[i], &targets[ntargets]);
+        aim(session, image_to_search(session, request, pinned[i]), &queries[i], &targets[ntargets]);
         ntargets += queries[i].is_searched;
     }
     memcpy(answers, queries, count * sizeof(GsSegmentQuery));

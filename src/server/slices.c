@@ -7,6 +7,7 @@
 #include <math.h>
 #include <poll.h>
 
+#include "engine/image_match.h"
 #include "engine/sets.h"
 
 /* What a slice should take.  Once one has been timed, the next is sized by it. */
@@ -66,6 +67,14 @@ gs_work_of(const GsProgram *program, uint64_t longest_row)
     for (uint32_t i = 0; i < program->npasses; i++, pass = gs_next_pass(pass))
         weight += pass_weight(pass, longest_row);
     return (GsWork){fmax(weight, 1), gs_program_verifier(program) != NULL};
+}
+
+uint64_t
+gs_bytes_to_match(const GsProgram *program, const GsImage *image)
+{
+    if (image->kind != GS_IMAGE_CODES)
+        return image->text_size;
+    return gs_program_suits_codes(program) ? image->text_size / 2 : image->text_size * 2;
 }
 
 /* A backend closes its socket when its query is cancelled, as well as when it ends. */

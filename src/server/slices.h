@@ -56,6 +56,9 @@ typedef struct GsWork
 /* "program" is NULL for work that has none. */
 extern GsWork gs_work_of(const GsProgram *program, uint64_t longest_row);
 
+/* The plain text over which the program would take as long as it does over this image. */
+extern uint64_t gs_bytes_to_match(const GsProgram *program, const GsImage *image);
+
 /* "sizes" are in bytes, and must outlast the slices. */
 extern GsSlices gs_slices_plan(const GsDevice *device, GsClient *client, GsWork work,
                                const uint64_t *sizes, uint32_t nparts);

@@ -81,7 +81,8 @@ prewarm(Relation relation)
     for (uint32 slot = 0; slot < index.meta.nslots; slot++)
         slots = lappend_int(slots, (int) slot);
 
-    GsOutcome outcome = gs_load_images(relation, slots, gs_all_images(&index), true, &least_birth);
+    GsOutcome outcome =
+        gs_load_images(relation, slots, (GsWanted){gs_all_images(&index)}, true, &least_birth);
 
     if (outcome == GS_FAILED)
         ereport(NOTICE,

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "coded_images.h"
 #include "engine/panel_cpu.h"
 #include "reference.h"
 #include "rig.h"
@@ -161,7 +162,28 @@ check_missing(Trial *trial)
     return passed;
 }
 
-/* The second run reuses the patterns' results. */
+/* A step that would read the strings of a coded image makes the request invalid. */
+static bool
+check_coded_strings(Trial *trial)
+{
+    GsPanel *panel = (GsPanel *) trial->buffer;
+    GsStep *steps = (GsStep *) (trial->buffer + panel->steps_offset);
+
+    for (GsStep *step = steps; step < steps + panel->nsteps; step++)
+        if (step->kind == GS_STEP_BITS &&
+            trial->scenario.parts[0].images[step->column].image.kind == GS_IMAGE_CODES)
+        {
+            step->kind = GS_STEP_STRING_HEAD;
+
+            const char *problem = ask(trial->session, trial->request, &(GsReply){.problem = ""});
+
+            step->kind = GS_STEP_BITS;
+            return problem && strcmp(problem, "invalid request for a panel") == 0;
+        }
+    return true;
+}
+
+/* The second run reuses the patterns' results.  This engine can read the strings of codes too. */
 static bool
 check_cpu(Trial *trial)
 {
@@ -169,15 +191,30 @@ check_cpu(Trial *trial)
     const GsPanelJob *job = &trial->request.panel.job;
     const Part *part = &scenario->parts[0];
     Answer expected = reference_answer(scenario, job, 0, 1);
-    uint64_t size = gs_cpu_panel_workspace(scenario->panel, job, part->images);
+    GsPlacedImage images[IMAGES];
+
+    for (Column column = 0; column < IMAGES; column++)
+        images[column] =
+            part->images[column].image.kind == GS_IMAGE_ENTRIES && scenario->seed % 2 == 0
+                ? encode_image(&part->images[column], scenario->seed % 8 > 0)
+                : part->images[column];
+
+    uint64_t size = gs_cpu_panel_workspace(scenario->panel, job, images);
     void *workspace = memset(allocate(size), 0x55, size);
+    GsRequirement requirements[IMAGES];
     bool passed = true;
 
+    for (Column column = MESSAGE; column <= HOST; column++)
+        requirements[column] = requirement_of(gs_panel_program(scenario->panel, column));
     for (int has_matched = 0; has_matched <= 1; has_matched++)
-        passed &= output_is(&expected, scenario, job,
-                            gs_cpu_run_panel(scenario->panel, job, part->images, &part->span,
-                                             trial->buffer, workspace, has_matched, NULL),
-                            trial->buffer);
+        passed &=
+            output_is(&expected, scenario, job,
+                      gs_cpu_run_panel(scenario->panel, requirements, job, images, &part->span,
+                                       trial->buffer, workspace, has_matched, NULL),
+                      trial->buffer);
+    for (Column column = 0; column < IMAGES; column++)
+        if (images[column].block != part->images[column].block)
+            free(images[column].block);
     free(workspace);
     answer_destroy(&expected);
     return passed;
@@ -224,7 +261,7 @@ check_small_workspace(Trial *trial)
     uint64_t granted = *workspace;
     Scenario run = *scenario;
 
-    *workspace = draw(scenario, 256 << draw(scenario, 13));
+    *workspace = draw(scenario, 256 << draw(scenario, 15));
 
     GsPanelTotals totals = must(trial->session, trial->request).totals;
 
@@ -250,9 +287,20 @@ static const struct
               {"a part at a time", check_slices},
               {"with just enough room, and with less", check_overflows},
               {"with images that are short, absent or of the wrong kind", check_missing},
+              {"with a step that reads coded strings", check_coded_strings},
               {"in a small workspace", check_small_workspace}};
 
 #define CHECKS (sizeof(checks) / sizeof(*checks))
+
+static bool
+has_mixed_column(const Scenario *scenario)
+{
+    uint32_t coded = 0;
+
+    for (uint32_t i = 0; i < scenario->nparts; i++)
+        coded += scenario->parts[i].images[MESSAGE].image.kind == GS_IMAGE_CODES;
+    return coded > 0 && coded < scenario->nparts;
+}
 
 /* The most in a part.  It takes over half a million for a GPU's threads to run several each. */
 static uint32_t
@@ -269,6 +317,7 @@ test_panels(const GsDevice *given, const GsInventory *inventory, const Case *cas
     static GsDevice device;
     bool has_failed[CHECKS] = {false};
     bool are_kept = true;
+    uint32_t mixed = 0;
 
     device = *given;
     gs_turns_init(&device, &inventory->cards[0]);
@@ -286,6 +335,7 @@ test_panels(const GsDevice *given, const GsInventory *inventory, const Case *cas
         Trial trial = {&session, &device, session.buffer->memory,
                        scenario_create(texts, seed, rows_for(seed, may_be_large))};
 
+        mixed += has_mixed_column(&trial.scenario);
         are_kept &= keeps_segments(&trial);
         trial.request = panel_request(&trial.scenario, trial.buffer, session.buffer->size);
         trial.expected =
@@ -300,6 +350,8 @@ test_panels(const GsDevice *given, const GsInventory *inventory, const Case *cas
         scenario_destroy(&trial.scenario);
     }
     gs_end_session(&session, true);
+
+    report(mixed > 0, "random panels", "some have both coded and plain images of a column");
     report(are_kept, "random panels", "a slot counts once, and a new segment replaces its images");
     for (size_t i = 0; i < CHECKS; i++)
         report(!has_failed[i], "random panels", checks[i].name);

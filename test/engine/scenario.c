@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "coded_images.h"
+
 #define LONG_WORD_BYTES 20000
 #define ROWS_PER_BLOCK 7
 #define ELEMENTS(array) (sizeof(array) / sizeof(*(array)))
@@ -214,6 +216,20 @@ image_of_text(Scenario *scenario, const Part *part, Column column)
     return placed;
 }
 
+/* Codes the text of most images that may be.  The encoder is slow, so it is seldom used. */
+static GsPlacedImage
+maybe_coded(Scenario *scenario, Column column, GsPlacedImage plain)
+{
+    if (plain.image.kind != GS_IMAGE_ENTRIES ||
+        (gs_panel_string_columns(scenario->panel) >> column & 1) || draw(scenario, 4) == 0)
+        return plain;
+
+    GsPlacedImage coded = encode_image(&plain, draw(scenario, 8) > 0);
+
+    free(plain.block);
+    return coded;
+}
+
 static GsPlacedImage
 copy_of(GsPlacedImage placed)
 {
@@ -235,8 +251,9 @@ draw_part(Scenario *scenario, Part *part, uint32_t rows_max)
     for (Column column = 0; column < IMAGES; column++)
     {
         if (column <= HOST)
-            part->images[column] = image_of_text(scenario, part, column);
-        else if (column == TIDS && part->images[MESSAGE].image.kind == GS_IMAGE_ENTRIES)
+            part->images[column] =
+                maybe_coded(scenario, column, image_of_text(scenario, part, column));
+        else if (column == TIDS && gs_image_has_tids(&part->images[MESSAGE].image))
             part->images[column] = copy_of(part->images[MESSAGE]);
         else
             part->images[column] = image_of_numbers(part, column);

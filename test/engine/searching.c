@@ -1,13 +1,17 @@
 /*
  * Searches several resident segments at once, and accounts for each of their entries.  Each search
- * runs on all the kinds of turn, which must make no difference to the hits.
+ * runs on all the kinds of turn, which must make no difference to the hits.  Nor must it
+ * matter which segments are coded.
  */
+#include <stdio.h>
 #include <stdlib.h>
 
+#include "coded_images.h"
 #include "engine/sets.h"
 #include "rig.h"
 
 #define SEGMENTS 7
+#define SOME_SEGMENTS 0x5B
 #define ROWS_MAX 20000
 #define TEXT_BYTES (1 << 20)
 #define MAP_BYTES 4096
@@ -66,9 +70,22 @@ add_row(GsColumn *column, const Case *test, uint64_t *random)
     gs_column_append(column, row, next_random(random) % 2 == 0 ? length : 0);
 }
 
+/* Replaces the image at the start of the buffer with a coded one. */
+static GsImage
+encode_in_place(Rig *rig, GsImage image, bool is_spelled)
+{
+    GsPlacedImage coded = encode_image(&(GsPlacedImage){image, rig->buffer}, is_spelled);
+
+    require_success(gs_image_size(&coded.image) <= rig->size ? NULL : "an image does not fit");
+    memcpy(rig->buffer, coded.block, gs_image_size(&coded.image));
+    free(coded.block);
+    return coded.image;
+}
+
 /* "input" is the visibility map and then the tombstones. */
 static GsTarget
-keep_segment(Rig *rig, const Case *test, uint32_t number, const uint8_t *input, Account *account)
+keep_segment(Rig *rig, const Case *test, uint32_t number, bool is_coded, const uint8_t *input,
+             Account *account)
 {
     GsTarget target = {.image = {.capacity = TEXT_BYTES}};
     GsColumn column = gs_image_column(&target.image, rig->buffer);
@@ -101,6 +118,8 @@ keep_segment(Rig *rig, const Case *test, uint32_t number, const uint8_t *input, 
     }
     gs_column_survey(&column);
     target.image = (GsImage){TEXT_BYTES, column.size, column.longest_row, column.rows};
+    if (is_coded)
+        target.image = encode_in_place(rig, target.image, number % 3 == 0);
     require_success(rig->device->keep(rig->mirror, gs_image_size(&target.image), &target.block));
     return target;
 }
@@ -127,9 +146,25 @@ settles(const Account *expected, char *hits, uint64_t nhits, const GsHitFilter *
     return memcmp(&account, &nothing_left, sizeof(Account)) == 0;
 }
 
-void
-test_searching(const GsDevice *device, const Case *test)
+/* Gives the rig so many times the least workspace that will do. */
+static void
+fit_workspace(Rig *rig, const GsTarget *targets, uint32_t row_bits, uint32_t roominess)
 {
+    uint64_t least = 0;
+
+    for (uint32_t i = 0; i < SEGMENTS; i++)
+        if (rig->device->workspace_for(&targets[i].image, row_bits) > least)
+            least = rig->device->workspace_for(&targets[i].image, row_bits);
+    rig->device->detach(rig->mirror);
+    require_success(rig->device->attach(rig->buffer, rig->size, least * roominess, &rig->mirror));
+}
+
+/* "coded" has a bit for each segment. */
+static void
+search_segments(const GsDevice *device, const Case *test, uint32_t coded, uint32_t roominess,
+                const char *name)
+{
+    GsRequirement requirement = requirement_of(test->program);
     Rig rig = rig_create(device, 4 << 20, 0);
     GsSearchJob job = {.filter = {test->program->row_bits, 1, .drops = {1U << DROPPED_RESULT}},
                        .input_offset = rig.job.data_offset,
@@ -153,19 +188,22 @@ test_searching(const GsDevice *device, const Case *test)
         input[i] = next_random(&random) >> 32;
     for (uint32_t i = 0; i < SEGMENTS; i++)
     {
-        targets[i] = keep_segment(&rig, test, i, input, account);
+        targets[i] = keep_segment(&rig, test, i, coded >> i & 1, input, account);
         targets[i].tombstones_offset = i % 2 == 1 ? job.input_offset + MAP_BYTES : 0;
     }
+    if (coded != 0)
+        fit_workspace(&rig, targets, test->program->row_bits, roominess);
     memcpy(rig.buffer + job.input_offset, input, sizeof(input));
     for (size_t i = 0; i < sizeof(turns) / sizeof(turns[0]); i++)
     {
         Hurried *hurried = &turns[i];
         bool is_hurried = has_verifier && hurried->turn.milliseconds == 0;
-        const char *problem = device->search(rig.mirror, &job, test->program, targets, SEGMENTS,
-                                             &hurried->turn, &nhits);
+        const char *problem =
+            device->search(rig.mirror, &job, test->program, coded != 0 ? &requirement : NULL,
+                           targets, SEGMENTS, &hurried->turn, &nhits);
 
         if (is_hurried && hurried->renewals_allowed == 0)
-            report(problem && strcmp(problem, GS_ABANDONED) == 0 && !device->failure(), test->name,
+            report(problem && strcmp(problem, GS_ABANDONED) == 0 && !device->failure(), name,
                    hurried->name);
         else
             report(
@@ -173,11 +211,23 @@ test_searching(const GsDevice *device, const Case *test)
                     settles(account, rig.buffer + HITS_OFFSET, nhits, &job.filter) &&
                     !hurried->went_back &&
                     (is_hurried ? hurried->renewals > 0 : has_verifier || hurried->renewals == 0),
-                test->name, hurried->name);
+                name, hurried->name);
         memset(rig.buffer + HITS_OFFSET, 0x55, job.hits_max * gs_hit_size(&job.filter));
     }
     for (uint32_t i = 0; i < SEGMENTS; i++)
         device->discard(targets[i].block);
     free_pages(account, sizeof(Account));
     rig_destroy(&rig);
+}
+
+void
+test_searching(const GsDevice *device, const Case *test)
+{
+    char name[100];
+
+    search_segments(device, test, 0, 0, test->name);
+    (void) snprintf(name, sizeof(name), "%s, with some segments coded", test->name);
+    search_segments(device, test, SOME_SEGMENTS, 1, name);
+    (void) snprintf(name, sizeof(name), "%s, with all but one coded", test->name);
+    search_segments(device, test, (1 << SEGMENTS) - 2, SEGMENTS, name);
 }

@@ -11,13 +11,15 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "engine/coded_images.h"
 #include "engine/scenario.h"
 #include "server/emulator.h"
 #include "server/request.h"
 #include "server/residents.h"
 
-#define BUFFER_SIZE (1 << 20)
+#define BUFFER_SIZE (2 << 20)
 #define TEXT_OFFSET (768 << 10)
+#define IMAGE_OFFSET (1 << 20)
 #define TEXT_BYTES 8192
 #define PART_BYTES (32 << 10)
 
@@ -83,18 +85,57 @@ fill_column(GsColumn *column, const Case *test)
 
         gs_column_append(column, row, strlen(row));
     }
+}
+
+static void
+spoil_column(GsColumn *column)
+{
     spoil(column->text, column->size);
     spoil(column->marks, gs_mark_count(column->size) * sizeof(uint32_t));
+}
+
+/* Each part by itself, since the summaries are most of a small block. */
+static void
+spoil_codes(const GsPlacedImage *placed)
+{
+    const GsCodedHeader *header = &placed->image.coded;
+    const uint64_t starts[] = {GS_SYMBOLS_OFFSET, gs_coded_codes_offset(header),
+                               gs_coded_marks_offset(header), gs_coded_summaries_offset(header),
+                               gs_image_size(&placed->image)};
+
+    for (size_t i = 0; i + 1 < sizeof(starts) / sizeof(*starts); i++)
+        spoil((char *) placed->block + starts[i], starts[i + 1] - starts[i]);
+}
+
+/* Plain or coded. */
+static GsImage
+write_image(void *block, const Case *test)
+{
+    GsPlacedImage plain = {{.capacity = TEXT_BYTES}, block};
+    GsColumn column = gs_image_column(&plain.image, block);
+
+    fill_column(&column, test);
+    plain.image = (GsImage){TEXT_BYTES, column.size, column.longest_row, column.rows};
+    if (next_random(&seed) % 2 == 0)
+    {
+        spoil_column(&column);
+        return plain.image;
+    }
+
+    GsPlacedImage coded = encode_image(&plain, next_random(&seed) % 16 > 0);
+
+    spoil_codes(&coded);
+    memcpy(block, coded.block, gs_image_size(&coded.image));
+    free(coded.block);
+    return coded.image;
 }
 
 static bool
 send_image(GsSession *session, const Case *test)
 {
-    GsRequest request = {.kind = GS_REQUEST_KEEP, .keep.image.capacity = TEXT_BYTES};
-    GsColumn column = gs_image_column(&request.keep.image, session->buffer->memory);
+    GsRequest request = {.kind = GS_REQUEST_KEEP,
+                         .keep.image = write_image(session->buffer->memory, test)};
 
-    fill_column(&column, test);
-    request.keep.image = (GsImage){TEXT_BYTES, column.size, column.longest_row, column.rows};
     return ask(session, (GsRequest){.kind = GS_REQUEST_OFFER, .keep.offered_size = TEXT_BYTES}) &&
            ask(session, request);
 }
@@ -115,6 +156,7 @@ send_job(GsSession *session, const Case *test)
     GsColumn column = gs_job_column(job, session->buffer->memory);
 
     fill_column(&column, test);
+    spoil_column(&column);
     job->rows = column.rows;
     job->data_size =
         job->kind == GS_JOB_ROUND ? job->rows * gs_number_width(job->rounding.type) : column.size;
@@ -136,7 +178,19 @@ send_search(GsSession *session, const Case *test)
 
     *query = (GsSegmentQuery){.entries = 100, .tombstones_offset = job.input_offset + job.map_size};
     spoil(query, sizeof(*query));
-    return ask(session, (GsRequest){.kind = GS_REQUEST_SEARCH, .search = {job, TEXT_OFFSET, 1}});
+
+    GsRequest request = {.kind = GS_REQUEST_SEARCH, .search = {job, TEXT_OFFSET, 1}};
+
+    /* The image is the resident one, or else is sent at the end of the input. */
+    if (next_random(&seed) % 2 == 0)
+    {
+        request.search.image_offset = IMAGE_OFFSET;
+        request.search.image = write_image((char *) session->buffer->memory + IMAGE_OFFSET, test);
+        request.search.job.input_size =
+            IMAGE_OFFSET + gs_image_size(&request.search.image) - job.input_offset;
+        request.search.job.hits_offset = BUFFER_SIZE - PART_BYTES;
+    }
+    return ask(session, request);
 }
 
 /* Its last bytes are the ones that say where to read: starts, codes and flags. */
@@ -146,6 +200,11 @@ spoil_image(const GsPlacedImage *placed)
     const GsImage *image = &placed->image;
     uint64_t marks = image->kind == GS_IMAGE_NUMBERS ? 0 : gs_image_marks_offset(image);
 
+    if (image->kind == GS_IMAGE_CODES)
+    {
+        spoil_codes(placed);
+        return;
+    }
     if (image->text_size >= sizeof(uint32_t))
         spoil(placed->block, image->text_size);
     if (gs_image_size(image) - marks >= sizeof(uint32_t))

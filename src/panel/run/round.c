@@ -9,6 +9,7 @@
 
 #include "panel/run/round.h"
 #include "search/resident.h"
+#include "search/decoding.h"
 #include "search/visibility.h"
 #include "settings.h"
 
@@ -73,6 +74,26 @@ gs_changed_pages(const GsRoundSegment *segment)
            table->changed_before[first / STRETCH_BYTES] + (last >= table->map.size);
 }
 
+/* "numbers" has the index's image for each of the panel's columns, and for the TIDs. */
+static void
+choose_images(GsRoundTable *table, const GsPanel *panel, const uint8 *numbers)
+{
+    uint64 string_columns = gs_panel_string_columns(panel);
+
+    for (uint32 column = 0; column <= panel->ncolumns; column++)
+    {
+        const GsProgram *program = gs_panel_program(panel, column);
+
+        table->wanted.images |= GS_WANT(numbers[column]);
+        if (string_columns >> column & 1)
+            table->wanted.decoded |= 1U << numbers[column];
+        else if (program &&
+                 gs_prefers_decoded(&table->index, &table->listing, numbers[column], program))
+            table->decoded_on_gpu |= 1U << numbers[column];
+    }
+    table->decoded_on_gpu |= table->wanted.decoded;
+}
+
 static void
 add_table(GsPanelScan *scan, GsRound *round, int number)
 {
@@ -89,8 +110,6 @@ add_table(GsPanelScan *scan, GsRound *round, int number)
     table->number = number;
     table->index = gs_index_open(relation, NULL);
     table->listing = gs_list_segments(&table->index);
-    for (int column = 0; column <= list_length(scan->shape->columns); column++)
-        table->wanted |= UINT64CONST(1) << planned->image_numbers[column];
     round->tables = lappend(round->tables, table);
 
     /* No request will name an empty slot, so the server is told of those once in an edition. */
@@ -117,10 +136,13 @@ add_table(GsPanelScan *scan, GsRound *round, int number)
         }
         *kept = (GsRoundSegment){table, segment, gs_top_best_case(scan, number, segment)};
         round->segments = lappend(round->segments, kept++);
-        round->pages += segment->header.pages;
+        round->pages += gs_plain_pages(segment);
         round->most_entries = Max(round->most_entries, segment->header.entries);
     }
-    if (scan->shape->mode != GS_PANEL_ROWS && list_length(round->segments) > segments_before)
+    if (list_length(round->segments) == segments_before)
+        return;
+    choose_images(table, scan->compiled->panel, planned->image_numbers);
+    if (scan->shape->mode != GS_PANEL_ROWS)
         copy_map(table, heap);
 }
 

@@ -8,6 +8,7 @@
 #ifndef GS_PANEL_ROUND_H
 #define GS_PANEL_ROUND_H
 
+#include "index/images.h"
 #include "index/listing.h"
 #include "panel/run/top.h"
 
@@ -16,8 +17,9 @@ typedef struct GsRoundTable
     int number; /* among the scan's */
     GsIndex index;
     GsListing listing;
-    uint64 wanted;      /* the images that the panel needs, as for gs_read_images */
-    uint64 least_birth; /* older segments are not worth trying to load */
+    GsWanted wanted;       /* "decoded" has the columns whose strings it reads */
+    uint32 decoded_on_gpu; /* those, and any that are quicker to search so */
+    uint64 least_birth;    /* older segments are not worth trying to load */
     GsVisibility map;
     uint32 *changed_before; /* how many pages are not all-visible before each stretch of the map */
 } GsRoundTable;
@@ -37,7 +39,7 @@ typedef struct GsRound
     MemoryContext context;
     List *tables;
     List *segments; /* leaving out those that the panel's ranges rule out */
-    uint64 pages;
+    uint64 pages;   /* see gs_plain_pages */
     uint32 most_entries;
 } GsRound;
 

@@ -12,6 +12,7 @@
 #include "utils/timestamp.h"
 
 #include "engine/panel_cpu.h"
+#include "index/images.h"
 #include "interrupts.h"
 #include "panel/run/runner.h"
 #include "search/resident.h"
@@ -52,9 +53,11 @@ struct GsPanelRunner
     List *outgrown; /* connections whose buffers may still hold the images of the job in hand */
     TimestampTz next_attempt;
     uint64 workspace;
+    uint64 decoding_workspace;
     uint64 room_size; /* at the start of the input */
     bool has_sent_panel;
 
+    GsRequirement *requirements; /* NULL until they are needed */
     OwnMemory own_room;
     OwnMemory own_buffer;
     OwnMemory own_workspace;
@@ -74,6 +77,33 @@ gs_panel_runner_create(const GsPanel *panel, bool is_for_batches)
     *runner = (GsPanelRunner){CurrentMemoryContext, panel, is_for_batches, .growth = 1,
                               .connection = gs_connection_create()};
     return runner;
+}
+
+const GsRequirement *
+gs_panel_runner_requirements(GsPanelRunner *runner)
+{
+    const GsPanel *panel = runner->panel;
+
+    if (runner->requirements)
+        return runner->requirements;
+
+    GsRequirement *requirements =
+        MemoryContextAllocZero(runner->context, sizeof(GsRequirement) * panel->ncolumns);
+    void *workspace = palloc(gs_derivation_size());
+
+    for (uint32 column = 0; column < panel->ncolumns; column++)
+        if (gs_panel_program(panel, column))
+            gs_derive_requirement(gs_panel_program(panel, column), &requirements[column], workspace,
+                                  gs_check_interrupts);
+    pfree(workspace);
+    runner->requirements = requirements;
+    return requirements;
+}
+
+void
+gs_panel_runner_expect_codes(GsPanelRunner *runner, uint64 workspace)
+{
+    runner->decoding_workspace = Max(runner->decoding_workspace, workspace);
 }
 
 /* Aligned as a job's areas are.  Its contents are lost if it has to grow. */
@@ -181,8 +211,14 @@ want_workspace(GsPanelRunner *runner, uint32 npieces, uint32 rows)
 
     for (uint32 column = 0; column < runner->panel->ncolumns; column++)
         each += gs_panel_results_size(runner->panel, column, &image);
-    runner->workspace =
-        Max(runner->workspace, npieces * each + Min(npieces * SCRATCH_PER_PIECE, SCRATCH_MAX));
+
+    uint64 results = npieces * each;
+    uint64 scratch = Min(npieces * SCRATCH_PER_PIECE, SCRATCH_MAX);
+
+    /* A device gives the results of coded images only half its workspace. */
+    if (runner->decoding_workspace > 0)
+        scratch = Max(Max(scratch, results), runner->decoding_workspace);
+    runner->workspace = Max(runner->workspace, results + scratch);
 }
 
 static void
@@ -286,7 +322,8 @@ static GsImageSource
 add_image(const GsPanelRunner *runner, Input *input, const GsPiece *piece, uint32 column)
 {
     if (!piece->images)
-        return (GsImageSource){.number = piece->image_numbers[column]};
+        return (GsImageSource){.number =
+                                   gs_image_name(piece->image_numbers[column], piece->expanded)};
 
     const GsPlacedImage *placed = &piece->images[column];
     uintptr_t offset = (uintptr_t) placed->block - (uintptr_t) runner->connection->buffer;
@@ -403,6 +440,15 @@ output_in(const GsPanelRunner *runner, char *buffer, GsPanelTotals totals)
                            buffer + job->strings_offset, buffer + job->list_offset, runner->engine};
 }
 
+static const GsRequirement *
+requirements_for(GsPanelRunner *runner, const GsPiece *piece)
+{
+    for (uint32 column = 0; column < runner->panel->ncolumns; column++)
+        if (piece->images[column].image.kind == GS_IMAGE_CODES)
+            return gs_panel_runner_requirements(runner);
+    return NULL;
+}
+
 static GsPanelOutput
 run_on_cpu(GsPanelRunner *runner)
 {
@@ -413,9 +459,9 @@ run_on_cpu(GsPanelRunner *runner)
     GsRowSpan span = add_span(&input, piece, piece + 1, &(GsRowSpan){0});
     uint64 needed = gs_cpu_panel_workspace(runner->panel, job, piece->images);
     bool has_matched = runner->matched == piece->images && needed <= runner->own_workspace.size;
-    GsPanelTotals totals = gs_cpu_run_panel(runner->panel, job, piece->images, &span, input.buffer,
-                                            own_memory(runner, &runner->own_workspace, needed),
-                                            has_matched, gs_check_interrupts);
+    GsPanelTotals totals = gs_cpu_run_panel(
+        runner->panel, requirements_for(runner, piece), job, piece->images, &span, input.buffer,
+        own_memory(runner, &runner->own_workspace, needed), has_matched, gs_check_interrupts);
 
     runner->engine = GS_CPU;
     runner->matched = piece->images;

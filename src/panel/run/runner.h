@@ -25,6 +25,7 @@ typedef struct GsPiece
     Relation index;
     GsSegmentName name;
     const uint8 *image_numbers;
+    uint32 expanded;   /* see gs_image_name */
     uint32 least_rows; /* see GsPanelPart */
 
     const uint8 *skips; /* may be NULL; see GsRowSpan */
@@ -55,6 +56,12 @@ typedef struct GsPanelRunner GsPanelRunner;
 
 /* It lives in the current memory context, and closes its connection when that goes. */
 extern GsPanelRunner *gs_panel_runner_create(const GsPanel *panel, bool is_for_batches);
+
+/* One for each of the panel's columns.  No summary meets that of a column without a program. */
+extern const GsRequirement *gs_panel_runner_requirements(GsPanelRunner *runner);
+
+/* Makes later connections ask for this much room for coded images; see gs_decoding_workspace. */
+extern void gs_panel_runner_expect_codes(GsPanelRunner *runner, uint64 workspace);
 
 /*
  * Whether the GPU can be had, for jobs of up to so many resident pieces and rows in each.  Here and

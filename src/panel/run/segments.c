@@ -13,6 +13,7 @@
 #include "index/images.h"
 #include "panel/run/round.h"
 #include "search/cost.h"
+#include "search/decoding.h"
 #include "search/load.h"
 #include "settings.h"
 
@@ -94,10 +95,11 @@ make_piece(const GsPanelScan *scan, GsRoundSegment *claimed, bool is_current)
 
     return (GsPiece){.table = table->number,
                      .end = entries,
-                     .bytes = (uint64) segment->header.pages * BLCKSZ,
+                     .bytes = (uint64) gs_plain_pages(segment) * BLCKSZ,
                      .index = table->index.relation,
                      .name = gs_segment_name(segment),
                      .image_numbers = scan->tables[table->number].image_numbers,
+                     .expanded = segment->coded & table->decoded_on_gpu,
                      .least_rows = entries - Min(entries, unloaded),
                      .skips = tombstones,
                      .is_all_visible = gs_changed_pages(claimed) == 0,
@@ -106,15 +108,57 @@ make_piece(const GsPanelScan *scan, GsRoundSegment *claimed, bool is_current)
                      .last_block = segment->last_block};
 }
 
-/* Reads the piece's entries from "first" on into "memory".  False if the segment was replaced. */
+/* Sending a segment to the GPU takes longer than running it here, so it has to be asked for. */
+static GsEngine
+local_engine(void)
+{
+    return gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU;
+}
+
+/* The CPU engine decodes just the strings that it needs. */
+static GsWanted
+wanted_locally(const GsRoundTable *table)
+{
+    return (GsWanted){table->wanted.images, local_engine() == GS_GPU ? table->wanted.decoded : 0};
+}
+
+/*
+ * By the index's columns.  One whose strings are needed, or that serves two of the panel's columns,
+ * gets none, and so is read whole.
+ */
+static void
+list_requirements(const GsPanelScan *scan, const GsRoundTable *table, const GsRequirement **list)
+{
+    const GsRequirement *requirements = gs_panel_runner_requirements(scan->segments->runner);
+    uint64 whole = table->wanted.decoded;
+
+    for (uint32 column = 0; column < scan->compiled->panel->ncolumns; column++)
+    {
+        uint32 number = scan->tables[table->number].image_numbers[column];
+
+        list[number] = whole & GS_WANT(number) ? NULL : &requirements[column];
+        whole |= GS_WANT(number);
+    }
+}
+
+/*
+ * Reads the piece's entries from "first" on into "memory".  For the CPU, leaves out the codes that
+ * it will skip.  False if the segment was replaced.
+ */
 static bool
 read_piece(const GsPanelScan *scan, GsRoundSegment *claimed, const GsPiece *piece, uint32 first,
            char *memory, LocalPiece *local)
 {
     GsPlacedImage images[GS_TIDS_IMAGE + 1];
+    const GsRequirement *requirements[GS_COLUMNS_MAX];
+    GsWanted wanted = wanted_locally(claimed->table);
 
-    if (!gs_read_images(&claimed->table->index, claimed->segment, claimed->table->wanted, first,
-                        memory, images))
+    if (local_engine() == GS_CPU && (claimed->segment->coded & wanted.images) != 0)
+    {
+        list_requirements(scan, claimed->table, requirements);
+        wanted.requirements = requirements;
+    }
+    if (!gs_read_images(&claimed->table->index, claimed->segment, wanted, first, memory, images))
     {
         take_replacement(claimed);
         return false;
@@ -131,15 +175,8 @@ read_piece(const GsPanelScan *scan, GsRoundSegment *claimed, const GsPiece *piec
 static uint64
 size_from(const GsRoundSegment *claimed, uint32 first)
 {
-    return gs_images_size_max(&claimed->table->index, claimed->segment, claimed->table->wanted,
-                              first);
-}
-
-/* Sending a segment to the GPU takes longer than running it here, so it has to be asked for. */
-static GsEngine
-local_engine(void)
-{
-    return gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU;
+    return gs_images_size_max(&claimed->table->index, claimed->segment,
+                              wanted_locally(claimed->table), first);
 }
 
 static void
@@ -242,8 +279,9 @@ load_missing(GsPanelScan *scan, List *segments, const GsPiece *pieces)
         }
         if (slots && (i + 1 == list_length(segments) || pieces[i + 1].table != pieces[i].table))
         {
-            state->may_load = gs_load_images(pieces[i].index, slots, wanted, false,
-                                             &table->least_birth) != GS_FAILED;
+            state->may_load =
+                gs_load_images(pieces[i].index, slots, (GsWanted){wanted, table->decoded_on_gpu},
+                               false, &table->least_birth) != GS_FAILED;
             slots = NIL;
             wanted = 0;
         }
@@ -380,6 +418,25 @@ claim_segments(GsPanelScan *scan)
     }
 }
 
+/* A column that is resident as a decoded copy is still sent as codes, but one segment at a time. */
+static void
+expect_codes(const GsPanelScan *scan, const GsRoundTable *table)
+{
+    const GsPanel *panel = scan->compiled->panel;
+
+    for (uint32 column = 0; column < panel->ncolumns; column++)
+    {
+        const GsProgram *program = gs_panel_program(panel, column);
+        int number = scan->tables[table->number].image_numbers[column];
+        int at_once = table->decoded_on_gpu & 1U << number ? 1 : most_at_once(scan);
+
+        if (program && !(table->wanted.decoded & 1U << number))
+            gs_panel_runner_expect_codes(
+                scan->segments->runner,
+                gs_decoding_workspace(&table->listing, number, program, at_once));
+    }
+}
+
 /* Starts the GPU server if need be, but waits for it only under gpustr.engine = gpu. */
 static void
 connect_to_gpu(GsPanelScan *scan)
@@ -387,7 +444,10 @@ connect_to_gpu(GsPanelScan *scan)
     GsSegmentScan *state = scan->segments;
     const GsRound *round = state->round;
     bool was_running = gs_server_is_running();
+    ListCell *cell;
 
+    foreach(cell, round->tables)
+        expect_codes(scan, lfirst(cell));
     state->has_gpu = gs_panel_runner_connect(
         state->runner, Min(list_length(round->segments), most_at_once(scan)), round->most_entries);
     state->awaits_server = !state->has_gpu && !was_running;

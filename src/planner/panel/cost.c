@@ -157,6 +157,7 @@ add_indexes(PlannerInfo *root, const GsPanelChoice *choice, Costs *costs)
 {
     double share = share_not_skipped(root, choice);
     double columns = 0;
+    double ratio = 1;
     double pages = 0;
     double tuples = 0;
     ListCell *cell;
@@ -167,14 +168,19 @@ add_indexes(PlannerInfo *root, const GsPanelChoice *choice, Costs *costs)
 
         if (!member->index)
             continue;
-        columns = columns > 0 ? columns : share_of_columns(root, member);
-        pages += member->index->pages;
+        if (columns == 0)
+        {
+            columns = share_of_columns(root, member);
+            ratio = gs_compression_ratio(root, member->index);
+        }
+        pages += member->index->pages * ratio;
         tuples += member->index->tuples;
         if (choice->spec.shape.mode == GS_PANEL_GROUPS)
             costs->divisible += cost_of_changes(root, member->rel, share);
     }
 
-    GsSearchCost search = gs_cost_of_pages(Max(pages * columns, Min(pages, GS_RESIDENT_PAGES_MIN)));
+    GsSearchCost search =
+        gs_cost_of_pages(Max(pages * columns, Min(pages, GS_RESIDENT_PAGES_MIN)), ratio);
 
     /* However few rows are wanted, a whole segment is run. */
     share = Max(share, Min(GS_SEGMENT_PAGES_MAX / Max(pages * columns, 1), 1));

@@ -1,0 +1,87 @@
+/* Weighs a decoded copy of a column against GPU memory, and sizes the room for decoding there. */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "catalog/partition.h"
+#include "catalog/pg_inherits.h"
+
+#include "client/server.h"
+#include "engine/image_match.h"
+#include "search/decoding.h"
+
+/* A decoded copy may take this share of the room for segments. */
+#define DECODED_SHARE 8
+
+/* Decoding this much at a time gives a verifier enough rows to fill a card. */
+#define DECODED_AT_ONCE (UINT64CONST(256) << 20)
+
+/* How many indexes like this one a query may search.  A statement counts a family only once. */
+static int
+count_partitions(Relation index)
+{
+    static struct
+    {
+        Oid root;
+        TimestampTz statement;
+        int count;
+    } last;
+    List *ancestors =
+        index->rd_rel->relispartition ? get_partition_ancestors(RelationGetRelid(index)) : NIL;
+
+    if (!ancestors)
+        return 1;
+    if (last.root != llast_oid(ancestors) || last.statement != GetCurrentStatementStartTimestamp())
+    {
+        last.count = list_length(find_all_inheritors(llast_oid(ancestors), NoLock, NULL)) - 1;
+        last.root = llast_oid(ancestors);
+        last.statement = GetCurrentStatementStartTimestamp();
+    }
+    return Max(last.count, 1);
+}
+
+bool
+gs_prefers_decoded(const GsIndex *index, const GsListing *listing, int column,
+                   const GsProgram *program)
+{
+    if (gs_program_suits_codes(program))
+        return false;
+
+    uint64 limit = gs_server_resident_limit();
+    uint64 bytes = 0;
+
+    for (uint32 slot = 0; slot < listing->nslots; slot++)
+    {
+        const GsSegment *segment = listing->segments[slot];
+
+        if (segment->coded & 1U << column)
+            bytes += segment->columns[column].text_size + segment->header.entries * sizeof(GsTid);
+    }
+
+    /* The limit is PG_UINT64_MAX while it is not known. */
+    return bytes > 0 && limit != PG_UINT64_MAX &&
+           bytes <= limit / DECODED_SHARE / count_partitions(index->relation);
+}
+
+uint64
+gs_decoding_workspace(const GsListing *listing, int column, const GsProgram *program,
+                      uint32 at_once)
+{
+    uint32 count = 0;
+    uint32 largest = 0;
+
+    for (uint32 slot = 0; slot < listing->nslots; slot++)
+        if (listing->segments[slot]->coded & 1U << column)
+        {
+            count++;
+            largest = Max(largest, listing->segments[slot]->columns[column].text_size);
+        }
+    if (count == 0)
+        return 0;
+
+    /* Even an automaton may find that a segment does not suit it, and have that one decoded. */
+    uint64 each = gs_decoding_room(largest);
+
+    return gs_program_suits_codes(program)
+               ? each
+               : Max(each, Min(each * Min(count, at_once), DECODED_AT_ONCE));
+}
