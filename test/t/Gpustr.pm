@@ -10,7 +10,7 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes 'sleep';
 
-our @EXPORT = qw(new_node create_logs create_wide_logs on_engine start_pgbench gpu_rows server_pid scaled
+our @EXPORT = qw(new_node create_logs add_coded_index create_wide_logs on_engine start_pgbench gpu_rows server_pid scaled
   has_card relocate eventually index_file rewrite_page mend_checksums);
 
 sub has_card
@@ -130,6 +130,24 @@ sub rewrite_page
     seek $handle, $block * 8192, 0;
     print $handle $page;
     close $handle or die $!;
+    return;
+}
+
+# Adds a column that compresses well, and logs_coded, whose segments are large enough to be coded.
+sub add_coded_index
+{
+    my ($node) = @_;
+
+    $node->safe_psql('postgres', q{
+        ALTER TABLE logs ADD message text
+            GENERATED ALWAYS AS (left(s, 6) || repeat(' was served from the cache', 20)) STORED;
+        CREATE INDEX logs_coded ON logs USING gpustr (message, k) WITH (segment_pages = 32);
+        INSERT INTO probes VALUES
+            ($$SELECT id FROM logs WHERE message LIKE '%ab was%'$$),
+            ($$SELECT k, count(*) FROM logs WHERE message ~ '^[0-3].*cache$' GROUP BY k$$);
+        VACUUM ANALYZE logs});
+    die 'the index is not coded'
+      if $node->safe_psql('postgres', "SELECT pg_relation_size('logs_coded') > sum(length(message)) * 0.7 FROM logs") ne 'f';
     return;
 }
 

@@ -1,5 +1,6 @@
-# Indexes of both formats agree with the heap under random concurrent writes, and VACUUM with its
-# freezing: on the primary, on a standby during replay, and after crashes in the middle of it.
+# Indexes of both formats, and one with coded text, agree with the heap under random concurrent writes,
+# and VACUUM with its freezing: on the primary, on a standby during replay, and after crashes in
+# the middle of it.
 use strict;
 use warnings;
 use Gpustr;
@@ -7,6 +8,7 @@ use Test::More;
 
 my $node = new_node('primary', 'wal_consistency_checking = generic', 'wal_keep_size = 4GB');
 create_wide_logs($node, 4000, 8);
+add_coded_index($node);
 $node->safe_psql('postgres', q{
     CREATE UNLOGGED TABLE fleeting AS SELECT s FROM logs;
     CREATE INDEX ON fleeting USING gpustr (s)});
@@ -54,8 +56,9 @@ for my $crash (1 .. scaled(2))
     $_->() for @writing;
     $node->start;
     is(on_engine($node, 'gpu', "VACUUM logs; SELECT compare(), gpustr_check('logs_s') = count(*),
-                                                    gpustr_check('logs_old') = count(*) FROM logs"),
-       't|t|t', "crash $crash lost nothing");
+                                                    gpustr_check('logs_old') = count(*),
+                                                    gpustr_check('logs_coded') = count(*) FROM logs"),
+       't|t|t|t', "crash $crash lost nothing");
 }
 is(on_engine($node, 'gpu', "INSERT INTO fleeting VALUES ('a'); SELECT count(*) FROM fleeting WHERE s ~ 'a'"),
    1, 'an unlogged index starts afresh');

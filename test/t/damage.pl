@@ -116,4 +116,57 @@ my (undef, $output, $errors) = $node->psql('postgres', join('', 'SET gpustr.forc
 like($output, qr/alive$/, 'forged pages crash nothing');
 like($errors, qr/$_/, "and some are found out: $_") for 'not a valid segment header', 'a chunk that is not valid';
 is($node->safe_psql('postgres', "SELECT failures FROM gpustr_stats WHERE engine = 'gpu'"), 0, 'nor upset the GPU server');
+
+# The place in a file of a byte of each part of its first coded block.
+sub places_in_codes
+{
+    my $bytes = slurp_file(shift);
+    my ($first) = grep { index(substr($bytes, $_ * 8192, 8192), 'GSC1') >= 0 } 0 .. length($bytes) / 8192 - 1;
+    my $start = index($bytes, 'GSC1', $first * 8192) % 8192 - 24;
+    my ($ncodes, $spellings) = unpack 'x16 L x4 L', substr $bytes, $first * 8192 + 24 + $start, 32;
+    my $codes = (32 + 16384 + $spellings + 256 + 127) & ~127;
+    my $nmarks = int(($ncodes + 127) / 128);
+    my %offsets = (header => 4, symbols => 32, spellings => 32 + 16384, codes => $codes + 900,
+                   marks => $codes + 192 * $nmarks + 8, summaries => $codes + 196 * $nmarks + 9000);
+
+    return map { my $at = $start + $offsets{$_}; $_ => [ $first + int($at / 8128), 24 + $at % 8128 ] } keys %offsets;
+}
+
+$node->safe_psql('postgres', q{
+    CREATE TABLE coded AS SELECT id, id || repeat(' was served from the cache', 9) AS s FROM generate_series(1, 2000) id;
+    CREATE INDEX coded_s ON coded USING gpustr (s, id); VACUUM ANALYZE coded});
+my $coded = index_file($node, 'coded_s');
+my @queries = ("SELECT count(*) FROM coded WHERE s LIKE '%7 was served from the cache%'",
+               "SELECT max(id) FROM coded WHERE s LIKE '%7 was served from the cache%'");
+my $searches = join '', map { my $engine = $_; map { "SET gpustr.engine = $engine; $_;" } @queries } 'cpu', 'gpu';
+$node->stop;
+copy($coded, "$coded.sound") or die $!;
+my %places = places_in_codes($coded);
+for my $part (sort keys %places)
+{
+    my ($block, $offset) = @{ $places{$part} };
+
+    for my $is_forged (0, 1)
+    {
+        copy("$coded.sound", $coded) or die $!;
+        rewrite_page($coded, $block, sub {
+            my $length = $part eq 'summaries' ? 8152 - $offset : 1;
+
+            substr($_[0], $offset, $length) ^= "\x01" x $length;
+            mend_checksums($_[0]) if $is_forged });
+        $node->start;
+        (undef, $output, $errors) = $node->psql('postgres', "SET gpustr.force = on; $searches SELECT 'alive'",
+                                                on_error_stop => 0);
+        if ($is_forged)
+        {
+            like($output, qr/alive$/, "forged $part crash nothing");
+        }
+        else
+        {
+            is($output . (() = $errors =~ /index "coded_s"/g), 'alive4', "damaged $part give no rows") or diag $errors;
+        }
+        like(($node->psql('postgres', "SELECT gpustr_check('coded_s')"))[2], qr/index "coded_s"/, 'and the check finds them');
+        $node->stop;
+    }
+}
 done_testing();

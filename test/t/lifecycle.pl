@@ -103,6 +103,7 @@ for my $sample ($ENV{SAVE_INDEX} // glob "$root/test/released/index-*.gz")
     run_log([ 'pg_checksums', '--disable', $node->data_dir ]);
     gzip($file => $sample, Minimal => 1) if $ENV{SAVE_INDEX};
     gunzip($sample => $file) or die "could not unpack $sample";
+    ok(index(slurp_file($file), 'GSC1') >= 0, basename($sample) . ' has coded text') if $format > 1;
     $node->start;
     $agrees->('is read whole');
     $node->safe_psql('postgres', 'INSERT INTO sample SELECT * FROM sample; DELETE FROM sample WHERE n % 3 = 0; VACUUM sample;
