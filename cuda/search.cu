@@ -182,7 +182,7 @@ run_search(const GsMirror &mirror, const GsSearchJob &job, const GsProgram *prog
     std::vector<Group> groups;
 
     /* Hits come in no order, and the two kinds would otherwise break up each other's groups. */
-    std::stable_partition(sorted.begin(), sorted.end(), is_coded);
+    std::partition(sorted.begin(), sorted.end(), is_coded);
     for (uint32_t i = 0; i < ntargets; i++)
     {
         if (i == 0 || !has_room(groups.back(), mirror, sorted[i], program->row_bits))
