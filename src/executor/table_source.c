@@ -108,7 +108,7 @@ fill(GsSource *source, GsBatcher *batcher, GsBatch *batch)
         if (table->next_on_page == table->count_on_page && !next_page(table))
             return false;
         gs_point_at_row(&table->row.tuple, scan->rs_cbuf, scan->rs_cblock,
-                          scan->rs_vistuples[table->next_on_page++]);
+                        scan->rs_vistuples[table->next_on_page++]);
         if (uses_slot)
         {
             ResetExprContext(node->ps.ps_ExprContext);
