@@ -2,6 +2,8 @@
  * the rest. */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/cost.h"
@@ -21,6 +23,11 @@
 
 /* Codes are seldom smaller than this.  An index that is has labels, which are less work too. */
 #define COMPRESSION_RATIO_MAX 8
+
+/* As in logs.  Summaries also pass stretches that have no match, so about a seventh is the least.
+ */
+#define ROWS_A_STRETCH 1500
+#define MATCHING_MIN 1e-4
 
 /*
  * 0 if it is not known.  ANALYZE keeps an expression's statistics under the index, and a plain
@@ -74,7 +81,14 @@ cost_within(double pages, double ratio, double room)
 
     return (GsSearchCost){STARTUP_OPERATORS * cpu_operator_cost,
                           resident * RESIDENT_PAGE_OPERATORS * cpu_operator_cost,
-                          (pages - resident) * READ_PAGE_SHARE * seq_page_cost};
+                          (pages - resident) * READ_PAGE_SHARE * seq_page_cost, ratio > 1};
+}
+
+/* A stretch is read if any of its rows matches.  Short literals spare less than this says. */
+double
+gs_share_not_skipped(Selectivity matching)
+{
+    return 1 - pow(1 - Max(matching, MATCHING_MIN), ROWS_A_STRETCH);
 }
 
 /* By the statistics, so that planning reads none of the index. */

@@ -12,6 +12,7 @@ typedef struct GsSearchCost
     Cost startup;
     Cost on_gpu;    /* which more processes do not reduce */
     Cost divisible; /* reading the segments that are not resident */
+    bool is_coded;  /* so that summaries spare some of that reading */
 } GsSearchCost;
 
 /* How many times larger the index would be if its text were not compressed. */
@@ -23,6 +24,9 @@ extern GsSearchCost gs_cost_of_pages(double pages, double ratio);
 /* "columns" has a bit for each that is read. */
 extern double gs_share_of_columns(PlannerInfo *root, const IndexOptInfo *index, uint32 columns);
 extern GsSearchCost gs_search_cost(PlannerInfo *root, const IndexOptInfo *index, uint32 columns);
+
+/* The share of a coded column that is read, for patterns that this share of the rows match. */
+extern double gs_share_not_skipped(Selectivity matching);
 
 /* The access method's amcostestimate. */
 extern void gs_estimate_bitmap(PlannerInfo *root, IndexPath *path, double loops, Cost *startup,

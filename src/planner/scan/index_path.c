@@ -60,6 +60,9 @@ set_costs(PlannerInfo *root, Path *path, Relation table, IndexOptInfo *index, in
     QualCost others_cost;
 
     cost_qual_eval(&others_cost, others, root);
+    if (search.is_coded && filter)
+        search.divisible *= gs_share_not_skipped(
+            clauselist_selectivity(root, filter, (int) rel->relid, JOIN_INNER, NULL));
 
     Cost serial = search.on_gpu + Max(gs_cost_of_reading(rel, pages) - pages * visit, 0);
     Cost divisible = search.divisible + gs_pages_holding(fetched, among) * visit +
