@@ -18,7 +18,7 @@ from panel_tables import step
 from postgres import CORES, run, run_at_once
 from report import BEST_ENGINE, HAS_GPU, print_header, print_row
 
-PARTS = ["billion_lines", "billion_ids"]
+PARTS = ["billion_ids", "billion_lines"]
 ROWS = int(os.environ.get("BILLION") or 10**9)
 HEAP_BYTES_A_ROW, INDEX_BYTES_A_ROW = 37, 50
 SHARE_OF_CARD = 0.9
@@ -57,6 +57,17 @@ def load_integers() -> None:
         )
 
 
+def size_of_indexes() -> int:
+    return int(run("SELECT " + " + ".join(f"pg_relation_size('{index}')" for index in INDEXES)))
+
+
+def load_card() -> None:
+    with step("loading the card"):
+        alone = "SET max_parallel_workers_per_gather = 0;"
+        run_at_once([f"{alone} SELECT gpustr_prewarm('{index}')" for index in INDEXES])
+    print(f"{gpu_memory.residency(INDEXES)}.", flush=True)
+
+
 def index_partitions(columns: str) -> None:
     small_sample = "SET default_statistics_target = 10;"
     started = time.monotonic()
@@ -68,15 +79,12 @@ def index_partitions(columns: str) -> None:
         ]
     )
     seconds = time.monotonic() - started
-    size = int(run("SELECT " + " + ".join(f"pg_relation_size('{index}')" for index in INDEXES)))
+    size = size_of_indexes()
     print(f"\nThe index on {columns}: {size / 1e9:.2f} GB, built in {seconds:.0f} s.", flush=True)
     with step("analyzing"):
         run(f"{small_sample} ANALYZE integers")
     if HAS_GPU:
-        with step("loading the card"):
-            alone = "SET max_parallel_workers_per_gather = 0;"
-            run_at_once([f"{alone} SELECT gpustr_prewarm('{index}')" for index in INDEXES])
-        print(f"{gpu_memory.residency(INDEXES)}.", flush=True)
+        load_card()
 
 
 @contextlib.contextmanager
@@ -117,6 +125,21 @@ def beside_cpu(panel: Panel, partition: int, with_stock: bool) -> str:
     return verdict(checks)
 
 
+def bench_too_large(source: str) -> None:
+    size = size_of_indexes()
+    print_header(
+        f"With gpustr.gpu_memory at half of the index's {size / 1e9:.1f} GB. Milliseconds, and how"
+        " many times as fast as the CPU engine.",
+        *["Query", "cpu, one run", "gpu", "auto"],
+    )
+    with gpu_memory.limited_to(size // 2):
+        for panel in COMMON[0], MANY[-1]:
+            cpu = on_all(panel, source, "cpu", 1)
+            others = [on_all(panel, source, engine, 2) for engine in ("gpu", "auto")]
+            print_row(panel.title, cpu.cell(), *(other.beside_slower(cpu) for other in others))
+        print(f"\n{gpu_memory.residency(INDEXES)}.", flush=True)
+
+
 def bench_lines() -> None:
     line_tables.create_functions()
     index_partitions(f"line(id), {line_tables.time_expression(ROWS)}")
@@ -129,13 +152,9 @@ def bench_lines() -> None:
     for panel in queries:
         print_row(panel.title, on_all(panel, source, BEST_ENGINE, RUNS).cell())
     regexes = line_queries.first_regex()
-
-    # Should they run out of time on all the rows, this still gives their rate.
     rows = BOUNDS[1][1] - BOUNDS[1][0]
     part = on_gpustr(regexes, as_lines(PARTITIONS[1]), BEST_ENGINE, True, rows, 1, FORCE)
     print_row(f"{regexes.title}, one run on {rows:,} of them", part.cell())
-    whole = on_all(regexes, source, BEST_ENGINE, 1, "SET statement_timeout = '40s';")
-    print_row(f"{regexes.title}, one run", whole.cell())
 
     print_header(
         "Their answers, and the CPU engine's milliseconds for one run.",
@@ -144,9 +163,15 @@ def bench_lines() -> None:
     for panel in queries:
         print_row(
             *[panel.title, beside_cpu(panel, 0, True), beside_cpu(panel, 1, False)],
-            on_all(panel, source, "cpu", 1).cell() if panel in (COMMON[0], request) else "",
+            on_all(panel, source, "cpu", 1).cell() if panel == request else "",
         )
     print_row(regexes.title, f"{beside_cpu(regexes, 0, False)}, without stock", "", "")
+    if HAS_GPU:
+        bench_too_large(source)
+        load_card()
+        print_header(f"{ROWS:,} lines. Milliseconds, one run.", "Query", "Index, gpu")
+        whole = on_all(regexes, source, "gpu", 1, "SET statement_timeout = '10min';")
+        print_row(regexes.title, whole.cell())
 
 
 def bench_ids() -> None:
@@ -161,7 +186,7 @@ def bench_ids() -> None:
 
 
 def bench_billion(chosen: list[str]) -> None:
-    parts = dict(zip(PARTS, [bench_lines, bench_ids], strict=True))
+    parts = dict(zip(PARTS, [bench_ids, bench_lines], strict=True))
     parts = {name: bench for name, bench in parts.items() if name in chosen}
     if "billion_lines" in parts and not line_tables.has_logs("billion_lines"):
         del parts["billion_lines"]

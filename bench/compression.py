@@ -4,7 +4,6 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-import gpu_memory
 import line_queries
 import line_tables
 import panel_tables
@@ -19,6 +18,7 @@ from report import (
     HAS_GPU,
     INDEX_ENGINES,
     ROWS,
+    STOCK,
     WITH_DUCKDB,
     WITH_STOCK,
     print_header,
@@ -28,7 +28,6 @@ from report import (
 # A trigram index on all the rows would take many minutes to build.
 SAMPLE_ROWS = ROWS // 25
 BYTES_A_ROW = 260
-GPU_MEMORY_MIN = 96 * 2**20
 TABLES = "lines, messages, random_text, sample_lines, sample_trigrams"
 COUNTS = [*COMMON, *RARE, *MANY, line_queries.request_id(ROWS // 3)]
 
@@ -69,7 +68,9 @@ def size_cells(table: str, build: Build) -> list[str]:
     """Leaves the index resident."""
     if not build.succeeded:
         return [result(f"indexing {table}", None, ["failed"]).cell(), "", "", ""]
-    text = int(run(f"SELECT sum(octet_length(line)) FROM {table}"))
+
+    # Through the index, this sum would load a decoded copy.
+    text = int(run(f"{STOCK} SELECT sum(octet_length(line)) FROM {table}"))
     on_disk = int(run(f"SELECT pg_relation_size('{table}_line')"))
     prewarm = f"SELECT gpustr_prewarm('{table}_line')"
     try:
@@ -119,17 +120,15 @@ def bench_sizes_and_gpu() -> None:
         print_row(panel.title, slower.cell(), beside_plain(compressed, slower))
 
 
-def bench_cpu(duckdb: Any) -> dict[Panel, Result]:
+def bench_cpu(duckdb: Any) -> None:
     print_header(
         f"The CPU engine with the index, {CORES} processes. Milliseconds, and how many times as"
         " fast as DuckDB.",
         *["Query", "DuckDB", "Index, cpu"],
     )
-    results = {}
     for panel in COUNTS:
-        duck, results[panel] = on_duckdb(duckdb, panel), on_lines(panel, "cpu")
-        print_row(panel.title, duck.cell(), results[panel].beside_slower(duck))
-    return results
+        duck = on_duckdb(duckdb, panel)
+        print_row(panel.title, duck.cell(), on_lines(panel, "cpu").beside_slower(duck))
 
 
 def bench_request_id() -> None:
@@ -143,24 +142,6 @@ def bench_request_id() -> None:
         on_stock(panel, "sample_trigrams", SAMPLE_ROWS, runs=10).cell(),
         *(on_gpustr(panel, "sample_lines", e, True, SAMPLE_ROWS, 10).cell() for e in INDEX_ENGINES),
     )
-
-
-def bench_too_large(on_cpu: dict[Panel, Result]) -> None:
-    size = int(run("SELECT pg_relation_size('lines_line')"))
-    if size // 2 < GPU_MEMORY_MIN:
-        print("\nSkipped the index that does not fit: half of this one is too little for a query.")
-        return
-    print_header(
-        f"With gpustr.gpu_memory at half of the index's {size / 1e6:,.0f} MB. Milliseconds, and how"
-        " many times as fast as the CPU engine.",
-        *["Query", "cpu", "gpu", "auto"],
-    )
-    with gpu_memory.limited_to(size // 2):
-        for panel in *COMMON, *MANY:
-            cpu = on_cpu[panel]
-            others = [on_lines(panel, engine, 1 + SLOW_RUNS) for engine in ("gpu", "auto")]
-            print_row(panel.title, cpu.cell(), *(other.beside_slower(cpu) for other in others))
-        print(f"\n{gpu_memory.residency(['lines_line'])}.", flush=True)
 
 
 def bench_compression() -> None:
@@ -185,8 +166,5 @@ def bench_compression() -> None:
             if indexing:
                 indexing.result()
         with step("the CPU engine"):
-            on_cpu = bench_cpu(duckdb)
+            bench_cpu(duckdb)
             bench_request_id()
-        if HAS_GPU and run("SELECT to_regclass('lines_line')"):
-            with step("an index that does not fit"):
-                bench_too_large(on_cpu)

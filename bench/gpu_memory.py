@@ -15,11 +15,12 @@ def change(statement: str) -> None:
 
 @contextlib.contextmanager
 def limited_to(size: int) -> Iterator[None]:
+    before = run("SHOW gpustr.gpu_memory")
     change(f"SET gpustr.gpu_memory = '{max(size // 2**20, 1)}MB'")
     try:
         yield
     finally:
-        change("RESET gpustr.gpu_memory")
+        change(f"SET gpustr.gpu_memory = '{before}'")
 
 
 def of_card() -> int:

@@ -31,7 +31,7 @@ def create_functions() -> None:
     library = quote(os.path.join(os.environ["scratch"], "lines.so"))  # noqa: SIM112
     traits = "LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE"
     run(
-        f"CREATE FUNCTION line(integer) RETURNS text {traits} AS {library}, 'bench_line';"
+        f"CREATE FUNCTION line(integer) RETURNS text {traits} COST 50 AS {library}, 'bench_line';"
         "CREATE FUNCTION line_time(integer, timestamptz, bigint) RETURNS timestamptz"
         f" {traits} AS {library}, 'bench_line_time'"
     )
