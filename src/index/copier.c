@@ -8,6 +8,7 @@
 #include "commands/progress.h"
 #include "pgstat.h"
 #include "utils/memutils.h"
+#include "utils/timestamp.h"
 
 #include "engine/codes/encode.h"
 #include "index/copier.h"
@@ -36,6 +37,7 @@ gs_copier_create(Relation table, Relation index, IndexInfo *info)
 
     *copier = (GsCopier){table, info, gs_index_open(index, NULL)};
     copier->index.is_being_built = true;
+    copier->index.build_start = GetCurrentTimestamp();
     copier->freezer = gs_freezer_create(&copier->index);
     copier->row_context =
         AllocSetContextCreate(CurrentMemoryContext, "gpustr build", ALLOCSET_DEFAULT_SIZES);

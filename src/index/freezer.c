@@ -4,7 +4,6 @@
  */
 #include "postgres.h"
 
-#include "access/xact.h"
 #include "commands/vacuum.h"
 #include "miscadmin.h"
 #include "utils/memutils.h"
@@ -289,8 +288,7 @@ gs_freezer_publish(GsFreezer *freezer, uint32 slot)
     if (slot != GS_NO_SLOT)
         handle->segment.id.halves[0] = gs_segment_read(freezer->index, slot).id.halves[0];
     else if (freezer->index->is_being_built)
-        handle->segment.id.halves[0] =
-            GetCurrentStatementStartTimestamp() + handle->segment.first_block;
+        handle->segment.id.halves[0] = freezer->index->build_start + handle->segment.first_block;
     if (handle->segment.header.entries > 0)
     {
         encode_chunks(freezer, &stream);

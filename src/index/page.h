@@ -5,6 +5,7 @@
 #define GS_PAGE_H
 
 #include "access/generic_xlog.h"
+#include "datatype/timestamp.h"
 #include "storage/bufmgr.h"
 #include "utils/rel.h"
 
@@ -16,7 +17,8 @@ typedef struct GsIndex
     GsMeta meta;         /* as last read */
     GsSegmentId edition; /* likewise */
     BufferAccessStrategy strategy;
-    bool is_being_built; /* by this process, alone or with others */
+    bool is_being_built;     /* by this process, alone or with others */
+    TimestampTz build_start; /* if so: the leader's, and later for each index that it builds */
     int ncolumns;
     GsStoredType types[GS_COLUMNS_MAX];
     GsRecordLayout records;

@@ -56,6 +56,7 @@ typedef struct Task
     Oid table;
     Oid index;
     bool is_concurrent;
+    TimestampTz start;
     slock_t lock; /* for the totals */
     Totals totals;
 } Task;
@@ -135,6 +136,7 @@ gpustr_build_main(dsm_segment *memory, shm_toc *contents)
 
     GsCopier *copier = gs_copier_create(table, index, info);
 
+    copier->index.build_start = task->start;
     take_part(copier, contents);
     gs_copier_destroy(copier);
     InstrEndParallelQuery(&usage->buffers, &usage->wal);
@@ -204,7 +206,7 @@ create_context(const GsCopier *leader, const Division *division)
     Task *task = add_part(parallel, KEY_TASK, sizes[KEY_TASK]);
 
     *task = (Task){RelationGetRelid(leader->table), RelationGetRelid(leader->index.relation),
-                   leader->info->ii_Concurrent};
+                   leader->info->ii_Concurrent, leader->index.build_start};
     SpinLockInit(&task->lock);
     gs_shares_init(add_part(parallel, KEY_SHARES, sizes[KEY_SHARES]), division->processes,
                    division->blocks, division->share_min);
