@@ -6,7 +6,8 @@ use warnings;
 use Gpustr;
 use Test::More;
 
-my $node = new_node('primary', 'wal_consistency_checking = generic', 'wal_keep_size = 4GB');
+# An automatic ANALYZE of any table has a snapshot, which would hold dead entries back.
+my $node = new_node('primary', 'wal_consistency_checking = generic', 'wal_keep_size = 4GB', 'autovacuum = off');
 create_wide_logs($node, 4000, 8);
 add_coded_index($node);
 $node->safe_psql('postgres', q{
