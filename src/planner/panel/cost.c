@@ -41,6 +41,9 @@
 #define INDEX_PREFERENCE 0.8
 #define STREAMED_PREFERENCE 0.98
 
+/* A top N reads a table this much more slowly than a batch node, and gains only by the sort. */
+#define STREAMED_TOP_SLOWDOWN 1.2
+
 #define FORCED_INDEX_SHARE 1e-6
 #define FORCED_STREAMED_SHARE 1e-2
 
@@ -198,6 +201,8 @@ add_streamed(PlannerInfo *root, const GsPanelChoice *choice, Costs *costs)
     List *quals = list_concat_copy(choice->spec.leading, choice->spec.shape.quals);
     List *terms = choice->compiled->terms;
     double processes = gs_count_processes(gs_panel_workers(choice));
+    double factor =
+        choice->spec.shape.mode == GS_PANEL_TOP ? STREAMED_TOP_SLOWDOWN : STREAMED_PREFERENCE;
     QualCost all;
     QualCost taken;
     QualCost in_outputs;
@@ -217,9 +222,9 @@ add_streamed(PlannerInfo *root, const GsPanelChoice *choice, Costs *costs)
         Cost saving = rel->tuples * (taken.per_tuple - in_outputs.per_tuple) +
                       rel->rows * in_outputs.per_tuple;
 
-        costs->serial += STREAMED_PREFERENCE * (rel->pages * seq_page_cost - saving / processes);
-        costs->divisible += STREAMED_PREFERENCE * (rel->tuples * (cpu_tuple_cost + all.per_tuple) +
-                                                   rel->rows * in_outputs.per_tuple);
+        costs->serial += factor * (rel->pages * seq_page_cost - saving / processes);
+        costs->divisible += factor * (rel->tuples * (cpu_tuple_cost + all.per_tuple) +
+                                      rel->rows * in_outputs.per_tuple);
     }
 }
 
