@@ -34,13 +34,42 @@ gs_nfa_add_arc(GsNfa *nfa, int from, int class, int to)
     nfa->arcs[nfa->narcs++] = (GsArc){from, class, to};
 }
 
-static int
-compare_arcs(const void *a, const void *b)
+GsNfa *
+gs_nfa_copy(const GsNfa *nfa)
 {
-    const GsArc *left = a;
-    const GsArc *right = b;
+    GsNfa *copy = gs_nfa_create(nfa->map, nfa->nstates);
 
-    return left->from != right->from ? left->from - right->from : left->class - right->class;
+    for (const GsArc *arc = nfa->arcs; arc < nfa->arcs + nfa->narcs; arc++)
+        gs_nfa_add_arc(copy, arc->from, arc->class, arc->to);
+    return copy;
+}
+
+void
+gs_nfa_free(GsNfa *nfa)
+{
+    if (nfa->first_arc)
+        pfree(nfa->first_arc);
+    pfree(nfa->arcs);
+    pfree(nfa);
+}
+
+static inline int
+sort_key(const GsArc *arc, bool by_state)
+{
+    return by_state ? arc->from : arc->class - GS_ANY_CLASS;
+}
+
+/* A counting sort, which is stable.  "starts" has nkeys + 1 zeros, and gets where each key starts.
+ */
+static inline void
+sort_arcs(const GsArc *arcs, int count, bool by_state, int *starts, int nkeys, GsArc *sorted)
+{
+    for (int i = 0; i < count; i++)
+        starts[sort_key(&arcs[i], by_state)]++;
+    for (int key = 0; key < nkeys; key++)
+        starts[key + 1] += starts[key];
+    for (int i = count - 1; i >= 0; i--)
+        sorted[--starts[sort_key(&arcs[i], by_state)]] = arcs[i];
 }
 
 int *
@@ -49,15 +78,51 @@ gs_nfa_index(GsNfa *nfa)
     if (nfa->first_arc)
         return nfa->first_arc;
 
-    int *first_arc =
-        MemoryContextAllocZero(GetMemoryChunkContext(nfa), sizeof(int) * (nfa->nstates + 1));
+    int nclasses = 0;
 
-    qsort(nfa->arcs, nfa->narcs, sizeof(GsArc), compare_arcs);
     for (int i = 0; i < nfa->narcs; i++)
-        first_arc[nfa->arcs[i].from + 1]++;
-    for (int state = 0; state < nfa->nstates; state++)
-        first_arc[state + 1] += first_arc[state];
-    return nfa->first_arc = first_arc;
+        nclasses = Max(nclasses, sort_key(&nfa->arcs[i], false) + 1);
+
+    int *class_starts = palloc0(sizeof(int) * (nclasses + 1));
+    GsArc *by_class = palloc(sizeof(GsArc) * nfa->narcs);
+
+    nfa->first_arc =
+        MemoryContextAllocZero(GetMemoryChunkContext(nfa), sizeof(int) * (nfa->nstates + 1));
+    sort_arcs(nfa->arcs, nfa->narcs, false, class_starts, nclasses, by_class);
+    sort_arcs(by_class, nfa->narcs, true, nfa->first_arc, nfa->nstates, nfa->arcs);
+    pfree(by_class);
+    pfree(class_starts);
+    return nfa->first_arc;
+}
+
+List *
+gs_nfa_postorder(GsNfa *nfa, int root)
+{
+    const int *first_arc = gs_nfa_index(nfa);
+    int *followed = palloc0(sizeof(int) * nfa->nstates); /* how many of each state's arcs */
+    bool *is_reached = palloc0(sizeof(bool) * nfa->nstates);
+    List *path = list_make1_int(root);
+    List *order = NIL;
+
+    for (is_reached[root] = true; path;)
+    {
+        int state = llast_int(path);
+        int arc = first_arc[state] + followed[state]++;
+
+        if (arc == first_arc[state + 1])
+        {
+            order = lappend_int(order, state);
+            path = list_delete_last(path);
+        }
+        else if (!is_reached[nfa->arcs[arc].to])
+        {
+            is_reached[nfa->arcs[arc].to] = true;
+            path = lappend_int(path, nfa->arcs[arc].to);
+        }
+    }
+    pfree(followed);
+    pfree(is_reached);
+    return order;
 }
 
 /*

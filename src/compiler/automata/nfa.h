@@ -11,6 +11,9 @@
 #define GS_NFA_MATCH 0
 #define GS_NFA_START 1
 
+/* A pattern with more arcs is not compiled. */
+#define GS_NFA_ARCS_MAX (1 << 20)
+
 /* On an arc: every class but GS_END_CLASS. */
 #define GS_ANY_CLASS (-1)
 
@@ -43,12 +46,17 @@ typedef struct GsNfa
 
 extern GsNfa *gs_nfa_create(const GsCharMap *map, int nstates);
 extern void gs_nfa_add_arc(GsNfa *nfa, int from, int class, int to);
+extern GsNfa *gs_nfa_copy(const GsNfa *nfa);
+extern void gs_nfa_free(GsNfa *nfa);
 
 /*
  * Sorts the arcs by state and then class.  In the array that it returns, a state's arcs run from
  * element [state] up to element [state + 1].
  */
 extern int *gs_nfa_index(GsNfa *nfa);
+
+/* The states that "root" leads to, each after its successors, except where a cycle forbids that. */
+extern List *gs_nfa_postorder(GsNfa *nfa, int root);
 
 /* NULL if the machine would be too large or take too long to build. */
 extern GsMachine *gs_nfa_determinize(GsNfa *nfa, GsEffort effort);

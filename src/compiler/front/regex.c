@@ -14,11 +14,11 @@
  * Our NFA is a copy of that, in which "post" is GS_NFA_MATCH and eos is GS_END_CLASS.  An engine
  * feeds no bos, so GS_NFA_START gets the arcs of all the states that bos leads to.
  *
- * Unless the regex has backreferences or lookaround longer than a character, pg_regexec decides a
- * match from the search NFA alone, by feeding it bos[1], the characters' colours and eos[1].  So
- * our NFA is exact.  Otherwise it is a filter that loses no match: PostgreSQL's NFA already has a
- * backreference as a copy of its group, and we take every lookaround to hold.  Thus (a|b)\1 is
- * imported as (a|b)(a|b), and a(?=bc) as a.
+ * Unless the regex has backreferences, pg_regexec decides a match from the search NFA alone, by
+ * feeding it bos[1], the characters' colours and eos[1].  A lookaround longer than a character is
+ * an arc that runs another such NFA, and automata/lookaround.c builds those in.  So our NFA is
+ * exact.  Otherwise it is a filter that loses no match: PostgreSQL's NFA already has a
+ * backreference as a copy of its group, so (a|b)\1 is imported as (a|b)(a|b).
  *
  * The second half of the file reads another NFA of the same regex, to recognise a GsSequence.
  */
@@ -30,10 +30,9 @@
 #include "utils/memutils.h"
 
 #include "compat.h"
+#include "compiler/automata/lookaround.h"
 #include "compiler/front/pattern.h"
 #include "compiler/front/regex.h"
-
-#define ARCS_MAX (1 << 20)
 
 /*
  * The code points above MAX_SIMPLE_CHR at which membership of a class, such as [[:alpha:]],
@@ -49,11 +48,12 @@ typedef struct ClassBoundaries
 
 typedef struct Importer
 {
-    const struct cnfa *search;
-    int *class_of_color; /* 0 for a colour that no character has */
+    const struct cnfa *source;
+    const int *class_of_color; /* 0 for a colour that no character has */
+    bool is_lookahead;
+    bool is_lookbehind;
     GsNfa *nfa;
-    int *reached; /* room for follow_lookarounds' result */
-    bool *is_reached;
+    int arcs_left; /* for all the NFAs of the regex */
 } Importer;
 
 static List *known_boundaries;
@@ -192,85 +192,117 @@ import_colors(struct colormap *colormap, Oid collation, int *class_of_color)
     return map;
 }
 
-/* Lists "state" and those that lookaround arcs lead to from it, as if every lookaround held. */
-static int
-follow_lookarounds(Importer *importer, int state)
-{
-    const struct cnfa *search = importer->search;
-    int count = 1;
-
-    importer->reached[0] = state;
-    if (!(search->flags & HASLACONS))
-        return count;
-    importer->is_reached[state] = true;
-    for (int i = 0; i < count; i++)
-        for (const struct carc *arc = search->states[importer->reached[i]]; arc->co != COLORLESS;
-             arc++)
-            if (arc->co >= search->ncolors && !importer->is_reached[arc->to])
-            {
-                importer->is_reached[arc->to] = true;
-                importer->reached[count++] = arc->to;
-            }
-    for (int i = 0; i < count; i++)
-        importer->is_reached[importer->reached[i]] = false;
-    return count;
-}
-
 static int
 our_state(const Importer *importer, int state)
 {
-    return state == importer->search->post ? GS_NFA_MATCH : GS_NFA_START + 1 + state;
+    return state == importer->source->post ? GS_NFA_MATCH : GS_NFA_START + 1 + state;
+}
+
+/* In a lookaround, the state on the far side of the arc on GS_HERE_CLASS that we put beside one. */
+static int
+twin_state(const Importer *importer, int state)
+{
+    return GS_NFA_START + 1 + importer->source->nstates + state;
+}
+
+static void
+add_arc(Importer *importer, int from, int class, int to)
+{
+    if (importer->arcs_left-- > 0)
+        gs_nfa_add_arc(importer->nfa, from, class, to);
 }
 
 /*
- * Gives our state "from" the arcs of the search NFA's "state".  Arcs that no row can take from here
- * on, such as those on bos, are left out.
+ * Gives our state "from" the arcs of the source's "state".  Arcs that no row can take from here on,
+ * such as those on bos, are left out.  The place that a lookahead tests comes after its arc out of
+ * "pre", and that of a lookbehind before its arc into "post".
  */
 static void
 import_arcs(Importer *importer, int from, int state)
 {
-    const struct cnfa *search = importer->search;
+    const struct cnfa *source = importer->source;
+    const int here = GS_HERE_CLASS(importer->nfa);
 
-    for (const struct carc *arc = search->states[state];
-         arc->co != COLORLESS && importer->nfa->narcs <= ARCS_MAX; arc++)
+    for (const struct carc *arc = source->states[state];
+         arc->co != COLORLESS && importer->arcs_left >= 0; arc++)
     {
         int class;
 
         CHECK_FOR_INTERRUPTS();
         if (arc->co == RAINBOW)
             class = GS_ANY_CLASS;
-        else if (arc->co == search->eos[1])
+        else if (arc->co == source->eos[1])
             class = GS_END_CLASS;
-        else if (arc->co < search->ncolors && importer->class_of_color[arc->co] != 0)
+        else if (arc->co >= source->ncolors) /* PostgreSQL numbers lookarounds from 1 */
+            class = GS_LOOKAROUND_CLASS(importer->nfa, arc->co - source->ncolors - 1);
+        else if (importer->class_of_color[arc->co] != 0)
             class = importer->class_of_color[arc->co];
         else
             continue;
 
-        int count = follow_lookarounds(importer, arc->to);
-
-        for (int i = 0; i < count; i++)
-            gs_nfa_add_arc(importer->nfa, from, class, our_state(importer, importer->reached[i]));
+        if (importer->is_lookahead && state == source->pre)
+        {
+            add_arc(importer, from, class, twin_state(importer, arc->to));
+            add_arc(importer, twin_state(importer, arc->to), here, our_state(importer, arc->to));
+        }
+        else if (importer->is_lookbehind && arc->to == source->post)
+        {
+            add_arc(importer, from, here, twin_state(importer, state));
+            add_arc(importer, twin_state(importer, state), class, GS_NFA_MATCH);
+        }
+        else
+            add_arc(importer, from, class, our_state(importer, arc->to));
     }
 }
 
-/* Our start state stands for all the states that the row's beginning leads to. */
-static void
-import_start(Importer *importer)
+/*
+ * Our start state stands for all the states that the row's beginning leads to.  A lookahead's NFA
+ * has no loop on "pre", since PostgreSQL starts it at the place to be tested, so it gets one here.
+ */
+static GsNfa *
+import_nfa(Importer *importer, const GsCharMap *map)
 {
-    const struct cnfa *search = importer->search;
-    Bitmapset *first_states = NULL;
+    const struct cnfa *source = importer->source;
+    bool has_twins = importer->is_lookahead || importer->is_lookbehind;
+    int pre = our_state(importer, source->pre);
 
-    for (const struct carc *arc = search->states[search->pre]; arc->co != COLORLESS; arc++)
-        if (arc->co == search->bos[1])
-        {
-            int count = follow_lookarounds(importer, arc->to);
+    importer->nfa = gs_nfa_create(map, GS_NFA_START + 1 + source->nstates * (has_twins ? 2 : 1));
+    for (const struct carc *arc = source->states[source->pre]; arc->co != COLORLESS; arc++)
+        if (arc->co == source->bos[1] && importer->is_lookahead)
+            add_arc(importer, GS_NFA_START, GS_HERE_CLASS(importer->nfa),
+                    our_state(importer, arc->to));
+        else if (arc->co == source->bos[1])
+            import_arcs(importer, GS_NFA_START, arc->to);
+    if (importer->is_lookahead)
+    {
+        add_arc(importer, GS_NFA_START, GS_ANY_CLASS, pre);
+        add_arc(importer, pre, GS_ANY_CLASS, pre);
+        import_arcs(importer, GS_NFA_START, source->pre);
+    }
+    for (int state = 0; state < source->nstates; state++)
+        if (state != source->post)
+            import_arcs(importer, our_state(importer, state), state);
+    return importer->nfa;
+}
 
-            CHECK_FOR_INTERRUPTS();
-            for (int i = 0; i < count; i++)
-                first_states = bms_add_member(first_states, importer->reached[i]);
-        }
-    for (int state = -1; (state = bms_next_member(first_states, state)) >= 0;)
-        import_arcs(importer, GS_NFA_START, state);
+/* Returns the search NFA with its lookarounds built in; NULL if that would be too large. */
+static GsNfa *
+import_lookarounds(Importer *importer, const struct guts *guts, GsNfa *search)
+{
+    int count = guts->nlacons - 1;
+    GsLookaround *lookarounds = palloc(sizeof(GsLookaround) * count);
+
+    for (int i = 0; i < count; i++)
+    {
+        const struct subre *constraint = &guts->lacons[i + 1];
+
+        importer->source = &constraint->cnfa;
+        importer->is_lookahead = LATYPE_IS_AHEAD(constraint->latype);
+        importer->is_lookbehind = !importer->is_lookahead;
+        lookarounds[i] =
+            (GsLookaround){import_nfa(importer, search->map), !LATYPE_IS_POS(constraint->latype)};
+    }
+    return importer->arcs_left >= 0 ? gs_resolve_lookarounds(search, lookarounds, count) : NULL;
 }
 
 static void *
@@ -278,29 +310,25 @@ import(const regex_t *regex, Oid collation, void *context)
 {
     const char **limitation = context;
     struct guts *guts = (struct guts *) regex->re_guts;
-    const struct cnfa *search = &guts->search;
-    Importer importer = {.search = search,
-                         .class_of_color = palloc0(sizeof(int) * (guts->cmap.max + 1)),
-                         .reached = palloc(sizeof(int) * search->nstates),
-                         .is_reached = palloc0(sizeof(bool) * search->nstates)};
+    int *class_of_color = palloc0(sizeof(int) * (guts->cmap.max + 1));
+    Importer importer = {&guts->search, class_of_color, .arcs_left = GS_NFA_ARCS_MAX};
+    GsNfa *nfa = import_nfa(&importer, import_colors(&guts->cmap, collation, class_of_color));
 
-    importer.nfa = gs_nfa_create(import_colors(&guts->cmap, collation, importer.class_of_color),
-                                 GS_NFA_START + 1 + search->nstates);
-    import_start(&importer);
-    for (int state = 0; state < search->nstates; state++)
-        if (state != search->post)
-            import_arcs(&importer, our_state(&importer, state), state);
-
-    if (importer.nfa->narcs > ARCS_MAX)
+    if (importer.arcs_left < 0)
+        nfa = NULL;
+    else if (guts->search.flags & HASLACONS)
     {
-        *limitation = GS_TOO_LARGE;
-        return NULL;
+        GsNfa *exact = import_lookarounds(&importer, guts, nfa);
+
+        nfa = exact ? exact : gs_ignore_lookarounds(nfa);
+        if (!exact)
+            *limitation = "the pattern's lookaround needs too many states";
     }
-    if (regex->re_info & REG_UBACKREF)
+    if (!nfa)
+        *limitation = GS_TOO_LARGE;
+    else if (regex->re_info & REG_UBACKREF)
         *limitation = "the pattern has a backreference";
-    else if (search->flags & HASLACONS)
-        *limitation = "the pattern has lookaround of more than one character";
-    return importer.nfa;
+    return nfa;
 }
 
 /* What a state accepts next: a character of these classes, or the end of the match. */

@@ -1,0 +1,147 @@
+/*
+ * PostgreSQL's NFAs have many redundant states: it copies a state for each character that a word
+ * boundary may see, and a group for each repeat.  Two states with the same arcs out accept the same
+ * text from there on, and two with the same arcs in are always active together.  Either pair can
+ * be one state.  So in cat|car|bat the two states after "c" merge, and so do those before "t".
+ *
+ * A sweep visits a state after its successors, so a whole run of equal states merges in one.  Arcs
+ * in are handled by the same sweep over the reversed NFA.  Equal cycles of several states are not
+ * noticed; finding those would take a sweep for each state of the longest run.
+ */
+#include "postgres.h"
+
+#include "common/hashfn.h"
+#include "lib/qunique.h"
+#include "miscadmin.h"
+
+#include "compiler/automata/intern.h"
+#include "compiler/automata/reduce.h"
+
+/* A further round is tried only if the last one removed at least one state in this many. */
+#define WORTHWHILE_SHARE 16
+
+/* The target of a loop, so that it is the same in equal states. */
+#define SELF (-1)
+
+static int
+compare_arcs(const void *a, const void *b)
+{
+    const GsArc *left = a;
+    const GsArc *right = b;
+
+    return left->to != right->to ? left->to - right->to : left->class - right->class;
+}
+
+/*
+ * Sorts one state's arcs and drops those that add nothing.  Arcs to one state on every character
+ * become one on GS_ANY_CLASS.  Returns how many are left.
+ */
+static int
+normalize(GsArc *arcs, int count, int nclasses)
+{
+    int kept = 0;
+
+    qsort(arcs, count, sizeof(GsArc), compare_arcs);
+    count = (int) qunique(arcs, count, sizeof(GsArc), compare_arcs);
+    for (int first = 0, end = 0; first < count; first = end)
+    {
+        int characters = 0;
+
+        for (; end < count && arcs[end].to == arcs[first].to; end++)
+            characters += arcs[end].class > GS_END_CLASS && arcs[end].class < nclasses;
+
+        bool on_any = arcs[first].class == GS_ANY_CLASS || characters == nclasses - 1;
+        int start = kept;
+
+        for (int i = first; i < end; i++)
+        {
+            GsArc arc = arcs[i];
+
+            if (on_any && arc.class != GS_END_CLASS && arc.class < nclasses)
+                arc.class = GS_ANY_CLASS;
+            if (kept == start || arcs[kept - 1].class != arc.class)
+                arcs[kept++] = arc;
+        }
+        if (on_any)
+        {
+            qsort(arcs + start, kept - start, sizeof(GsArc), compare_arcs);
+            kept = start + (int) qunique(arcs + start, kept - start, sizeof(GsArc), compare_arcs);
+        }
+    }
+    return kept;
+}
+
+/*
+ * Keeps the states that are reached from "root", merges those with the same arcs out, and returns
+ * the result with its arcs reversed.  The match and the start keep their numbers, and never merge.
+ */
+static GsNfa *
+sweep(GsNfa *nfa, int root)
+{
+    const int *first_arc = gs_nfa_index(nfa);
+    List *order = gs_nfa_postorder(nfa, root);
+    GsInterner *hashes = gs_interner_create(sizeof(uint64));
+    int *with_hash = palloc(sizeof(int) * nfa->nstates); /* the first state to have each */
+    int *merged_into = palloc(sizeof(int) * nfa->nstates);
+    int *numbers = palloc(sizeof(int) * nfa->nstates);
+    int *narcs = palloc(sizeof(int) * nfa->nstates);
+    GsArc *arcs = palloc(sizeof(GsArc) * nfa->narcs);
+    GsNfa *reversed = gs_nfa_create(nfa->map, GS_NFA_START + 1);
+    ListCell *cell;
+
+    for (int state = 0; state < nfa->nstates; state++)
+        merged_into[state] = numbers[state] = state;
+    foreach(cell, order)
+    {
+        int state = lfirst_int(cell);
+        GsArc *own = arcs + first_arc[state];
+
+        CHECK_FOR_INTERRUPTS();
+        for (int i = first_arc[state]; i < first_arc[state + 1]; i++)
+            arcs[i] = (GsArc){0, nfa->arcs[i].class,
+                              nfa->arcs[i].to == state ? SELF : merged_into[nfa->arcs[i].to]};
+        narcs[state] = normalize(own, first_arc[state + 1] - first_arc[state], nfa->map->nclasses);
+        if (state <= GS_NFA_START)
+            continue;
+
+        int size = (int) sizeof(GsArc) * narcs[state];
+        uint64 hash = hash_bytes_extended((unsigned char *) own, size, 0);
+        int known = hashes->count;
+        int number = gs_intern(hashes, &hash);
+        int other = number == known ? (with_hash[number] = state) : with_hash[number];
+
+        if (other != state && narcs[other] == narcs[state] &&
+            memcmp(arcs + first_arc[other], own, size) == 0)
+            merged_into[state] = other;
+        else
+            numbers[state] = reversed->nstates++;
+    }
+    foreach(cell, order)
+    {
+        int state = lfirst_int(cell);
+        const GsArc *own = arcs + first_arc[state];
+
+        for (int i = 0; merged_into[state] == state && i < narcs[state]; i++)
+            gs_nfa_add_arc(reversed, numbers[own[i].to == SELF ? state : merged_into[own[i].to]],
+                           own[i].class, numbers[state]);
+    }
+    pfree(arcs);
+    return reversed;
+}
+
+GsNfa *
+gs_nfa_reduce(GsNfa *nfa)
+{
+    for (bool is_first = true;; is_first = false)
+    {
+        int before = nfa->nstates;
+        GsNfa *reversed = sweep(nfa, GS_NFA_START);
+
+        if (!is_first)
+            gs_nfa_free(nfa);
+        nfa = sweep(reversed, GS_NFA_MATCH);
+        gs_nfa_free(reversed);
+        if (before - nfa->nstates <= before / WORTHWHILE_SHARE)
+            return nfa;
+    }
+}
