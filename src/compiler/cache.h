@@ -2,9 +2,10 @@
 #ifndef GS_CACHE_H
 #define GS_CACHE_H
 
-/* A key starts with one of these bytes, which keeps the two kinds of entry apart. */
+/* A key starts with one of these bytes, which keeps the kinds of entry apart. */
 #define GS_CACHE_PATTERN 'p'
 #define GS_CACHE_MATCHER 'm'
+#define GS_CACHE_SPANS 's'
 
 /* NULL if there is no such entry. */
 extern const void *gs_cache_find(const char *key, int key_size);

@@ -1,7 +1,6 @@
 /*
  * Imports the NFAs that pg_regcomp builds.  The exported view of a compiled regex (regexport.h)
- * merges colours and loses large character classes, so this reads regguts.h.  That header's names
- * collide with others, and it is included nowhere else.
+ * merges colours and loses large character classes, so this reads regguts.h.
  *
  * PostgreSQL groups the characters that a regex does not tell apart into "colours", which become
  * our classes.  Its search NFA runs from state "pre" to state "post".  A match takes one more arc
@@ -26,13 +25,13 @@
 
 #include "miscadmin.h"
 #include "nodes/bitmapset.h"
-#include "regex/regguts.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
 #include "compiler/automata/lookaround.h"
 #include "compiler/front/pattern.h"
 #include "compiler/front/regex.h"
+#include "compiler/front/regex_guts.h"
 
 /*
  * The code points above MAX_SIMPLE_CHR at which membership of a class, such as [[:alpha:]],
@@ -96,6 +95,20 @@ gs_regex_apply_options(const text *options, int *flags)
         *flags = (*flags | effects[found].set) & ~effects[found].clear;
     }
     return true;
+}
+
+bool
+gs_regex_apply_options_with_g(const text *options, int *flags, bool *is_global)
+{
+    text *others = palloc(VARHDRSZ + VARSIZE_ANY_EXHDR(options));
+    size_t count = 0;
+
+    for (size_t i = 0; i < VARSIZE_ANY_EXHDR(options); i++)
+        if (VARDATA_ANY(options)[i] != 'g')
+            VARDATA(others)[count++] = VARDATA_ANY(options)[i];
+    SET_VARSIZE(others, VARHDRSZ + count);
+    *is_global = count < VARSIZE_ANY_EXHDR(options);
+    return gs_regex_apply_options(others, flags);
 }
 
 /*
@@ -164,9 +177,8 @@ color_boundaries(const struct colormap *colormap, Oid collation)
     return boundaries;
 }
 
-/* Makes a class of each colour that some character has, and fills in class_of_color. */
-static GsCharMap *
-import_colors(struct colormap *colormap, Oid collation, int *class_of_color)
+GsCharMap *
+gs_import_colors(struct colormap *colormap, Oid collation, int *class_of_color)
 {
     GsCharMap *map = gs_charmap_create();
     ListCell *cell;
@@ -312,7 +324,7 @@ import(const regex_t *regex, Oid collation, void *context)
     struct guts *guts = (struct guts *) regex->re_guts;
     int *class_of_color = palloc0(sizeof(int) * (guts->cmap.max + 1));
     Importer importer = {&guts->search, class_of_color, .arcs_left = GS_NFA_ARCS_MAX};
-    GsNfa *nfa = import_nfa(&importer, import_colors(&guts->cmap, collation, class_of_color));
+    GsNfa *nfa = import_nfa(&importer, gs_import_colors(&guts->cmap, collation, class_of_color));
 
     if (importer.arcs_left < 0)
         nfa = NULL;
@@ -414,7 +426,7 @@ import_sequence(const regex_t *regex, Oid collation, void *context)
     Bitmapset *seen = NULL;
     Step step;
 
-    *sequence = (GsSequence){import_colors(&guts->cmap, collation, class_of_color)};
+    *sequence = (GsSequence){gs_import_colors(&guts->cmap, collation, class_of_color)};
     if ((regex->re_info & (REG_UBACKREF | REG_ULOOKAROUND | REG_USHORTEST)) ||
         (guts->tree->flags & (SHORTER | MIXED)) || (nfa->flags & HASLACONS) ||
         !read_level(nfa, class_of_color, sequence->map->nclasses, &states, &step))
@@ -445,10 +457,9 @@ import_sequence(const regex_t *regex, Oid collation, void *context)
     return sequence->steps ? sequence : NULL;
 }
 
-/* Compiles a regex, and returns what "read" makes of it.  NULL if the regex is invalid. */
-static void *
-with_compiled(const text *source, int flags, Oid collation,
-              void *(*read)(const regex_t *regex, Oid collation, void *context), void *context)
+void *
+gs_with_compiled(const text *source, int flags, Oid collation,
+                 void *(*read)(const regex_t *regex, Oid collation, void *context), void *context)
 {
     int size = (int) VARSIZE_ANY_EXHDR(source);
     pg_wchar *characters = palloc(sizeof(pg_wchar) * (size + 1));
@@ -481,7 +492,7 @@ with_compiled(const text *source, int flags, Oid collation,
 GsNfa *
 gs_regex_nfa(const text *source, int flags, Oid collation, const char **limitation)
 {
-    GsNfa *nfa = with_compiled(source, flags, collation, import, limitation);
+    GsNfa *nfa = gs_with_compiled(source, flags, collation, import, limitation);
 
     if (!nfa && !*limitation)
         *limitation = "the pattern is invalid";
@@ -497,11 +508,11 @@ accept_any(const regex_t *regex, Oid collation, void *context)
 bool
 gs_regex_is_valid(const text *source, int flags, Oid collation)
 {
-    return with_compiled(source, flags, collation, accept_any, &flags) != NULL;
+    return gs_with_compiled(source, flags, collation, accept_any, &flags) != NULL;
 }
 
 bool
 gs_regex_sequence(const text *source, int flags, Oid collation, GsSequence *sequence)
 {
-    return with_compiled(source, flags, collation, import_sequence, sequence) != NULL;
+    return gs_with_compiled(source, flags, collation, import_sequence, sequence) != NULL;
 }

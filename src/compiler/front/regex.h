@@ -15,6 +15,9 @@ extern int gs_regex_flags(bool ignore_case);
 /* Applies regexp_like's option letters.  False if regexp_like would refuse them. */
 extern bool gs_regex_apply_options(const text *options, int *flags);
 
+/* The same for functions such as regexp_replace, which also take the letter g. */
+extern bool gs_regex_apply_options_with_g(const text *options, int *flags, bool *is_global);
+
 extern bool gs_regex_is_valid(const text *source, int flags, Oid collation);
 
 /*

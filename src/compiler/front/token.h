@@ -8,6 +8,7 @@
 
 #include "compiler/automata/charmap.h"
 #include "engine/delimiter.h"
+#include "engine/spans.h"
 
 typedef struct GsToken
 {
@@ -27,12 +28,6 @@ typedef struct GsHaystack
     const uint64 *places; /* an engine's bitmap of where a match may start, or NULL */
     uint64 first_place;   /* the bit in it for text[0] */
 } GsHaystack;
-
-typedef struct GsSpan
-{
-    size_t start;
-    size_t end;
-} GsSpan;
 
 /* NULL if the literal is empty. */
 extern GsToken *gs_literal_token(const text *literal);
