@@ -8,7 +8,7 @@ objects = $(patsubst $(ROOT)/%.$(1),%.o,$(wildcard $(addprefix $(ROOT)/,$(addsuf
 ENGINE_OBJS := $(call objects,c,src/engine src/engine/codes)
 OBJS := $(call objects,c,src src/sql src/planner src/planner/* src/executor src/executor/* \
 	src/panel/* src/expression src/search \
-	src/index src/compiler src/compiler/* src/client) $(ENGINE_OBJS)
+	src/index src/compiler src/compiler/* src/dialects src/client) $(ENGINE_OBJS)
 REGRESS = functions round patterns plans nodes security index panels strings
 REGRESS_OPTS = --encoding=UTF8 --no-locale --load-extension=gpustr
 ISOLATION = concurrent_writes index_snapshots index_serializable

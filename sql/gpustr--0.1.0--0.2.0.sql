@@ -17,3 +17,14 @@ COMMENT ON OPERATOR FAMILY gpustr_bpchar_ops USING gpustr IS 'patterns on char(n
 CREATE OPERATOR CLASS gpustr_value_ops DEFAULT FOR TYPE anyelement USING gpustr AS STORAGE anyelement;
 COMMENT ON OPERATOR CLASS gpustr_value_ops USING gpustr IS 'numbers, times, booleans, uuids and enums';
 COMMENT ON OPERATOR FAMILY gpustr_value_ops USING gpustr IS 'numbers, times, booleans, uuids and enums';
+
+CREATE FUNCTION gpustr_translate(pattern text, dialect text) RETURNS text
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10000;
+COMMENT ON FUNCTION gpustr_translate(text, text)
+    IS 'a regex for ~ that matches the same strings as one of Java, PCRE2 or RE2';
+
+CREATE FUNCTION gpustr_try_translate(pattern text, dialect text,
+    OUT regex text, OUT error text, OUT error_code text, OUT error_position integer)
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10000;
+COMMENT ON FUNCTION gpustr_try_translate(text, text)
+    IS 'what gpustr_translate returns, or else the error that it raises';

@@ -1,0 +1,36 @@
+/* One translation's memory, its budget, and the way out when it refuses the pattern. */
+#ifndef GS_WORK_H
+#define GS_WORK_H
+
+#include <setjmp.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "dialects/translate.h"
+
+#define GS_COUNT_OF(array) ((int) (sizeof(array) / sizeof((array)[0])))
+
+typedef struct GsWork
+{
+    GsForeignDialect dialect;
+    const GsTranslationHost *host;
+    GsRefusal *refusal;
+    size_t spent;
+    jmp_buf exit;
+} GsWork;
+
+extern _Noreturn void gs_refuse(GsWork *work, GsRefusalKind kind, const char *construct,
+                                int position);
+extern _Noreturn void gs_refuse_as_complex(GsWork *work);
+
+/*
+ * Every loop pays for its steps, and every allocation for its bytes.  That one budget bounds both
+ * time and memory, and paying is what lets the host cancel.
+ */
+extern void gs_spend(GsWork *work, size_t steps);
+extern void *gs_work_allocate(GsWork *work, size_t size);
+
+/* Returns the array, or a copy of it, with room for one more item.  An empty one is NULL. */
+extern void *gs_work_grow(GsWork *work, void *items, int count, size_t item_size);
+
+#endif
