@@ -1,12 +1,10 @@
-/*
- * What the processes of a parallel query share: the source, the counters, and the leader's
- * matchers, which spare each worker the compiling and the collation's tables.
- */
+/* What the processes of a parallel query share: the source, the counters, and the matchers. */
 #include "postgres.h"
 
 #include "access/parallel.h"
 #include "common/hashfn.h"
 
+#include "executor/shared_matchers.h"
 #include "executor/state.h"
 
 /* The matchers follow, and then the source's part, each MAXALIGNed. */
@@ -58,13 +56,7 @@ export_matchers(const GsNodeState *state, GsSharedNode *shared)
     Size offset = FIRST_MATCHER_OFFSET;
 
     for (int i = 0; state->exports_matchers && i < state->batcher.ninputs; i++)
-    {
-        const GsMatcher *matcher = state->batcher.inputs[i]->matcher;
-
-        if (matcher && shared)
-            memcpy((char *) shared + offset, matcher, matcher->size);
-        offset += matcher ? MAXALIGN(matcher->size) : 0;
-    }
+        offset = gs_share_matcher(state->batcher.inputs[i]->matcher, shared, offset);
     return offset;
 }
 
@@ -113,13 +105,7 @@ gs_node_attach_shared(CustomScanState *node, shm_toc *toc, void *memory)
 {
     GsSharedNode *shared = memory;
 
-    for (Size offset = FIRST_MATCHER_OFFSET; offset < shared->source_offset;)
-    {
-        const GsMatcher *matcher = (const GsMatcher *) ((char *) shared + offset);
-
-        gs_matcher_adopt(matcher);
-        offset += MAXALIGN(matcher->size);
-    }
+    gs_adopt_matchers(shared, FIRST_MATCHER_OFFSET, shared->source_offset);
     share(node, shared, GS_SHARING_JOIN);
 }
 

@@ -1,6 +1,6 @@
 /*
  * What the processes of a parallel panel share: the counters, each table's claims or heap scan, and
- * the leader's matchers, which spare each worker the compiling and the collation's tables.
+ * the matchers.
  */
 #include "postgres.h"
 
@@ -8,6 +8,7 @@
 #include "access/tableam.h"
 
 #include "executor/panel/state.h"
+#include "executor/shared_matchers.h"
 #include "index/segment.h"
 
 typedef struct SharedTable
@@ -48,13 +49,7 @@ lay_out(const GsPanelScan *scan, GsSharedPanel *shared)
     if (shared)
         shared->matchers_offset = size;
     for (int i = 0; scan->compiled && i < list_length(scan->shape->columns); i++)
-    {
-        const GsMatcher *matcher = scan->compiled->matchers[i];
-
-        if (matcher && shared)
-            memcpy((char *) shared + size, matcher, matcher->size);
-        size += matcher ? MAXALIGN(matcher->size) : 0;
-    }
+        size = gs_share_matcher(scan->compiled->matchers[i], shared, size);
     return size;
 }
 
@@ -133,13 +128,7 @@ gs_panel_attach_shared(CustomScanState *node, shm_toc *toc, void *memory)
 {
     GsSharedPanel *shared = memory;
 
-    for (Size offset = shared->matchers_offset; offset < shared->size;)
-    {
-        const GsMatcher *matcher = (const GsMatcher *) ((char *) shared + offset);
-
-        gs_matcher_adopt(matcher);
-        offset += MAXALIGN(matcher->size);
-    }
+    gs_adopt_matchers(shared, shared->matchers_offset, shared->size);
     attach((GsPanelState *) node, shared);
 }
 
