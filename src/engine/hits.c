@@ -26,20 +26,27 @@ gs_hit_filter_is_valid(const GsHitFilter *filter, const GsProgram *program)
            (uint64_t) filter->first_recheck_bit + filter->recheck_bits <= filter->row_bits;
 }
 
-/* Whether RUN_ENTRIES from this one all have no flags and a result of 0, as most do. */
-static inline bool
-is_blank_run(const GsHitFilter *filter, const GsEntries *entries, uint32_t first)
+/*
+ * A bit for each entry of the run that begins at "first", but for those that are known to be
+ * dropped: most have no flags and a result of 0.
+ */
+static inline uint32_t
+entries_to_try(const GsHitFilter *filter, const GsEntries *entries, uint32_t first)
 {
     const uint32_t *results = entries->results + (uint64_t) first / RUN_ENTRIES * filter->row_bits;
     uint32_t bits = 0;
     uint16_t offsets = 0;
 
+    if (entries->count - first < RUN_ENTRIES)
+        return (1U << (entries->count - first)) - 1;
     for (uint32_t word = 0; word < filter->row_bits && bits == 0; word++)
         bits = results[word];
 #pragma GCC unroll 32
     for (size_t i = 0; i < RUN_ENTRIES; i++)
         offsets |= entries->tids[first + i].offset;
-    return bits == 0 && (offsets & GS_ENTRY_FLAGS) == 0;
+    if ((filter->drops[0] & 1) == 0 || (offsets & GS_ENTRY_FLAGS) != 0)
+        return UINT32_MAX;
+    return bits == 0 || filter->row_bits == 1 ? bits : UINT32_MAX;
 }
 
 static inline __attribute__((always_inline)) uint32_t
@@ -48,38 +55,33 @@ collect(GsHitFilter filter, GsVisibility visibility, GsEntries entries, char *hi
     CountedHit counted[1 << TABLE_BITS] = {{0}};
     uint32_t nhits = 0;
 
-    for (uint32_t entry = 0; entry < entries.count; entry++)
-    {
-        if (entry % RUN_ENTRIES == 0 && entries.count - entry >= RUN_ENTRIES &&
-            (filter.drops[0] & 1) != 0 && is_blank_run(&filter, &entries, entry))
+    for (uint64_t first = 0; first < entries.count; first += RUN_ENTRIES)
+        for (uint32_t left = entries_to_try(&filter, &entries, first); left != 0; left &= left - 1)
         {
-            entry += RUN_ENTRIES - 1;
-            continue;
-        }
+            uint32_t entry = first + gs_lowest_bit(left);
+            GsFate fate = gs_entry_fate(&filter, visibility, &entries, entry, filter.nwords);
 
-        GsFate fate = gs_entry_fate(&filter, visibility, &entries, entry, filter.nwords);
-
-        if (fate == GS_DROP)
-            continue;
-
-        GsHit *hit = (GsHit *) (hits + nhits * gs_hit_size(&filter));
-
-        if (fate == GS_COUNT)
-        {
-            CountedHit *known =
-                &counted[gs_entry_hash(&filter, &entries, entry) >> (32 - TABLE_BITS)];
-
-            if (known->hit &&
-                gs_entries_are_alike(&filter, &entries, known->entry, &entries, entry))
-            {
-                known->hit->count++;
+            if (fate == GS_DROP)
                 continue;
+
+            GsHit *hit = (GsHit *) (hits + nhits * gs_hit_size(&filter));
+
+            if (fate == GS_COUNT)
+            {
+                CountedHit *known =
+                    &counted[gs_entry_hash(&filter, &entries, entry) >> (32 - TABLE_BITS)];
+
+                if (known->hit &&
+                    gs_entries_are_alike(&filter, &entries, known->entry, &entries, entry))
+                {
+                    known->hit->count++;
+                    continue;
+                }
+                *known = (CountedHit){hit, entry};
             }
-            *known = (CountedHit){hit, entry};
+            gs_write_hit(&filter, &entries, entry, fate == GS_COUNT, hit);
+            nhits++;
         }
-        gs_write_hit(&filter, &entries, entry, fate == GS_COUNT, hit);
-        nhits++;
-    }
     return nhits;
 }
 
