@@ -86,6 +86,11 @@ encode(const GsRegexTree *tree, uint64 groups)
     header.search = gs_nfa_is_anchored(nfa) ? 0 : gs_search_dfa(table, nfa);
     header.whole = gs_span_dfa(table, nfa).first_row;
     gs_span_paths(table, groups, &steps, header.paths);
+
+    /* The validator wants room for a row, and for a lookaround, after any place that a move names.
+     */
+    for (int i = 0; i < Max(tree->map->nclasses, GS_LOOK_MOVES); i++)
+        appendBinaryStringInfoNT(&table->moves, (char *) &(uint32){GS_MOVE_LAST}, sizeof(uint32));
     header.nmoves = table->moves.len / sizeof(uint32);
     header.nsteps = steps.len / sizeof(GsSpanStep);
     header.size =
