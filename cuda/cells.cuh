@@ -52,58 +52,112 @@ list_rows(const PanelOutput &output, bool is_listed, const GsListedRow &row, con
         note_overflow(output, GS_LIST_OVERFLOWS);
 }
 
-/* Reads the kept string a word at a time, since each read goes as far as the L2 cache. */
-__device__ inline bool
-is_kept_at(const uint8_t *strings, uint32_t place, GsString string)
+/* What one reading of a string tells. */
+struct Digest
 {
-    const auto *words = reinterpret_cast<const uint64_t *>(strings);
-    uint64_t word = 0;
-
-    for (uint32_t i = 0;; i++, place++)
-    {
-        uint8_t byte = gs_string_byte(string, i);
-
-        if (i == 0 || place % sizeof(word) == 0)
-            word = fresh(words + place / sizeof(word));
-        if (static_cast<uint8_t>(word >> (place % sizeof(word) * 8)) != byte)
-            return false;
-        if (byte == 0)
-            return true;
-    }
-}
-
-/* The key of a string, which is copied to the output when it is first met; or kNoPlace. */
-__device__ inline uint32_t
-intern(const PanelOutput &output, GsString string)
-{
-    constexpr uint32_t fnv_prime = 0x01000193;
-    uint8_t *strings = output.buffer + output.job.strings_offset;
     uint32_t length = 0;
     uint32_t hash = 0;
 
-    for (; gs_string_byte(string, length) != 0; length++)
-        hash = (hash ^ string.bytes[length]) * fnv_prime;
+    __device__ bool add(uint8_t byte)
+    {
+        constexpr uint32_t fnv_prime = 0x01000193;
 
-    auto is_equal = [&](uint32_t place) { return is_kept_at(strings, place, string); };
+        length++;
+        hash = (hash ^ byte) * fnv_prime;
+        return true;
+    }
+};
+
+/* Reads a kept string a word at a time, since each read goes as far as the L2 cache. */
+class KeptString
+{
+public:
+    __device__ KeptString(const uint8_t *strings, uint32_t place)
+        : words_(reinterpret_cast<const uint64_t *>(strings)), place_(place),
+          word_(fresh(words_ + place / sizeof(word_)))
+    {
+    }
+
+    /* Moves past its next byte if that is this one, which is not 0. */
+    __device__ bool take(uint8_t byte)
+    {
+        if (next() != byte)
+            return false;
+        if (++place_ % sizeof(word_) == 0)
+            word_ = fresh(words_ + place_ / sizeof(word_));
+        return true;
+    }
+
+    __device__ uint8_t next() const
+    {
+        return static_cast<uint8_t>(word_ >> (place_ % sizeof(word_) * 8));
+    }
+
+private:
+    const uint64_t *words_;
+    uint32_t place_;
+    uint64_t word_;
+};
+
+/*
+ * The key of a string, which is copied to the output when it is first met; or kNoPlace.  "read"
+ * gives the string's bytes to a function for as long as that returns true, and the same each time.
+ */
+template <typename Read>
+__device__ uint32_t
+intern(const PanelOutput &output, Digest digest, Read read)
+{
+    uint8_t *strings = output.buffer + output.job.strings_offset;
+    auto is_equal = [&](uint32_t place)
+    {
+        KeptString kept(strings, place);
+        bool is_same = true;
+
+        read([&](uint8_t byte) { return is_same = kept.take(byte); });
+        return is_same && kept.next() == 0;
+    };
     auto create = [&](uint32_t) -> uint32_t
     {
-        uint64_t place = atomicAdd(&output.counts->string_bytes, length + 1ULL);
+        const uint64_t place = atomicAdd(&output.counts->string_bytes, digest.length + 1ULL);
+        uint8_t *next = strings + place;
 
-        if (place + length >= output.job.strings_max)
+        if (place + digest.length >= output.job.strings_max)
             return kNoPlace;
-        for (uint32_t i = 0; i < length; i++)
-            strings[place + i] = string.bytes[i];
-        strings[place + length] = 0;
+        read(
+            [&](uint8_t byte)
+            {
+                *next++ = byte;
+                return true;
+            });
+        *next = 0;
         return static_cast<uint32_t>(place);
     };
 
-    return output.strings.find_or_add(gs_hash_word(length, hash) >> 32, is_equal, create);
+    return output.strings.find_or_add(gs_hash_word(digest.length, digest.hash) >> 32, is_equal,
+                                      create);
 }
 
-/* The same for what GS_STEP_OUTPUT_STRING gave.  Threads that race for a label write one key. */
+__device__ inline uint32_t
+intern(const PanelOutput &output, GsString string)
+{
+    auto read = [&](auto visit)
+    {
+        for (uint32_t i = 0; gs_string_byte(string, i) != 0 && visit(string.bytes[i]);)
+            i++;
+    };
+    Digest digest;
+
+    read([&](uint8_t byte) { return digest.add(byte); });
+    return intern(output, digest, read);
+}
+
+/* The same for an output that is text.  Threads that race for a label write one key. */
 __device__ inline uint32_t
 string_key(const PanelOutput &output, const GsView *views, int64_t bits)
 {
+    if (bits < 0)
+        return static_cast<uint32_t>(~bits); /* see gs_finished_key */
+
     const GsView &view = views[bits >> 32];
     auto number = static_cast<uint32_t>(bits);
     uint32_t known = view.label_keys != nullptr ? view.label_keys[number] : 0;

@@ -3,7 +3,7 @@
  * As many targets as the workspace has room for share each launch.  Scratch memory holds:
  *
  *     Overhead | the job's two tables | results and labels' keys | descriptions | for long rows |
- *     for coded images
+ *     rows decoded for their spans | for coded images
  *
  * The first two last from slice to slice, and the rest is a group's.  The first three start as
  * zeros, so the usual job has one memset.  It waits once at its end, once for each coded column,
@@ -34,17 +34,18 @@ struct alignas(GS_JOB_ALIGN) Overhead
     LaunchState state;
 };
 
-/* The bytes of a group's four areas, each a multiple of GS_JOB_ALIGN. */
+/* The bytes of a group's five areas, each a multiple of GS_JOB_ALIGN. */
 struct Needs
 {
     uint64_t zeroed;
     uint64_t descriptions;
     uint64_t long_rows;
+    uint64_t decoded_rows;
     uint64_t coded; /* the least; all targets share it, and it takes what the others leave */
 
     uint64_t before_coded() const
     {
-        return zeroed + descriptions + long_rows;
+        return zeroed + descriptions + long_rows + decoded_rows;
     }
 
     uint64_t total() const
@@ -55,7 +56,8 @@ struct Needs
     Needs operator+(const Needs &other) const
     {
         return Needs{zeroed + other.zeroed, descriptions + other.descriptions,
-                     long_rows + other.long_rows, std::max(coded, other.coded)};
+                     long_rows + other.long_rows, decoded_rows + other.decoded_rows,
+                     std::max(coded, other.coded)};
     }
 };
 
@@ -63,7 +65,8 @@ struct Needs
 class Columns
 {
 public:
-    explicit Columns(const GsPanel *panel) : panel_(panel), keys_(gs_panel_key_columns(panel))
+    explicit Columns(const GsPanel *panel)
+        : panel_(panel), keys_(gs_panel_key_columns(panel)), spans_(gs_panel_span_columns(panel))
     {
         for (uint32_t column = 0; column < panel->ncolumns; column++)
             if (gs_panel_program(panel, column) != nullptr)
@@ -89,12 +92,26 @@ public:
         return has_keys ? gs_align_up(image.labels * sizeof(uint32_t), GS_JOB_ALIGN) : 0;
     }
 
+    /* Of the columns that have spans. */
+    uint32_t nspanned() const
+    {
+        return __builtin_popcountll(spans_);
+    }
+
+    /* Any of its rows may be needed. */
+    uint64_t decoded_rows_size(uint32_t column, const GsImage &image) const
+    {
+        bool is_decoded = (spans_ >> column & 1) != 0 && image.kind == GS_IMAGE_CODES;
+
+        return is_decoded ? gs_align_up(image.coded.text_size + 1, GS_JOB_ALIGN) : 0;
+    }
+
     /* Columns are searched one after another, so they share their memory for long rows. */
     Needs needs_of(const GsPlacedImage *images) const
     {
-        uint64_t descriptions =
-            sizeof(Part) + (panel_->ncolumns + 1) * sizeof(GsView) + nsearched_ * sizeof(Batch);
-        Needs needs{0, gs_align_up(descriptions, GS_JOB_ALIGN), 0, 0};
+        uint64_t descriptions = sizeof(Part) + (panel_->ncolumns + 1) * sizeof(GsView) +
+                                nsearched_ * sizeof(Batch) + nspanned() * sizeof(GsRowDecoder);
+        Needs needs{0, gs_align_up(descriptions, GS_JOB_ALIGN), 0, 0, 0};
 
         for (uint32_t column = 0; column < panel_->ncolumns; column++)
         {
@@ -102,6 +119,7 @@ public:
 
             needs.zeroed +=
                 gs_panel_results_size(panel_, column, &image) + label_keys_size(column, image);
+            needs.decoded_rows += decoded_rows_size(column, image);
             if (gs_panel_program(panel_, column) == nullptr)
                 continue;
             if (image.kind == GS_IMAGE_CODES)
@@ -116,6 +134,7 @@ public:
 private:
     const GsPanel *panel_;
     uint64_t keys_;
+    uint64_t spans_;
     uint32_t searched_[GS_PANEL_COLUMNS_MAX] = {};
     uint32_t nsearched_ = 0;
 };
@@ -188,6 +207,8 @@ public:
           coded_(columns.nsearched()), descriptions_(group.needs.descriptions),
           next_zeroed_(memory), on_device_(memory + group.needs.zeroed),
           next_long_rows_(on_device_ + group.needs.descriptions),
+          next_decoded_rows_(next_long_rows_ + group.needs.long_rows),
+          descriptions_size_(batch_offset(columns.nsearched(), 0)),
           parts_{reinterpret_cast<Part *>(on_device_), group.count, rows_per_block, 0}
     {
         for (uint32_t i = 0; i < count_; i++)
@@ -197,9 +218,8 @@ public:
     /* The descriptions are in pageable memory, whose copy would wait for any that came before. */
     cudaError_t upload(cudaStream_t stream)
     {
-        GS_TRY(cudaMemcpyAsync(on_device_, descriptions_.data(),
-                               batch_offset(columns_.nsearched(), 0), cudaMemcpyHostToDevice,
-                               stream));
+        GS_TRY(cudaMemcpyAsync(on_device_, descriptions_.data(), descriptions_size_,
+                               cudaMemcpyHostToDevice, stream));
         return input_.upload(mirror_, stream);
     }
 
@@ -240,6 +260,7 @@ private:
     /*
      * The descriptions are the Parts, then each one's views, then each searched column's Batches.
      * A column has room for one from each target, and those of its plain images come first.
+     * Any GsRowDecoders come last.
      */
     uint64_t views_offset(uint64_t target) const
     {
@@ -262,6 +283,17 @@ private:
         return size > 0 ? reinterpret_cast<uint32_t *>(next_zeroed_ - size) : nullptr;
     }
 
+    void add_decoder(GsView &view, const GsPlacedImage &placed, uint64_t room)
+    {
+        *description<GsRowDecoder>(descriptions_size_) =
+            GsRowDecoder{gs_coded_column(&placed.image.coded, placed.block), 0};
+        view.decoder = reinterpret_cast<GsRowDecoder *>(on_device_ + descriptions_size_);
+        view.column.text = reinterpret_cast<uint8_t *>(next_decoded_rows_);
+        view.column.size = room;
+        descriptions_size_ += sizeof(GsRowDecoder);
+        next_decoded_rows_ += room;
+    }
+
     GsView add_view(uint32_t column, GsPlacedImage placed)
     {
         if (mirror_.is_in_buffer(placed.block))
@@ -272,6 +304,8 @@ private:
 
         view.results = take_zeroed(gs_panel_results_size(panel_, column, &placed.image));
         view.label_keys = take_zeroed(columns_.label_keys_size(column, placed.image));
+        if (uint64_t room = columns_.decoded_rows_size(column, placed.image))
+            add_decoder(view, placed, room);
         return view;
     }
 
@@ -311,6 +345,8 @@ private:
     char *next_zeroed_;
     char *on_device_; /* where the descriptions go */
     char *next_long_rows_;
+    char *next_decoded_rows_;
+    uint64_t descriptions_size_;
     Parts parts_;
     Input input_;
 };

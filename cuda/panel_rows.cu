@@ -4,11 +4,12 @@
  * Steps do not branch, so the lanes of a warp are always at the same one, and interpreting it costs
  * the warp no more than it would one thread.  Lanes that a filter drops wait for the others, and
  * then the whole warp gives its rows to the output (cells.cuh).
+ *
+ * Spans need far more registers and code than other steps, so there is a kernel without them.
  */
 #include <algorithm>
 
-#include "cells.cuh"
-#include "engine/steps.h"
+#include "panel_spans.cuh"
 
 namespace gpustr
 {
@@ -81,12 +82,34 @@ struct Outcome
     }
 };
 
-/* False if the row is dropped. */
-__device__ bool
-run_steps(const GsPanel *panel, const GsView *views, uint32_t row, Outcome &outcome)
+/* A step of which gs_step_has_span is true. */
+__device__ GsValue
+run_span_step(const PanelOutput &output, const GsView *views, const GsStep *step, uint32_t row,
+              GsValue x, RowStrings &strings)
 {
+    const GsView &view = views[step->column];
+
+    if (step->kind == GS_STEP_SPAN)
+        x.state = gs_state_of_span(&view, row, x);
+    if (x.state != GS_VALUE_KNOWN)
+        return x;
+    if (step->kind == GS_STEP_SPAN)
+        return strings.span(views, step->column, row);
+    return step->kind == GS_STEP_OUTPUT_TEXT ? key_of_text(output, step, view, x.bits)
+                                             : gs_step_of_span(output.panel, step, &view, x.bits);
+}
+
+/* False if the row is dropped. */
+template <bool kHasSpans>
+__device__ bool
+run_steps(const PanelOutput &output, const GsView *views, uint32_t row, Outcome &outcome)
+{
+    const GsPanel *panel = output.panel;
     int64_t below[GS_PANEL_STACK_MAX];
     Stack stack(below);
+    GsValue registers[GS_PANEL_REGISTERS];
+    RowStrings strings;
+    uint32_t nregisters = 0;
     uint32_t noutputs = 0;
 
     for (const GsStep *next = gs_panel_steps(panel), *end = next + panel->nsteps; next < end;
@@ -94,8 +117,18 @@ run_steps(const GsPanel *panel, const GsView *views, uint32_t row, Outcome &outc
     {
         const GsStep step = *next;
 
+        if (kHasSpans && gs_step_has_span(step.kind))
+        {
+            stack.top() = run_span_step(output, views, next, row, stack.top(), strings);
+            if (step.kind != GS_STEP_OUTPUT_TEXT)
+                continue;
+        }
         if (step.kind == GS_STEP_CONSTANT)
             stack.push(gs_value(step.value, step.a));
+        else if (kHasSpans && step.kind == GS_STEP_RECALL)
+            stack.push(registers[step.a]);
+        else if (kHasSpans && step.kind == GS_STEP_KEEP)
+            registers[nregisters++] = stack.top();
         else if (step.kind < GS_STEP_NOT)
             stack.push(gs_step_read(panel, &step, &views[step.column], row));
         else if (step.kind < GS_STEP_COMPARE)
@@ -120,7 +153,7 @@ run_steps(const GsPanel *panel, const GsView *views, uint32_t row, Outcome &outc
         }
         else
         {
-            GsValue x = step.kind == GS_STEP_OUTPUT
+            GsValue x = step.kind != GS_STEP_OUTPUT_STRING
                             ? stack.pop()
                             : gs_step_read(panel, &step, &views[step.column], row);
 
@@ -181,6 +214,7 @@ accumulate(const GsPanel *panel, int64_t *cell, const Outcome &outcome)
 }
 
 /* Every lane must call this, and "has_row" says whether its row is one to run. */
+template <bool kHasSpans>
 __device__ void
 run_rows(const PanelOutput &output, const BlockCells &cells, const Part &part, const GsView *views,
          uint32_t row, bool has_row)
@@ -191,7 +225,7 @@ run_rows(const PanelOutput &output, const BlockCells &cells, const Part &part, c
     Outcome outcome{head, 0, 0};
     bool is_top = panel->sink == GS_SINK_TOP;
     bool is_kept = has_row && !gs_span_skips(&part.span, output.buffer, row) &&
-                   run_steps(panel, views, row, outcome) &&
+                   run_steps<kHasSpans>(output, views, row, outcome) &&
                    (!is_top || gs_is_within_bound(&output.job, outcome.outputs(), panel->nkeys,
                                                   outcome.flags));
 
@@ -222,6 +256,7 @@ part_of_block(const Parts &parts)
     return *part;
 }
 
+template <bool kHasSpans>
 __global__ void
 __launch_bounds__(kBlockSize, kBlocksPerMultiprocessor)
     run_panel_rows(const __grid_constant__ PanelOutput output, const Parts parts,
@@ -251,7 +286,7 @@ __launch_bounds__(kBlockSize, kBlocksPerMultiprocessor)
     uint32_t lane = threadIdx.x % kWarpSize;
 
     for (uint32_t i = threadIdx.x; i - lane < count; i += kBlockSize)
-        run_rows(output, cells, part, views, first + i, i < count);
+        run_rows<kHasSpans>(output, cells, part, views, first + i, i < count);
     __syncthreads();
     cells.flush();
 }
@@ -268,6 +303,17 @@ block_cells_for(const GsPanel &panel, const PanelOutput &output)
            BlockCells::size(&panel, 2 * capacity) <= kBlockCellsBytes)
         capacity *= 2;
     return capacity;
+}
+
+/* Registers come only with spans, in the panels that the compiler makes. */
+bool
+has_spans(const GsPanel &panel)
+{
+    const GsStep *steps = gs_panel_steps(&panel);
+
+    return std::any_of(steps, steps + panel.nsteps,
+                       [](const GsStep &step)
+                       { return gs_step_has_span(step.kind) || step.kind == GS_STEP_KEEP; });
 }
 
 } // namespace
@@ -290,8 +336,9 @@ launch_panel_rows(const GsPanel &panel, const PanelOutput &output, const Parts &
                   cudaStream_t stream)
 {
     uint32_t block_cells = block_cells_for(panel, output);
+    auto *kernel = has_spans(panel) ? run_panel_rows<true> : run_panel_rows<false>;
 
-    run_panel_rows<<<parts.blocks, kBlockSize, BlockCells::size(&panel, block_cells), stream>>>(
+    kernel<<<parts.blocks, kBlockSize, BlockCells::size(&panel, block_cells), stream>>>(
         output, parts, block_cells);
     return cudaGetLastError();
 }

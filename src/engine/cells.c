@@ -114,7 +114,7 @@ gs_collect_string(GsCollector *collector, GsString string)
         collector->totals.overflows |= GS_CELLS_OVERFLOW;
         return 0;
     }
-    memcpy(strings + used, string.bytes, length);
+    memmove(strings + used, string.bytes, length);
     strings[used + length] = 0;
     collector->totals.string_bytes += length + 1;
     occupy(&collector->strings, slot, hash, used);

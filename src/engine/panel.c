@@ -1,10 +1,12 @@
 /* Validation of panels that come from another process. */
+#include "engine/spans.h"
 #include "engine/steps.h"
 
 /* What the steps so far have done.  They have no branches, so it is the same for every row. */
 typedef struct Effects
 {
     uint32_t depth;
+    uint32_t nregisters;
     uint32_t noutputs;
     uint32_t string_keys;
 } Effects;
@@ -93,10 +95,69 @@ reading_is_valid(const GsPanel *panel, const GsStep *step)
 }
 
 static bool
-step_is_valid(const GsPanel *panel, const GsStep *step)
+span_program_is_valid(const GsPanel *panel, uint32_t offset)
 {
+    if (!table_fits(panel, offset, 1, sizeof(GsSpanProgram), sizeof(int64_t)))
+        return false;
+
+    const GsSpanProgram *program = gs_panel_at(panel, offset);
+
+    return program->size <= panel->size - offset &&
+           gs_span_program_is_valid(program, program->size);
+}
+
+static bool
+substitution_is_valid(const GsPanel *panel, int64_t offset)
+{
+    if (offset == 0)
+        return true;
+    if (offset != (uint32_t) offset ||
+        !table_fits(panel, offset, 1, sizeof(GsSubstitution), sizeof(int64_t)))
+        return false;
+
+    const GsSubstitution *table = gs_panel_at(panel, offset);
+
+    return span_program_is_valid(panel, table->program_offset) &&
+           table_fits(panel, table->template_offset, table->template_length, 1, 1);
+}
+
+static bool
+span_step_is_valid(const GsPanel *panel, const GsStep *step)
+{
+    if (step->column >= panel->ncolumns || !panel->columns[step->column].is_text ||
+        (step->kind >= GS_STEP_TEXT_IN && !substitution_is_valid(panel, step->value)))
+        return false;
     switch (step->kind)
     {
+        case GS_STEP_GROUP:
+            return span_program_is_valid(panel, step->a);
+        case GS_STEP_FIELD:
+            return step->b >= 1 && step->b <= GS_LITERAL_MAX &&
+                   table_fits(panel, step->a, step->b, 1, 1);
+        case GS_STEP_TEXT_IN:
+            return literals_are_valid(panel, step);
+        case GS_STEP_TEXT_SIGN:
+            return step->a < panel->size;
+        case GS_STEP_PARSE_INTEGER:
+            return step->a >= 1 && step->a <= 64;
+        case GS_STEP_PARSE_FLOAT:
+            return step->a == 32 || step->a == 64;
+        default:
+            return true;
+    }
+}
+
+static bool
+step_is_valid(const GsPanel *panel, const GsStep *step, const Effects *effects)
+{
+    if (gs_step_has_span(step->kind))
+        return span_step_is_valid(panel, step);
+    switch (step->kind)
+    {
+        case GS_STEP_RECALL:
+            return step->a < effects->nregisters;
+        case GS_STEP_KEEP:
+            return effects->nregisters < GS_PANEL_REGISTERS;
         case GS_STEP_CONSTANT:
             return step->a <= GS_VALUE_UNDECIDED;
         case GS_STEP_NARROW:
@@ -123,7 +184,8 @@ add_effects(const GsPanel *panel, uint32_t kind, Effects *effects)
     if (effects->depth < gs_step_operands(kind))
         return false;
     effects->depth += (kind < GS_STEP_FILTER) - gs_step_operands(kind);
-    if (kind == GS_STEP_OUTPUT_STRING)
+    effects->nregisters += kind == GS_STEP_KEEP;
+    if (kind >= GS_STEP_OUTPUT_STRING)
     {
         if (effects->noutputs >= panel->nkeys)
             return false;
@@ -168,6 +230,18 @@ gs_panel_string_columns(const GsPanel *panel)
     return columns;
 }
 
+uint64_t
+gs_panel_span_columns(const GsPanel *panel)
+{
+    const GsStep *steps = gs_panel_steps(panel);
+    uint64_t columns = 0;
+
+    for (uint32_t i = 0; i < panel->nsteps; i++)
+        if (gs_step_has_span(steps[i].kind))
+            columns |= 1ULL << steps[i].column;
+    return columns;
+}
+
 bool
 gs_panel_is_valid(const GsPanel *panel, uint64_t size)
 {
@@ -185,7 +259,8 @@ gs_panel_is_valid(const GsPanel *panel, uint64_t size)
     Effects effects = {0};
 
     for (uint32_t i = 0; i < panel->nsteps; i++)
-        if (!step_is_valid(panel, &steps[i]) || !add_effects(panel, steps[i].kind, &effects))
+        if (!step_is_valid(panel, &steps[i], &effects) ||
+            !add_effects(panel, steps[i].kind, &effects))
             return false;
     return sink_is_valid(panel, &effects);
 }

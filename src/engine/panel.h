@@ -8,6 +8,9 @@
  * 1.  No step fails: where PostgreSQL would raise an error, or a pattern needs a recheck, the value
  * is GS_VALUE_UNDECIDED, and if that matters the row is listed for PostgreSQL to evaluate.
  *
+ * Text is never on the stack, but a span can be: where some of a column's string lies.  The steps
+ * that take one (span_steps.h) name that column.
+ *
  * What becomes of the outputs depends on the sink.
  *
  *   GS_SINK_CELLS  The first "nkeys" outputs are keys.  Rows whose keys have the same bits make one
@@ -27,9 +30,13 @@
 #define GS_PANEL_COLUMNS_MAX 32
 #define GS_PANEL_STEPS_MAX 16384
 #define GS_PANEL_STACK_MAX 16
+#define GS_PANEL_REGISTERS 8
 #define GS_PANEL_KEYS_MAX 16
 #define GS_PANEL_OUTPUTS_MAX 64
 #define GS_PANEL_ACCUMULATORS_MAX 128
+
+/* A longer string has no span, since one thread of a GPU would take too long over it. */
+#define GS_PANEL_SPAN_BYTES_MAX (128U << 10)
 
 /* In one job, so that no GS_SUM_LOW or GS_SUM_HIGH, nor a GS_SUM of 32-bit values, overflows. */
 #define GS_PANEL_ROWS_MAX (1U << 31)
@@ -64,6 +71,7 @@ typedef enum GsStepKind
     GS_STEP_STRING_IN,
     GS_STEP_STRING_SIGN, /* -1, 0 or 1, as the string is before, at or after the literal at "a" */
     GS_STEP_STRING_HEAD, /* its first 7 bytes, padded with zeros, as a big-endian number */
+    GS_STEP_RECALL,      /* what is in register "a" */
 
     /* These take x. */
     GS_STEP_NOT,
@@ -89,6 +97,22 @@ typedef enum GsStepKind
      * wherever x plus its "value" is a multiple of the step's "value".  Outside them all, x itself.
      */
     GS_STEP_BUCKET,
+    GS_STEP_KEEP, /* x, whatever its state, which it also puts in the first free register */
+
+    /* The span of the column's whole string; NULL if x is false or NULL, but not if UNDECIDED. */
+    GS_STEP_SPAN,
+    /* Group "b" of match number "value" in span x, by the GsSpanProgram at "a".  NULL if none. */
+    GS_STEP_GROUP,
+    /* Field number "value" of span x, as for split_part.  The delimiter is the "b" bytes at "a". */
+    GS_STEP_FIELD,
+
+    /* These read the text of span x, after the GsSubstitution at offset "value" unless that is 0.
+     */
+    GS_STEP_TEXT_IN, /* these two are as for a whole string */
+    GS_STEP_TEXT_SIGN,
+    GS_STEP_TEXT_LENGTH,   /* in characters if "a" is set, and otherwise in bytes */
+    GS_STEP_PARSE_INTEGER, /* of "a" bits; see numerals.h for what is UNDECIDED */
+    GS_STEP_PARSE_FLOAT,
 
     /* These take x and y. */
     GS_STEP_COMPARE, /* whether "a" has the GS_IF_ bit for how integer x compares with y */
@@ -114,6 +138,7 @@ typedef enum GsStepKind
     GS_STEP_FILTER,
     GS_STEP_OUTPUT,        /* takes x as the next output */
     GS_STEP_OUTPUT_STRING, /* takes nothing; the column's string is the next output, and a key */
+    GS_STEP_OUTPUT_TEXT,   /* the same for the text of span x, which it reads as those above do */
     GS_STEP_KINDS
 } GsStepKind;
 
@@ -141,6 +166,15 @@ typedef struct GsPair
     int64_t key;
     int64_t value;
 } GsPair;
+
+/* The arguments of regexp_replace. */
+typedef struct GsSubstitution
+{
+    uint32_t program_offset;
+    uint32_t template_offset;
+    uint32_t template_length;
+    uint32_t is_global;
+} GsSubstitution;
 
 /* Each takes in the values of one output that are not NULL. */
 typedef enum GsAccumulatorKind
@@ -184,7 +218,7 @@ typedef struct GsPanel
     uint32_t nsteps;
     uint32_t steps_offset;
     uint32_t nkeys;
-    uint32_t string_keys; /* a bit for each key that GS_STEP_OUTPUT_STRING gives */
+    uint32_t string_keys; /* a bit for each key that is text */
     uint32_t naccumulators;
     uint32_t unused;
     GsPanelColumn columns[GS_PANEL_COLUMNS_MAX];
@@ -238,6 +272,9 @@ gs_panel_key_columns(const GsPanel *panel)
 
 /* A bit for each column whose strings a step reads, which on a GPU cannot be coded. */
 GS_EXTERN uint64_t gs_panel_string_columns(const GsPanel *panel);
+
+/* The same for spans.  Those can be coded, and the rows that need it are then decoded. */
+GS_EXTERN uint64_t gs_panel_span_columns(const GsPanel *panel);
 
 /* Which rows of a segment or batch to run, and which of them every snapshot sees. */
 typedef struct GsRowSpan

@@ -19,7 +19,23 @@ take_rows(GsVectorRun *run, uint32_t first, uint32_t count)
     }
     memset(run->flags, 0, taken);
     run->count = taken;
-    run->depth = run->noutputs = run->next_label_value = 0;
+    run->first_row = first;
+    run->depth = run->nregisters = run->noutputs = run->next_label_value = 0;
+}
+
+static void
+forget_decoded_rows(const GsVectorRun *run)
+{
+    for (uint32_t column = 0; column < run->panel->ncolumns; column++)
+    {
+        GsDecodedRows *decoded = run->decoded_rows[column];
+
+        if (!decoded)
+            continue;
+        decoded->used = 0;
+        for (uint32_t i = 0; i < GS_VECTOR_ROWS; i++)
+            decoded->spans[i].state = GS_VALUE_NULL;
+    }
 }
 
 static void
@@ -28,6 +44,7 @@ run_vector(GsVectorRun *run, uint32_t first, uint32_t count)
     const GsStep *steps = gs_panel_steps(run->panel);
 
     take_rows(run, first, count);
+    forget_decoded_rows(run);
     for (uint32_t i = 0; i < run->panel->nsteps && run->count > 0; i++)
         gs_run_step(run, &steps[i]);
     if (run->count > 0)
@@ -42,6 +59,15 @@ label_keys_size(const GsImage *image, bool is_key)
     return has_keys ? gs_align_up(image->labels * sizeof(uint32_t), sizeof(int64_t)) : 0;
 }
 
+/* A GsDecodedRows and its text.  A vector's rows may be nearly all that there is. */
+static uint64_t
+decoded_rows_size(const GsImage *image, bool has_spans)
+{
+    if (!has_spans || image->kind != GS_IMAGE_CODES)
+        return 0;
+    return sizeof(GsDecodedRows) + gs_align_up(image->coded.text_size, sizeof(int64_t));
+}
+
 static uint64_t
 decoded_row_room(const GsPanel *panel, const GsPlacedImage *images)
 {
@@ -54,7 +80,9 @@ decoded_row_room(const GsPanel *panel, const GsPlacedImage *images)
     return gs_align_up(room, sizeof(int64_t));
 }
 
-/* The workspace holds the columns' results, the GsVectorRun, the labels' keys, and a decoded row.
+/*
+ * The workspace holds the columns' results, the GsVectorRun, each column's labels' keys or decoded
+ * rows, and one more decoded row.
  */
 uint64_t
 gs_cpu_results_offset(const GsPanel *panel, const GsPlacedImage *images, uint32_t column)
@@ -72,9 +100,11 @@ gs_cpu_target_workspace(const GsPanel *panel, const GsPlacedImage *images)
     uint64_t size = gs_cpu_results_offset(panel, images, panel->ncolumns) + sizeof(GsVectorRun) +
                     decoded_row_room(panel, images);
     uint64_t key_columns = gs_panel_key_columns(panel);
+    uint64_t span_columns = gs_panel_span_columns(panel);
 
     for (uint32_t i = 0; i < panel->ncolumns; i++)
-        size += label_keys_size(&images[i].image, key_columns >> i & 1);
+        size += label_keys_size(&images[i].image, key_columns >> i & 1) +
+                decoded_rows_size(&images[i].image, span_columns >> i & 1);
     return size;
 }
 
@@ -84,11 +114,13 @@ gs_cpu_run_target(GsCollector *collector, const GsPanelTarget *target, void *wor
     const GsPanel *panel = collector->panel;
     const GsPlacedImage *images = target->images;
     uint64_t key_columns = gs_panel_key_columns(panel);
+    uint64_t span_columns = gs_panel_span_columns(panel);
     char *results = workspace;
     GsVectorRun *run =
         (GsVectorRun *) (results + gs_cpu_results_offset(panel, images, panel->ncolumns));
-    char *label_keys = (char *) (run + 1);
+    char *next = (char *) (run + 1);
 
+    run->poll = poll;
     run->panel = panel;
     run->collector = collector;
     run->target = target;
@@ -99,18 +131,27 @@ gs_cpu_run_target(GsCollector *collector, const GsPanelTarget *target, void *wor
 
         run->views[i] = gs_view(panel, i, &images[i]);
         run->views[i].results = (uint32_t *) results;
-        run->views[i].label_keys = keys_size > 0 ? memset(label_keys, 0, keys_size) : NULL;
+        run->views[i].label_keys = keys_size > 0 ? memset(next, 0, keys_size) : NULL;
         results += gs_panel_results_size(panel, i, &images[i].image);
-        label_keys += keys_size;
+        next += keys_size;
+    }
+    for (uint32_t i = 0; i < panel->ncolumns; i++)
+    {
+        uint64_t size = decoded_rows_size(&images[i].image, span_columns >> i & 1);
+
+        run->decoded_rows[i] = size > 0 ? (GsDecodedRows *) next : NULL;
+        if (size > 0)
+            run->views[i].column = (GsColumn){(uint8_t *) next + sizeof(GsDecodedRows),
+                                              .size = size - sizeof(GsDecodedRows)};
+        next += size;
     }
     memset(run->cursors, 0, sizeof(run->cursors));
-    run->decoded = (uint8_t *) label_keys;
+    run->decoded = (uint8_t *) next;
     for (uint64_t first = target->span.first;
          first < target->span.end && collector->totals.overflows == 0; first += GS_VECTOR_ROWS)
     {
         run_vector(run, first, gs_least(GS_VECTOR_ROWS, target->span.end - first));
-        if (poll)
-            poll();
+        gs_poll(poll);
     }
 }
 

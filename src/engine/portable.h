@@ -6,10 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* GS_OUTLINE is for a function that is too large to be copied into each of its callers. */
 #ifdef __CUDACC__
 #define GS_INLINE static inline __host__ __device__
+#define GS_OUTLINE static inline __host__ __device__ __noinline__
 #else
 #define GS_INLINE static inline __attribute__((always_inline))
+#define GS_OUTLINE static __attribute__((noinline, unused))
 #endif
 
 #ifdef __cplusplus

@@ -26,6 +26,13 @@ gs_step_reads_string(uint32_t kind)
     return kind >= GS_STEP_STRING_IN && kind <= GS_STEP_STRING_HEAD;
 }
 
+/* Whether it is one of those in span_steps.h. */
+GS_INLINE bool
+gs_step_has_span(uint32_t kind)
+{
+    return (kind >= GS_STEP_SPAN && kind <= GS_STEP_PARSE_FLOAT) || kind == GS_STEP_OUTPUT_TEXT;
+}
+
 GS_INLINE GsValue
 gs_value(int64_t bits, uint32_t state)
 {
@@ -38,6 +45,16 @@ GS_INLINE GsValue
 gs_known_if(bool is_known, int64_t bits)
 {
     return gs_value(bits, is_known ? GS_VALUE_KNOWN : GS_VALUE_UNDECIDED);
+}
+
+/*
+ * What GS_STEP_OUTPUT_TEXT gives: the complement of the key itself.  That is negative, unlike what
+ * GS_STEP_OUTPUT_STRING gives, which has yet to be made into a key.
+ */
+GS_INLINE GsValue
+gs_finished_key(uint32_t key)
+{
+    return gs_value(~(int64_t) key, GS_VALUE_KNOWN);
 }
 
 GS_INLINE bool

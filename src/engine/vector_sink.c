@@ -53,7 +53,7 @@ list_unsettled(GsVectorRun *run)
     gs_keep_rows(run, kept, nkept);
 }
 
-/* Turns the outputs of a GS_STEP_OUTPUT_STRING into keys. */
+/* Turns the outputs of a GS_STEP_OUTPUT_STRING or GS_STEP_OUTPUT_TEXT into keys. */
 static void
 resolve_strings(GsVectorRun *run, GsVector *vector)
 {
@@ -61,6 +61,11 @@ resolve_strings(GsVectorRun *run, GsVector *vector)
     {
         if (vector->states[i] != GS_VALUE_KNOWN)
             continue;
+        if (vector->bits[i] < 0)
+        {
+            vector->bits[i] = ~vector->bits[i];
+            continue;
+        }
 
         uint32_t column = vector->bits[i] >> 32;
         const GsView *view = &run->views[column];

@@ -43,24 +43,35 @@ compute(GsVectorRun *run, GsStep step, uint32_t kind)
                 gs_step_select(gs_value_at(x, i), gs_value_at(x + 1, i), gs_value_at(x + 2, i)));
 }
 
+int64_t *
+gs_label_values(GsVectorRun *run, const GsView *view, uint32_t each, bool *is_new)
+{
+    uint64_t labels = view->column.rows;
+    int64_t *values = run->label_values + run->next_label_value;
+
+    if (view->kind != GS_IMAGE_LABELS ||
+        labels * each > GS_LABEL_VALUES_MAX - run->next_label_value ||
+        labels > run->target->span.end - run->target->span.first)
+        return NULL;
+    run->next_label_value += labels * each;
+    *is_new = run->next_label_value > run->nlabel_values;
+    if (*is_new)
+        run->nlabel_values = run->next_label_value;
+    return values;
+}
+
 /* Runs a step that reads a string once for each label.  False if that is not worth it. */
 static bool
 compute_by_label(GsVectorRun *run, const GsStep *step)
 {
     GsView view = run->views[step->column];
-    uint32_t labels = view.column.rows;
-    int64_t *values = run->label_values + run->next_label_value;
+    bool is_new;
+    int64_t *values = gs_label_values(run, &view, 1, &is_new);
 
-    if (view.kind != GS_IMAGE_LABELS || labels > GS_LABEL_VALUES_MAX - run->next_label_value ||
-        labels > run->target->span.end - run->target->span.first)
+    if (!values)
         return false;
-    run->next_label_value += labels;
-    if (run->next_label_value > run->nlabel_values)
-    {
-        for (uint32_t label = 0; label < labels; label++)
-            values[label] = gs_step_of_string(run->panel, step, gs_view_string(&view, label));
-        run->nlabel_values = run->next_label_value;
-    }
+    for (uint32_t label = 0; is_new && label < view.column.rows; label++)
+        values[label] = gs_step_of_string(run->panel, step, gs_view_string(&view, label));
 
     GsVector *x = &run->stack[run->depth++];
 
@@ -133,6 +144,7 @@ gs_keep_rows(GsVectorRun *run, const uint16_t *kept, uint32_t count)
         run->flags[i] = run->flags[kept[i]];
     }
     close_up(run->stack, run->depth, kept, count);
+    close_up(run->registers, run->nregisters, kept, count);
     close_up(run->outputs, run->noutputs, kept, count);
     run->count = count;
 }
@@ -208,6 +220,12 @@ gs_run_step(GsVectorRun *run, const GsStep *step)
         COMPUTE(GS_STEP_INTEGER);
         COMPUTE(GS_STEP_FLOAT);
         COMPUTE(GS_STEP_SELECT);
+        case GS_STEP_KEEP:
+            run->registers[run->nregisters++] = run->stack[run->depth - 1];
+            break;
+        case GS_STEP_RECALL:
+            run->stack[run->depth++] = run->registers[step->a];
+            break;
         case GS_STEP_FILTER:
             filter(run);
             break;
@@ -216,7 +234,10 @@ gs_run_step(GsVectorRun *run, const GsStep *step)
             add_output(run);
             break;
         default:
-            add_output(run);
+            if (gs_step_has_span(step->kind))
+                gs_run_span_step(run, step);
+            if (step->kind >= GS_STEP_OUTPUT)
+                add_output(run);
             break;
     }
 }

@@ -3,7 +3,7 @@
  *
  * What an image holds is not trusted.  Whatever its codes, starts, marks and flags say, nothing
  * here reads outside a block that gs_image_is_valid has accepted.  A string of
- * GS_IMAGE_CODES cannot be read here: the server refuses that, and the CPU engine decodes it.
+ * GS_IMAGE_CODES cannot be read here until an engine has decoded it.
  */
 #ifndef GS_VIEW_H
 #define GS_VIEW_H
@@ -16,10 +16,17 @@ typedef struct GsValue
     uint32_t state;
 } GsValue;
 
+/* How a GPU decodes the rows of a coded image, to wherever the view's text has room. */
+typedef struct GsRowDecoder
+{
+    GsCodedColumn coded;
+    uint32_t used; /* bytes of that room */
+} GsRowDecoder;
+
 /* An image with its parts found, as one column of a panel. */
 typedef struct GsView
 {
-    GsColumn column;        /* only if gs_image_has_plain_text */
+    GsColumn column;        /* only if gs_image_has_plain_text; or else room for spans' rows */
     const GsTid *tids;      /* only if gs_image_has_tids */
     const uint32_t *starts; /* only for other text */
     const void *packed;
@@ -28,7 +35,8 @@ typedef struct GsView
     uint32_t kind;
     uint32_t width;
 
-    /* The engine sets these two. */
+    /* The engine sets these three. */
+    GsRowDecoder *decoder;
     uint32_t *results;    /* of the column's program, for each string */
     uint32_t *label_keys; /* for each label, 1 + its key once that is known; or NULL */
 

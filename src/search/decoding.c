@@ -6,7 +6,7 @@
 #include "catalog/pg_inherits.h"
 
 #include "client/server.h"
-#include "engine/image_match.h"
+#include "engine/image.h"
 #include "search/decoding.h"
 
 /* A decoded copy may take this share of the room for segments. */
@@ -40,12 +40,8 @@ count_partitions(Relation index)
 }
 
 bool
-gs_prefers_decoded(const GsIndex *index, const GsListing *listing, int column,
-                   const GsProgram *program)
+gs_has_room_to_decode(const GsIndex *index, const GsListing *listing, int column)
 {
-    if (gs_program_suits_codes(program))
-        return false;
-
     uint64 limit = gs_server_resident_limit();
     uint64 bytes = 0;
 
@@ -63,8 +59,7 @@ gs_prefers_decoded(const GsIndex *index, const GsListing *listing, int column,
 }
 
 uint64
-gs_decoding_workspace(const GsListing *listing, int column, const GsProgram *program,
-                      uint32 at_once)
+gs_decoding_workspace(const GsListing *listing, int column, bool suits_codes, uint32 at_once)
 {
     uint32 count = 0;
     uint32 largest = 0;
@@ -81,7 +76,5 @@ gs_decoding_workspace(const GsListing *listing, int column, const GsProgram *pro
     /* Even an automaton may find that a segment does not suit it, and have that one decoded. */
     uint64 each = gs_decoding_room(largest);
 
-    return gs_program_suits_codes(program)
-               ? each
-               : Max(each, Min(each * Min(count, at_once), DECODED_AT_ONCE));
+    return suits_codes ? each : Max(each, Min(each * Min(count, at_once), DECODED_AT_ONCE));
 }

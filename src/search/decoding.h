@@ -5,15 +5,16 @@
 #include "index/listing.h"
 
 /*
- * Whether the GPU should keep a decoded copy of the column for this program: if the program is slow
- * on codes, and the copy is small enough to push nothing out.
+ * Whether a decoded copy of the column is small enough to push nothing out.  The GPU then keeps one
+ * for work that is slow on codes.
  */
-extern bool gs_prefers_decoded(const GsIndex *index, const GsListing *listing, int column,
-                               const GsProgram *program);
+extern bool gs_has_room_to_decode(const GsIndex *index, const GsListing *listing, int column);
 
-/* The workspace that coded segments need besides their results, "at_once" in a run; 0 if none is
- * coded. */
-extern uint64 gs_decoding_workspace(const GsListing *listing, int column, const GsProgram *program,
+/*
+ * The workspace that coded segments need besides their results, "at_once" in a run; 0 if none is
+ * coded.  See gs_program_suits_codes.
+ */
+extern uint64 gs_decoding_workspace(const GsListing *listing, int column, bool suits_codes,
                                     uint32 at_once);
 
 #endif

@@ -7,6 +7,7 @@
 
 #include "client/server.h"
 #include "compat.h"
+#include "engine/image_match.h"
 #include "index/images.h"
 #include "search/decoding.h"
 #include "search/resident.h"
@@ -100,8 +101,9 @@ workspace_wanted(const GsResidentPlan *plan, bool decodes)
     uint64 results = count * (gs_results_size(plan->program->row_bits, most_entries) + BLCKSZ);
     uint64 long_rows =
         Min((uint64) count * gs_segment_room(&plan->index->meta) / 4, LONG_ROW_BYTES);
-    uint64 decoding =
-        decodes ? 0 : gs_decoding_workspace(listing, plan->column, plan->program, count);
+    uint64 decoding = decodes ? 0
+                              : gs_decoding_workspace(listing, plan->column,
+                                                      gs_program_suits_codes(plan->program), count);
 
     /* A device gives the results of coded segments only half its workspace. */
     return results + Max(long_rows, decoding > 0 ? Max(decoding, results) : 0);
@@ -131,8 +133,8 @@ gs_resident_open(const GsResidentPlan *plan)
 
     *search = (GsResidentSearch){plan->index, plan->column, plan->program, gs_connection_create(),
                                  gs_request_about(plan->index->relation, GS_REQUEST_SEARCH)};
-    search->decodes = !plan->sends_codes &&
-                      gs_prefers_decoded(plan->index, plan->listing, plan->column, plan->program);
+    search->decodes = !plan->sends_codes && !gs_program_suits_codes(plan->program) &&
+                      gs_has_room_to_decode(plan->index, plan->listing, plan->column);
     if (gs_connection_open(search->connection,
                            lay_out(search, plan->filter, plan->map_size + room_for_codes(plan)),
                            workspace_wanted(plan, search->decodes), gs_engine == GS_ENGINE_GPU))

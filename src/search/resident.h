@@ -52,7 +52,7 @@ typedef struct GsResidentPlan
  */
 extern GsResidentSearch *gs_resident_open(const GsResidentPlan *plan);
 
-/* Whether it searches decoded copies of coded segments; see gs_prefers_decoded. */
+/* Whether it searches decoded copies of coded segments; see gs_has_room_to_decode. */
 extern bool gs_resident_decodes(const GsResidentSearch *search);
 
 /* Queries are collected and then run.  The map has to cover the blocks of them all. */

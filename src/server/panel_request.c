@@ -10,6 +10,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "engine/steps.h"
 #include "server/requirements.h"
 #include "server/residents.h"
 
@@ -17,6 +18,9 @@
 
 /* A GPU takes as long over a step for one row as a literal pass does over this many bytes. */
 #define BYTES_PER_STEP 16
+
+/* One thread steps through a span, so a byte of it is worth this many in a literal pass. */
+#define SPAN_WEIGHT 16
 
 /* Finding a row's cell, or listing it, is worth this many steps. */
 #define SINK_STEPS 8
@@ -33,6 +37,7 @@ typedef struct Request
     uint32_t nparts;
     uint32_t width; /* the images of a part */
     uint64_t string_columns;
+    uint32_t span_walks[GS_PANEL_COLUMNS_MAX]; /* how many steps may search each */
 
     char *paths;
     char *parts;
@@ -253,10 +258,21 @@ work_of_panel(const Request *request)
     return work;
 }
 
+static void
+count_span_walks(Request *request)
+{
+    const GsStep *steps = gs_panel_steps(request->panel);
+
+    for (const GsStep *step = steps; step < steps + request->panel->nsteps; step++)
+        if (gs_step_has_span(step->kind) && step->value != 0)
+            request->span_walks[step->column]++;
+}
+
 /* The text that would take as long as the target does. */
 static uint64_t
-target_size(const GsPanel *panel, const GsPanelTarget *target, GsWork work)
+target_size(const Request *request, const GsPanelTarget *target, GsWork work)
 {
+    const GsPanel *panel = request->panel;
     double steps = (double) (target->span.end - target->span.first) *
                    (panel->nsteps + panel->naccumulators + SINK_STEPS);
     uint64_t size = (uint64_t) (steps * BYTES_PER_STEP / work.weight);
@@ -268,6 +284,8 @@ target_size(const GsPanel *panel, const GsPanelTarget *target, GsWork work)
 
         if (program)
             size += gs_bytes_to_match(program, image) + gs_panel_results_size(panel, column, image);
+        size += (uint64_t) ((double) image->text_size * request->span_walks[column] * SPAN_WEIGHT /
+                            work.weight);
     }
     return size;
 }
@@ -281,8 +299,9 @@ run_in_slices(Request *request, const GsRequirement *requirements, GsPanelTotals
         session->buffer->workspace - gs_panel_tables_size(request->panel, &request->job);
     uint64_t sizes[GS_TARGETS_MAX];
 
+    count_span_walks(request);
     for (uint32_t i = 0; i < request->ntargets; i++)
-        sizes[i] = target_size(request->panel, &request->targets[i], work);
+        sizes[i] = target_size(request, &request->targets[i], work);
 
     GsSlices slices =
         gs_slices_plan(session->device, &session->client, work, sizes, request->ntargets);

@@ -18,6 +18,7 @@ typedef struct Builder
     Scenario *scenario;
     GsPanel *panel;
     uint32_t noutputs;
+    uint32_t nregisters; /* each has an integer */
 } Builder;
 
 static uint32_t
@@ -127,6 +128,8 @@ leaf(Builder *builder, Type type)
         return (GsStep){GS_STEP_NUMBER, REAL};
     if (type == BOOLEAN)
         return choice < 8 ? of_result(builder, GS_STEP_BITS) : string_in(builder);
+    if (builder->nregisters > 0 && below(builder, 3) == 0)
+        return (GsStep){GS_STEP_RECALL, .a = below(builder, builder->nregisters)};
     if (choice == 2)
         return of_result(builder, GS_STEP_RANK);
     if (choice == 3)
@@ -201,6 +204,41 @@ float_operator(Builder *builder)
     }
 }
 
+static void add_expression(Builder *builder, Type type, uint32_t depth);
+
+/* Regexes and keys are left to the tests in SQL, which have PostgreSQL to compare with. */
+static void
+add_span_expression(Builder *builder, Type type, uint32_t depth)
+{
+    uint32_t column = below(builder, 2);
+    GsStep reading = {GS_STEP_PARSE_FLOAT, .a = 32 << below(builder, 2)};
+
+    add_expression(builder, BOOLEAN, depth);
+    add_step(builder, (GsStep){GS_STEP_SPAN, column});
+    for (uint32_t i = below(builder, 3); i > 0; i--)
+        add_step(builder, (GsStep){GS_STEP_FIELD, column,
+                                   add_bytes(builder, below(builder, 2) ? "  " : "11", 2, 1),
+                                   1 + below(builder, 2), (int64_t) below(builder, 6) - 3});
+    if (type == BOOLEAN)
+    {
+        reading = string_in(builder);
+        reading.kind = GS_STEP_TEXT_IN;
+    }
+    else if (type == INTEGER && below(builder, 3) == 0)
+        reading = (GsStep){GS_STEP_TEXT_SIGN,
+                           .a = add_literal(builder, below(builder, builder->scenario->nwords))};
+    else if (type == INTEGER)
+        reading = below(builder, 2) ? (GsStep){GS_STEP_TEXT_LENGTH, .a = below(builder, 2)}
+                                    : (GsStep){GS_STEP_PARSE_INTEGER, .a = 16 << below(builder, 3)};
+    reading.column = column;
+    add_step(builder, reading);
+    if (type == INTEGER && builder->nregisters < GS_PANEL_REGISTERS)
+    {
+        add_step(builder, (GsStep){GS_STEP_KEEP});
+        builder->nregisters++;
+    }
+}
+
 static void
 add_expression(Builder *builder, Type type, uint32_t depth)
 {
@@ -208,6 +246,11 @@ add_expression(Builder *builder, Type type, uint32_t depth)
                                                             float_operator};
     uint32_t choice = below(builder, 10);
 
+    if (depth > 0 && choice == 0 && below(builder, 2) == 0)
+    {
+        add_span_expression(builder, type, depth - 1);
+        return;
+    }
     if (depth == 0 || choice < 3)
     {
         add_step(builder, leaf(builder, type));

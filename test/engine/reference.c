@@ -18,6 +18,9 @@ typedef struct Walk
     const Row *row;
     Datum stack[GS_PANEL_STACK_MAX];
     int depth;
+    Datum registers[GS_PANEL_REGISTERS];
+    int nregisters;
+    char *span; /* a copy of its text; the random panels have one at a time */
     Datum outputs[GS_PANEL_OUTPUTS_MAX];
     int noutputs;
     uint32_t flags;
@@ -201,6 +204,81 @@ pop(Walk *walk)
     return walk->stack[--walk->depth];
 }
 
+/* Cuts the text down to the field. */
+static void
+keep_field(char *text, const char *delimiter, int64_t number)
+{
+    size_t width = strlen(delimiter);
+    const char *start = text;
+
+    if (number < 0)
+    {
+        number += 2;
+        for (const char *next = text; (next = strstr(next, delimiter)); next += width)
+            number++;
+    }
+    for (; number > 1 && strstr(start, delimiter); number--)
+        start = strstr(start, delimiter) + width;
+
+    const char *end = strstr(start, delimiter);
+    size_t length = number != 1 ? 0 : end ? (size_t) (end - start) : strlen(start);
+
+    memmove(text, start, length);
+    text[length] = 0;
+}
+
+static Datum
+parsed(const GsStep *step, const char *text)
+{
+    bool is_float = step->kind == GS_STEP_PARSE_FLOAT;
+    char *end;
+    double value = step->a == 32 && is_float ? strtof(text, &end) : strtod(text, &end);
+
+    if (end == text || end[strspn(end, " ")] != 0 || strlen(text) > 47 ||
+        text[strspn(text, is_float ? " +-.0123456789" : " +-0123456789")] != 0)
+        return undecided;
+    return is_float ? known(gs_float_bits(value)) : fitted((__int128) value, step->a);
+}
+
+static Datum
+of_span(Walk *walk, const GsStep *step)
+{
+    const GsPanel *panel = walk->scenario->panel;
+    GsStep on_string = *step;
+    char delimiter[3] = "";
+    int64_t length = 0;
+
+    switch (step->kind)
+    {
+        case GS_STEP_FIELD:
+            memcpy(delimiter, gs_panel_at(panel, step->a), step->b);
+            keep_field(walk->span, delimiter, step->value);
+            return known(0);
+        case GS_STEP_TEXT_IN:
+        case GS_STEP_TEXT_SIGN:
+            on_string.kind += GS_STEP_STRING_IN - GS_STEP_TEXT_IN;
+            return of_text(panel, &on_string, walk->span);
+        case GS_STEP_TEXT_LENGTH:
+            for (const char *byte = walk->span; *byte; byte++)
+                length += !step->a || (*byte & 0xC0) != 0x80;
+            return known(length);
+        default:
+            return parsed(step, walk->span);
+    }
+}
+
+static Datum
+whole_span(Walk *walk, const GsStep *step, Datum is_wanted)
+{
+    Datum value = walk->row->values[step->column];
+
+    if (value.state != GS_VALUE_KNOWN)
+        return value;
+    free(walk->span);
+    walk->span = strdup(walk->scenario->words[value.bits]);
+    return is_wanted.state == GS_VALUE_NULL || is(is_wanted, false) ? null : known(0);
+}
+
 static Datum
 compute(Walk *walk, const GsStep *step)
 {
@@ -216,9 +294,17 @@ compute(Walk *walk, const GsStep *step)
                    ? value
                    : of_text(panel, step, walk->scenario->words[value.bits]);
     }
+    if (step->kind == GS_STEP_RECALL)
+        return walk->registers[step->a];
 
     Datum last = pop(walk);
 
+    if (step->kind == GS_STEP_KEEP)
+        return walk->registers[walk->nregisters++] = last;
+    if (step->kind == GS_STEP_SPAN)
+        return whole_span(walk, step, last);
+    if (step->kind > GS_STEP_SPAN && step->kind <= GS_STEP_PARSE_FLOAT)
+        return last.state == GS_VALUE_KNOWN ? of_span(walk, step) : last;
     if (step->kind == GS_STEP_IS_NULL)
         return last.state == GS_VALUE_UNDECIDED ? last : known(last.state == GS_VALUE_NULL);
     if (step->kind <= GS_STEP_BUCKET)
@@ -318,8 +404,10 @@ add_row(Answer *answer, Walk *walk, const GsPanelJob *job, GsListedRow listed)
 {
     const GsPanel *panel = walk->scenario->panel;
     bool is_top = panel->sink == GS_SINK_TOP;
+    bool is_kept = !walk->row->is_skipped && walk_steps(walk);
 
-    if (walk->row->is_skipped || !walk_steps(walk) || (is_top && is_past_bound(walk, job)))
+    free(walk->span);
+    if (!is_kept || (is_top && is_past_bound(walk, job)))
         return;
     listed.flags = walk->flags | (walk->row->is_visible ? 0 : GS_ROW_UNSEEN);
     if (!is_top && listed.flags == 0)

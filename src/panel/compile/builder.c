@@ -7,6 +7,7 @@
 #include "utils/datum.h"
 #include "utils/lsyscache.h"
 
+#include "engine/steps.h"
 #include "panel/compile/builder.h"
 
 /* What a dry run counts as one step may take this many, and this much more stack, with values. */
@@ -55,25 +56,24 @@ bool
 gs_builder_fits(const GsBuilder *builder)
 {
     return builder->nsteps * STEP_GROWTH_MAX <= GS_PANEL_STEPS_MAX &&
-           builder->deepest + STACK_GROWTH_MAX <= GS_PANEL_STACK_MAX;
+           builder->deepest + STACK_GROWTH_MAX <= GS_PANEL_STACK_MAX &&
+           builder->nsearches <= GS_SEARCHES_MAX;
 }
 
 static bool
 reads_column(GsStepKind kind)
 {
     return (kind >= GS_STEP_NUMBER && kind <= GS_STEP_STRING_HEAD) || kind == GS_STEP_PATTERN ||
-           kind == GS_STEP_OUTPUT_STRING;
+           kind == GS_STEP_OUTPUT_STRING || kind == GS_STEP_SPAN;
 }
 
 /* By how much a step changes the stack's depth. */
 static int
 stack_effect(GsStepKind kind)
 {
-    if (kind <= GS_STEP_STRING_HEAD || kind == GS_STEP_PATTERN)
+    if (kind == GS_STEP_PATTERN)
         return 1;
-    if (kind <= GS_STEP_BUCKET || kind == GS_STEP_OUTPUT_STRING)
-        return 0;
-    return kind == GS_STEP_SELECT ? -2 : -1;
+    return (kind < GS_STEP_FILTER) - (int) gs_step_operands(kind);
 }
 
 void
@@ -87,9 +87,32 @@ gs_add_step(GsBuilder *builder, GsStep step)
     {
         builder->used_columns |= UINT64CONST(1) << step.column;
         builder->read_columns |= (uint64) (step.kind != GS_STEP_PATTERN) << step.column;
+        builder->span_columns |= (uint64) (step.kind == GS_STEP_SPAN) << step.column;
     }
     if (builder->context)
         appendBinaryStringInfo(&builder->steps, (const char *) &step, sizeof(step));
+}
+
+void
+gs_keep(GsBuilder *builder, Expr *expression, int column)
+{
+    if (builder->nregisters == GS_PANEL_REGISTERS)
+        return;
+    builder->registers[builder->nregisters++] = (GsRegister){expression, column};
+    gs_add_plain_step(builder, GS_STEP_KEEP);
+}
+
+bool
+gs_recall(GsBuilder *builder, Expr *expression, int *column)
+{
+    for (int i = 0; i < builder->nregisters; i++)
+        if (equal(builder->registers[i].expression, expression))
+        {
+            *column = builder->registers[i].column;
+            gs_add_step(builder, (GsStep){GS_STEP_RECALL, .a = i});
+            return true;
+        }
+    return false;
 }
 
 /* The tables come straight after the header. */

@@ -19,6 +19,15 @@
 /* Stands for a pattern's test until the matcher is compiled, and says where its answer lies. */
 #define GS_STEP_PATTERN GS_STEP_KINDS
 
+/* The most extractions in a panel.  Each may take a GPU's thread a tenth of a second. */
+#define GS_SEARCHES_MAX 32
+
+typedef struct GsRegister
+{
+    Expr *expression;
+    int column; /* of a span */
+} GsRegister;
+
 typedef struct GsBuilder
 {
     const GsPanelShape *shape;
@@ -27,10 +36,14 @@ typedef struct GsBuilder
     int deepest;
     int nsteps;
     int nchains;
-    bool may_raise; /* some step stands for arithmetic that can raise an error */
+    int nsearches;
+    int nregisters;
+    GsRegister registers[GS_PANEL_REGISTERS];
+    bool may_raise; /* some step stands for arithmetic or a cast that can raise an error */
     uint64 used_columns;
     uint64 read_columns; /* used by more than patterns */
-    List *terms;         /* the patterns and roundings that have been translated */
+    uint64 span_columns;
+    List *terms; /* the patterns, extractions and roundings that have been translated */
 
     /* These stay empty in a dry run. */
     StringInfoData steps;
@@ -47,6 +60,13 @@ extern GsBuilder gs_builder_for_trial(const GsBuilder *builder);
 extern bool gs_builder_fits(const GsBuilder *builder);
 
 extern void gs_add_step(GsBuilder *builder, GsStep step);
+
+/*
+ * Steps do not branch, so a value that one has computed is there for all that follow.  These keep
+ * the top of the stack if a register is free, and push it again if it was kept.
+ */
+extern void gs_keep(GsBuilder *builder, Expr *expression, int column);
+extern bool gs_recall(GsBuilder *builder, Expr *expression, int *column);
 
 /* Returns the table's offset in the panel. */
 extern uint32 gs_add_table(GsBuilder *builder, const void *bytes, size_t size);

@@ -258,9 +258,12 @@ compare_with_constant(GsBuilder *builder, const Comparison *comparison, GsStored
     gs_add_plain_step(builder, GS_STEP_SELECT);
 }
 
+/* In place of a column's number. */
+#define EXTRACTED_TEXT (-2)
+
 /*
- * The column on the left if it holds strings whose bytes decide the comparison.  Those of char(n)
- * do only for equality, and only if they all have the same length.
+ * The column on the left, or EXTRACTED_TEXT, if it holds strings whose bytes decide the comparison.
+ * Those of char(n) do only for equality, and only if they all have the same length.
  */
 static int
 comparable_string_column(const GsBuilder *builder, const Comparison *comparison)
@@ -268,21 +271,37 @@ comparable_string_column(const GsBuilder *builder, const Comparison *comparison)
     int column = gs_find_string_column(builder, comparison->left);
     Oid type = comparison->left_type;
 
-    if (column == GS_NO_COLUMN || type != comparison->right_type ||
-        !gs_is_safe_constant(builder, comparison->right))
+    if (type != comparison->right_type || !gs_is_safe_constant(builder, comparison->right))
         return GS_NO_COLUMN;
-    if (type == UUIDOID || (type == TEXTOID && OidIsValid(comparison->collation) &&
-                            gs_sorts_by_bytes(comparison->collation)))
+    if (type == TEXTOID && gs_is_extracted_text(builder, comparison->left))
+        column = EXTRACTED_TEXT;
+    if (column == GS_NO_COLUMN || type == UUIDOID ||
+        (type == TEXTOID && OidIsValid(comparison->collation) &&
+         gs_sorts_by_bytes(comparison->collation)))
         return column;
 
-    Node *stored = list_nth(builder->shape->columns, column);
-    bool is_padded = type == BPCHAROID && exprType(stored) == BPCHAROID && exprTypmod(stored) > 0;
+    Node *stored = type == BPCHAROID ? list_nth(builder->shape->columns, column) : NULL;
+    bool is_padded = stored && exprType(stored) == BPCHAROID && exprTypmod(stored) > 0;
 
     return (type == TEXTOID || is_padded) && tests_equality(comparison) &&
                    OidIsValid(comparison->collation) &&
                    get_collation_isdeterministic(comparison->collation)
                ? column
                : GS_NO_COLUMN;
+}
+
+/* "step" is GS_STEP_STRING_IN or GS_STEP_STRING_SIGN. */
+static void
+read_left_string(GsBuilder *builder, const Comparison *comparison, int column, GsStep step)
+{
+    if (column != EXTRACTED_TEXT)
+    {
+        step.column = column;
+        gs_add_step(builder, step);
+        return;
+    }
+    step.kind = step.kind == GS_STEP_STRING_IN ? GS_STEP_TEXT_IN : GS_STEP_TEXT_SIGN;
+    (void) gs_read_text(builder, comparison->left, step);
 }
 
 /* The constant as the column would hold it. */
@@ -317,8 +336,9 @@ compare_strings(GsBuilder *builder, const Comparison *comparison, int column)
     const char *literal =
         constant.isnull ? "" : stored_string(builder, comparison, column, constant.value);
 
-    gs_add_step(builder, (GsStep){GS_STEP_STRING_SIGN, column,
-                                  gs_add_table(builder, literal, strlen(literal) + 1)});
+    read_left_string(
+        builder, comparison, column,
+        (GsStep){GS_STEP_STRING_SIGN, .a = gs_add_table(builder, literal, strlen(literal) + 1)});
     if (constant.isnull)
         gs_make_null(builder);
     else
@@ -416,9 +436,10 @@ find_among_strings(GsBuilder *builder, const Comparison *comparison, int column,
     qsort(strings, elements->count, sizeof(char *), pg_qsort_strcmp);
     for (int i = 0; i < elements->count; i++)
         offsets[i] = gs_add_table(builder, strings[i], strlen(strings[i]) + 1);
-    gs_add_step(builder, (GsStep){GS_STEP_STRING_IN, column,
-                                  gs_add_table(builder, offsets, sizeof(uint32) * elements->count),
-                                  elements->count});
+    read_left_string(builder, comparison, column,
+                     (GsStep){GS_STEP_STRING_IN,
+                              .a = gs_add_table(builder, offsets, sizeof(uint32) * elements->count),
+                              .b = elements->count});
 }
 
 /* The sortable numbers that are equal to an element, in order and each once.  Returns how many. */

@@ -195,6 +195,8 @@ read_fields(Node *node, void *context)
         return read_measure(compilation, (Aggref *) node);
     if (gs_find_column(builder, expression) != GS_NO_COLUMN)
         return add_key(compilation, expression, gs_type_of(expression), 0);
+    if (gs_is_extracted_text(builder, expression))
+        return add_key(compilation, expression, gs_type_of(expression), 0);
 
     GsStoredType type = gs_can_translate(builder, expression);
 
@@ -222,9 +224,13 @@ output_key(Compilation *compilation, const GsField *field)
 
     if (gs_is_stored_as_string(field->type))
     {
+        int column = gs_find_column(builder, field->expression);
+
         compilation->header.string_keys |= 1U << field->key;
-        gs_add_step(builder,
-                    (GsStep){GS_STEP_OUTPUT_STRING, gs_find_column(builder, field->expression)});
+        if (column != GS_NO_COLUMN)
+            gs_add_step(builder, (GsStep){GS_STEP_OUTPUT_STRING, column});
+        else
+            (void) gs_read_text(builder, field->expression, (GsStep){GS_STEP_OUTPUT_TEXT});
         return;
     }
     if (field->is_bucket)
@@ -355,6 +361,7 @@ gs_compile_panel(const GsPanelShape *shape, ExprContext *context)
         return NULL;
     result->used_columns = builder->used_columns;
     result->read_columns = builder->read_columns;
+    result->span_columns = builder->span_columns;
     result->terms = builder->terms;
     result->may_raise = builder->may_raise;
     if (context)

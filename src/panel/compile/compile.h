@@ -36,8 +36,9 @@ typedef struct GsCompiledPanel
     GsMatcher *matchers[GS_PANEL_COLUMNS_MAX];
     uint64 used_columns;
     uint64 read_columns;   /* used by more than patterns */
+    uint64 span_columns;   /* that text is extracted from */
     uint64 filter_columns; /* used by the filters */
-    List *terms;           /* the patterns and roundings that the engines compute */
+    List *terms;           /* the patterns, extractions and roundings that the engines compute */
     int filter_terms;      /* so many of those are in the filters */
     List *filters;         /* the quals that they test */
     List *residuals;       /* the others */

@@ -81,6 +81,8 @@ translate_null_test(GsBuilder *builder, NullTest *test)
 
     if (column != GS_NO_COLUMN)
         gs_add_step(builder, (GsStep){GS_STEP_NUMBER, column});
+    else if (gs_is_extracted_text(builder, test->arg))
+        (void) gs_read_text(builder, test->arg, (GsStep){GS_STEP_TEXT_IN});
     else if (!is_translated(gs_translate(builder, test->arg)))
         return GS_UNTRANSLATED;
     gs_add_plain_step(builder, GS_STEP_IS_NULL);
@@ -188,7 +190,7 @@ translate_cast(GsBuilder *builder, FuncExpr *cast)
             step = (GsStep){GS_STEP_TO_FLOAT};
             break;
         default:
-            return GS_UNTRANSLATED;
+            return gs_translate_number_of_text(builder, (Expr *) cast);
     }
     if (!is_translated(gs_translate(builder, linitial(cast->args))))
         return GS_UNTRANSLATED;
@@ -318,6 +320,8 @@ gs_translate(GsBuilder *builder, Expr *expression)
                        : GS_UNTRANSLATED;
         case T_FuncExpr:
             return translate_cast(builder, (FuncExpr *) expression);
+        case T_CoerceViaIO:
+            return gs_translate_number_of_text(builder, expression);
         case T_OpExpr:
             return translate_operator(builder, (OpExpr *) expression);
         case T_ScalarArrayOpExpr:

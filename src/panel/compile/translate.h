@@ -18,6 +18,15 @@ extern GsStoredType gs_can_translate(const GsBuilder *builder, Expr *expression)
 /* Replaces the value on top, of this expression, with an integer that sorts as the value does. */
 extern void gs_make_sortable(GsBuilder *builder, Expr *expression, GsStoredType type);
 
+/* spans.c.  Whether the expression is text that the engines can extract from a column. */
+extern bool gs_is_extracted_text(const GsBuilder *builder, Expr *expression);
+
+/* Adds the steps for such text, and then this one, which reads it.  False if it is not. */
+extern bool gs_read_text(GsBuilder *builder, Expr *expression, GsStep step);
+
+/* For the length of such text, or its cast to an integer or a float. */
+extern GsStoredType gs_translate_number_of_text(GsBuilder *builder, Expr *expression);
+
 /* compare.c */
 extern GsStoredType gs_translate_comparison(GsBuilder *builder, OpExpr *comparison);
 extern GsStoredType gs_translate_list_test(GsBuilder *builder, ScalarArrayOpExpr *test);

@@ -7,6 +7,7 @@
 #include "storage/predicate.h"
 #include "utils/memutils.h"
 
+#include "engine/image_match.h"
 #include "panel/run/round.h"
 #include "search/resident.h"
 #include "search/decoding.h"
@@ -79,19 +80,24 @@ static void
 choose_images(GsRoundTable *table, const GsPanel *panel, const uint8 *numbers)
 {
     uint64 string_columns = gs_panel_string_columns(panel);
+    uint64 span_columns = gs_panel_span_columns(panel);
 
     for (uint32 column = 0; column <= panel->ncolumns; column++)
     {
         const GsProgram *program = gs_panel_program(panel, column);
 
         table->wanted.images |= GS_WANT(numbers[column]);
-        if (string_columns >> column & 1)
+        if ((string_columns | span_columns) >> column & 1)
             table->wanted.decoded |= 1U << numbers[column];
-        else if (program &&
-                 gs_prefers_decoded(&table->index, &table->listing, numbers[column], program))
+
+        bool suits_codes =
+            !(span_columns >> column & 1) && (!program || gs_program_suits_codes(program));
+
+        if (string_columns >> column & 1 ||
+            (!suits_codes &&
+             gs_has_room_to_decode(&table->index, &table->listing, numbers[column])))
             table->decoded_on_gpu |= 1U << numbers[column];
     }
-    table->decoded_on_gpu |= table->wanted.decoded;
 }
 
 static void

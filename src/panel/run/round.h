@@ -17,8 +17,8 @@ typedef struct GsRoundTable
     int number; /* among the scan's */
     GsIndex index;
     GsListing listing;
-    GsWanted wanted;       /* "decoded" has the columns whose strings it reads */
-    uint32 decoded_on_gpu; /* those, and any that are quicker to search so */
+    GsWanted wanted;       /* "decoded" has the columns whose text the steps read */
+    uint32 decoded_on_gpu; /* the columns that are resident as decoded copies */
     uint64 least_birth;    /* older segments are not worth trying to load */
     GsVisibility map;
     uint32 *changed_before; /* how many pages are not all-visible before each stretch of the map */

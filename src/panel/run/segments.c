@@ -10,6 +10,7 @@
 #include "utils/memutils.h"
 
 #include "client/server.h"
+#include "engine/image_match.h"
 #include "index/images.h"
 #include "panel/run/round.h"
 #include "search/cost.h"
@@ -418,23 +419,38 @@ claim_segments(GsPanelScan *scan)
     }
 }
 
-/* A column that is resident as a decoded copy is still sent as codes, but one segment at a time. */
+/*
+ * A column that is resident as a decoded copy is still sent as codes, but one segment at a time.
+ * Columns are searched one after another, but the rows that are decoded for spans all stay, and in
+ * only half of the workspace.
+ */
 static void
 expect_codes(const GsPanelScan *scan, const GsRoundTable *table)
 {
     const GsPanel *panel = scan->compiled->panel;
+    uint64 for_patterns = 0;
+    uint64 for_spans = 0;
 
     for (uint32 column = 0; column < panel->ncolumns; column++)
     {
         const GsProgram *program = gs_panel_program(panel, column);
         int number = scan->tables[table->number].image_numbers[column];
-        int at_once = table->decoded_on_gpu & 1U << number ? 1 : most_at_once(scan);
+        bool is_copied = table->decoded_on_gpu & 1U << number;
+        int at_once = is_copied ? 1 : most_at_once(scan);
 
-        if (program && !(table->wanted.decoded & 1U << number))
-            gs_panel_runner_expect_codes(
-                scan->segments->runner,
-                gs_decoding_workspace(&table->listing, number, program, at_once));
+        if (is_copied && table->wanted.decoded & 1U << number)
+            continue;
+        if (scan->compiled->span_columns >> column & 1)
+            for_spans += 2 * gs_decoding_workspace(&table->listing, number, false, at_once);
+        if (program)
+        {
+            uint64 own = gs_decoding_workspace(&table->listing, number,
+                                               gs_program_suits_codes(program), at_once);
+
+            for_patterns = Max(for_patterns, own);
+        }
     }
+    gs_panel_runner_expect_codes(scan->segments->runner, for_patterns + for_spans);
 }
 
 /* Starts the GPU server if need be, but waits for it only under gpustr.engine = gpu. */

@@ -102,6 +102,8 @@ choose_engine(const GsPanelScan *scan)
 {
     if (gs_engine != GS_ENGINE_AUTO)
         return gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU;
+    if (scan->stream->is_bulk && scan->compiled->span_columns != 0)
+        return GS_GPU;
     for (uint32 i = 0; scan->stream->is_bulk && i < scan->compiled->panel->ncolumns; i++)
     {
         const GsMatcher *matcher = scan->compiled->matchers[i];

@@ -11,6 +11,7 @@
 #include "port/pg_bitutils.h"
 
 #include "expression/eligibility.h"
+#include "expression/extraction.h"
 #include "expression/privileges.h"
 #include "planner/panel/choice.h"
 #include "planner/panel/constants.h"
@@ -23,6 +24,12 @@
 
 /* Streaming is not looked into unless some table has this many pages. */
 #define STREAMED_PAGES_MIN 16
+
+/*
+ * Planning has to compile the regex of an extraction.  A session's first may take as long as stock
+ * PostgreSQL does for this many rows.
+ */
+#define EXTRACTED_ROWS_MIN 20000
 
 /* What all the choices for a relation start from. */
 typedef struct Request
@@ -198,6 +205,17 @@ streaming_pays(const Request *request, List *occurrences, double rows)
     return pays;
 }
 
+static double
+count_tuples(const Request *request)
+{
+    double tuples = 0;
+    ListCell *cell;
+
+    foreach(cell, request->members)
+        tuples += ((RelOptInfo *) lfirst(cell))->tuples;
+    return tuples;
+}
+
 static bool
 needs_context(Node *node, void *unused)
 {
@@ -231,6 +249,19 @@ streamed_columns(const Request *request, List *expressions, List *occurrences)
     return columns;
 }
 
+static bool
+has_work_for_engines(Node *expression)
+{
+    return gs_contains_term(expression) || gs_contains_extraction(expression);
+}
+
+/* A term on a cell's extracted text is no loss, since a batch node could not spare extracting. */
+static bool
+leaves_terms(const GsCompiledPanel *compiled)
+{
+    return compiled->span_columns == 0 && gs_contains_term((Node *) compiled->cell_outputs);
+}
+
 /*
  * The quals before the first term lead, as they do for a batch node.  A panel is no use here unless
  * its engines take all the rest, since a batch node would do better by whatever they leave.
@@ -241,18 +272,17 @@ choose_streaming(const Request *request)
     int nleading = 0;
     ListCell *cell;
 
-    while (
-        nleading < list_length(request->quals) &&
-        !gs_contains_term((Node *) list_nth_node(RestrictInfo, request->quals, nleading)->clause))
+    while (nleading < list_length(request->quals) &&
+           !has_work_for_engines(
+               (Node *) list_nth_node(RestrictInfo, request->quals, nleading)->clause))
         nleading++;
 
     List *later = extract_actual_clauses(list_copy_tail(request->quals, nleading), false);
     List *outputs = request->wanted->shape.outputs;
-    List *occurrences = gs_find_occurrences(later, outputs, 1);
-    double rows = 0;
+    List *occurrences = list_concat(gs_find_occurrences(later, outputs, 1),
+                                    gs_find_extractions((Node *) list_make2(later, outputs)));
+    double rows = count_tuples(request);
 
-    foreach(cell, request->members)
-        rows += ((RelOptInfo *) lfirst(cell))->tuples;
     if (!occurrences)
         return NULL;
     rows *= clauselist_selectivity(
@@ -265,7 +295,7 @@ choose_streaming(const Request *request)
                        request->quals, nleading);
 
     if (!choice || choice->compiled->residuals || !choice->compiled->terms ||
-        gs_contains_term((Node *) choice->compiled->cell_outputs))
+        leaves_terms(choice->compiled))
         return NULL;
     foreach(cell, request->members)
         add_member(choice, lfirst(cell), NULL, NIL);
@@ -304,8 +334,8 @@ gs_may_have_panel_choices(PlannerInfo *root, RelOptInfo *rel)
             return true;
         is_large |= member && member->pages >= STREAMED_PAGES_MIN;
     }
-    return is_large && gs_contains_term((Node *) list_make3(root->processed_tlist,
-                                                            query->havingQual, query->jointree));
+    return is_large && has_work_for_engines((Node *) list_make3(
+                           root->processed_tlist, query->havingQual, query->jointree));
 }
 
 /*
@@ -332,8 +362,11 @@ gs_panel_choices(PlannerInfo *root, RelOptInfo *rel, const GsPanelSpec *wanted)
     request.quals = gs_order_quals(root, request.quals);
 
     List *clauses = extract_actual_clauses(request.quals, false);
+    Node *expressions = (Node *) list_make2(clauses, wanted->shape.outputs);
 
-    if (!request.members || !can_evaluate((Node *) list_make2(clauses, wanted->shape.outputs)))
+    if (!request.members || !can_evaluate(expressions) ||
+        (!gs_force && count_tuples(&request) < EXTRACTED_ROWS_MIN &&
+         gs_contains_extraction(expressions)))
         return NIL;
     request.constants = gs_find_safe_constants(root, clauses, wanted->shape.outputs);
 

@@ -18,6 +18,7 @@
 #include "utils/selfuncs.h"
 
 #include "compat.h"
+#include "expression/extraction.h"
 #include "expression/occurrences.h"
 #include "index/format.h"
 #include "planner/panel/cost.h"
@@ -28,6 +29,12 @@
 
 /* Nothing is known of how many buckets a time makes, and a chart seldom has more than this. */
 #define BUCKETS 1000
+
+/*
+ * PostgreSQL would take an extracted field to have as many values as its column, but people group
+ * by one because it has far fewer.  If it does not, a cell still costs less than a stock regex.
+ */
+#define EXTRACTED_VALUES 1000
 
 /* In units of cpu_tuple_cost: making and handing on a cell, and asking about a page and a row. */
 #define CELL_TUPLES 4
@@ -242,6 +249,9 @@ count_cells(PlannerInfo *root, const GsPanelChoice *choice, double rows, double 
 
         if (field->is_bucket || field->choices > 0)
             cells *= field->is_bucket ? BUCKETS / sqrt(processes) : field->choices;
+        else if (!field->measure && !list_member(choice->spec.shape.columns, field->expression) &&
+                 gs_contains_extraction((Node *) field->expression))
+            cells *= EXTRACTED_VALUES;
         else if (!field->measure)
             others = lappend(others, field->expression);
     }

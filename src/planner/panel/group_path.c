@@ -146,6 +146,10 @@ add_paths_for(const Aggregation *aggregation, GsPanelChoice *choice)
     int flags = aggregation->extra->flags;
     ListCell *cell;
 
+    /* How many values extracted text has is a guess, and a sort loses far more if that is low. */
+    if (choice->compiled->span_columns != 0 && (flags & GROUPING_CAN_USE_HASH) && enable_hashagg)
+        flags &= ~GROUPING_CAN_USE_SORT;
+
     foreach(cell, paths)
     {
         if (!aggregation->root->parse->groupClause)

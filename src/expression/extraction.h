@@ -1,0 +1,52 @@
+/*
+ * An extraction is a call that gives a part of its subject, such as substring(line FROM 'id=(\d+)')
+ * or split_part(line, ' ', 2), or the subject with its matches replaced.
+ */
+#ifndef GS_EXTRACTION_H
+#define GS_EXTRACTION_H
+
+#include "nodes/primnodes.h"
+
+#include "engine/spans_format.h"
+
+typedef enum GsExtractionKind
+{
+    GS_EXTRACT_GROUP,
+    GS_EXTRACT_FIELD,
+    GS_EXTRACT_REPLACED
+} GsExtractionKind;
+
+typedef struct GsExtraction
+{
+    GsExtractionKind kind;
+    Expr *subject;
+    Oid collation;
+    Const *pattern; /* the regex, or a field's delimiter */
+    Const *flags;   /* may be NULL */
+    int32 number;   /* of the match, or of the field */
+    int32 group;
+    const text *replacement;
+    bool is_global;
+    GsSpanProgram *program; /* NULL for a field */
+} GsExtraction;
+
+/*
+ * True only if all the other arguments are constants.  A parameter will not do: if its regex were
+ * beyond the engines, every row would have to be fetched, which is slower than a stock scan.
+ */
+extern bool gs_recognize_extraction(Expr *expression, GsExtraction *extraction);
+
+/* Sets the last two fields and settles the group.  False if the call is invalid, or beyond the
+ * engines. */
+extern bool gs_compile_extraction(GsExtraction *extraction);
+
+/* The regexp_like call that is true wherever the regex of a GS_EXTRACT_GROUP matches. */
+extern Expr *gs_extraction_test(const GsExtraction *extraction);
+
+extern bool gs_contains_extraction(Node *expression);
+
+/* For each chain of extractions that has a regex, a GsOccurrence of that on the innermost subject.
+ */
+extern List *gs_find_extractions(Node *expression);
+
+#endif
