@@ -71,7 +71,9 @@ def tablespaces(heap_bytes: int, index_bytes: int, tenants: str) -> Iterator[Non
 
 
 def panel_tablespaces(rows: int) -> contextlib.AbstractContextManager[None]:
-    return tablespaces(rows * HEAP_BYTES_A_ROW, rows * INDEX_BYTES_A_ROW, "logs, daily, large")
+    return tablespaces(
+        rows * HEAP_BYTES_A_ROW, rows * INDEX_BYTES_A_ROW, "logs, daily, large, hits"
+    )
 
 
 @functools.cache

@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+import extraction
 import panel_tables
 import tables
 from figures import SLOW_RUNS, Result, on_duckdb, on_gpustr, on_stock, result, time_duckdb
@@ -25,7 +26,10 @@ from report import (
 )
 
 # "panels" stands for all of PARTS. The live case changes the table that the others read.
-PARTS = [f"panels_{part}" for part in ("each", "daily", "clients", "build", "inserts", "live")]
+PARTS = [
+    f"panels_{part}"
+    for part in ("each", "daily", "extraction", "clients", "build", "inserts", "live")
+]
 LARGE = "panels_large"
 
 ALL_PANELS = [*PANELS, ROUNDING]
@@ -161,7 +165,9 @@ def bench_inserts() -> None:
 
 def bench_parts(parts: set[str]) -> None:
     has_logs = bool(parts - {"panels_daily", "panels_inserts"})
-    has_duckdb = WITH_DUCKDB and bool(parts & {"panels_each", "panels_clients"})
+    has_duckdb = WITH_DUCKDB and bool(
+        parts & {"panels_each", "panels_extraction", "panels_clients"}
+    )
     with step("all of the setting up"), ThreadPoolExecutor() as pool:
         if has_logs:
             panel_tables.load_logs()
@@ -183,6 +189,7 @@ def bench_parts(parts: set[str]) -> None:
     benches = {
         "panels_each": lambda: bench_each(duckdb),
         "panels_daily": bench_daily,
+        "panels_extraction": lambda: extraction.bench_extraction(duckdb),
         "panels_clients": lambda: bench_clients(duckdb),
         "panels_inserts": bench_inserts,
         "panels_live": bench_live,
