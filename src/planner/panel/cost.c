@@ -239,7 +239,8 @@ add_streamed(PlannerInfo *root, const GsPanelChoice *choice, Costs *costs)
 static double
 count_cells(PlannerInfo *root, const GsPanelChoice *choice, double rows, double processes)
 {
-    List *others = NIL;
+    List *plain = NIL;
+    List *extracted = NIL;
     double cells = 1;
     ListCell *cell;
 
@@ -249,13 +250,22 @@ count_cells(PlannerInfo *root, const GsPanelChoice *choice, double rows, double 
 
         if (field->is_bucket || field->choices > 0)
             cells *= field->is_bucket ? BUCKETS / sqrt(processes) : field->choices;
-        else if (!field->measure && !list_member(choice->spec.shape.columns, field->expression) &&
+        else if (field->measure)
+            continue;
+        else if (!list_member(choice->spec.shape.columns, field->expression) &&
                  gs_contains_extraction((Node *) field->expression))
-            cells *= EXTRACTED_VALUES;
-        else if (!field->measure)
-            others = lappend(others, field->expression);
+            extracted = lappend(extracted, field->expression);
+        else
+            plain = lappend(plain, field->expression);
     }
-    return clamp_row_est(Min(cells * estimate_num_groups(root, others, rows, NULL, NULL), rows));
+
+    double groups = estimate_num_groups(root, plain, rows, NULL, NULL);
+
+    /* They cannot have more values than the columns that they come from. */
+    if (extracted)
+        groups = Min(groups * pow(EXTRACTED_VALUES, list_length(extracted)),
+                     estimate_num_groups(root, list_concat(plain, extracted), rows, NULL, NULL));
+    return clamp_row_est(Min(cells * groups, rows));
 }
 
 /* Each process gives its own cells or winners. */
