@@ -29,6 +29,8 @@ merged(GsWork *work, GsTree *left, GsTree *right)
     Run a = as_run(left);
     Run b = as_run(right);
 
+    if (left->longest == 0 && gs_tree_equal(work, left, right))
+        return left;
     if (forbids_one_char(left) && forbids_one_char(right) && left->side == right->side)
     {
         GsChars both = gs_chars_or(work, gs_tree_child(left)->chars, gs_tree_child(right)->chars);

@@ -18,7 +18,7 @@ skip(GsParser *parser)
 {
     Pcre *pcre = parser->own;
 
-    for (;;)
+    while (!pcre->is_quoted || gs_looking_at(parser, "\\E"))
     {
         int start = parser->at;
         int c = gs_peek(parser);
@@ -26,8 +26,6 @@ skip(GsParser *parser)
 
         if (gs_accept(parser, "\\E"))
             pcre->is_quoted = false;
-        else if (pcre->is_quoted)
-            return;
         else if (gs_accept(parser, "\\Q"))
             pcre->is_quoted = true;
         else if (has_comments && (gs_is_one_of(c, " \t\n\v\f\r") || c == 0x85 || c == 0x200E ||
@@ -145,8 +143,11 @@ read_named_group(GsParser *parser, int start, int closing)
 {
     GsGroupName name = read_name(parser, start, closing);
 
-    if (!((Pcre *) parser->own)->shares_groups && gs_group_named(parser, name) > 0)
-        gs_invalid(parser, start, "a group name that is already in use");
+    if (!(parser->flags & GS_PCRE_DUPLICATE_NAMES) && gs_group_named(parser, name) > 0)
+        gs_refuse(parser->work,
+                  ((Pcre *) parser->own)->shares_groups ? GS_REFUSED_UNSUPPORTED
+                                                        : GS_REFUSED_INVALID,
+                  "a group name that is already in use", parser->positions[start]);
     gs_name_next_group(parser, name);
     return gs_read_capture(parser, start);
 }
@@ -329,6 +330,14 @@ read_atom(GsParser *parser)
     return gs_tree_chars(work, gs_pcre_range(parser, c, c));
 }
 
+static bool
+has_alternatives(const GsTree *group)
+{
+    while (group->children.count == 1)
+        group = gs_tree_child(group);
+    return group->kind == GS_TREE_CHOICE;
+}
+
 static GsTree *
 read_quantifier(GsParser *parser, GsTree *atom)
 {
@@ -342,6 +351,10 @@ read_quantifier(GsParser *parser, GsTree *atom)
 
     if (pcre->is_quoted || !gs_read_bounds(parser, GS_PCRE_COUNT_MAX, &bounds))
         return atom;
+
+    /* PCRE2 takes (a|^){0} to anchor the pattern, against its own manual. */
+    if (bounds.max == 0 && has_alternatives(atom))
+        gs_unsupported(parser, start, "alternatives that are repeated zero times");
     skip(parser);
     if (!pcre->is_quoted && gs_accept(parser, "+"))
         return gs_atomic(parser->work, gs_quantified(parser, start, atom, bounds, false));

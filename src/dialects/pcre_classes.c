@@ -222,12 +222,35 @@ read_range(GsParser *parser, bool *is_quoted)
     return gs_pcre_range(parser, first, last);
 }
 
+/*
+ * PCRE2 keeps one flag for whether a member such as \W has added all the characters above U+00FF.
+ * Against its own manual, a later [:alpha:] clears it, and a negated class with a \p ignores it.
+ */
+typedef struct WideChars
+{
+    bool are_added;
+    bool are_lost;
+    bool has_property;
+} WideChars;
+
+static void
+note_inner_set(WideChars *wide, const int *text)
+{
+    if (text[0] == '[' ? text[2] == '^' : gs_is_one_of(text[1], "DSW"))
+        *wide = (WideChars){.are_added = true, .has_property = wide->has_property};
+    else if (text[0] == '[')
+        wide->are_lost = wide->are_added;
+    else
+        wide->has_property |= gs_is_one_of(text[1], "pP");
+}
+
 GsChars
 gs_pcre_read_class(GsParser *parser)
 {
     int start = parser->at;
     bool is_quoted = false;
     GsCharsBuilder members = {0};
+    WideChars wide = {0};
     GsChars chars;
 
     if (end_of_posix_name(parser) > 0)
@@ -248,9 +271,13 @@ gs_pcre_read_class(GsParser *parser)
             chars = read_range(parser, &is_quoted);
         else if (gs_peek(parser) == '-' && gs_peek_at(parser, 1) != ']')
             gs_invalid(parser, member, "a range that begins with a class");
+        else
+            note_inner_set(&wide, &parser->text[member]);
         gs_chars_add(parser->work, &members, chars);
         skip_in_class(parser, &is_quoted);
     } while (is_quoted || !gs_accept(parser, "]"));
+    if (wide.are_lost || (wide.are_added && wide.has_property && is_negated))
+        gs_unsupported(parser, start, "a mix of sets in a class that PCRE2 gets wrong");
     chars = gs_chars_finish(&members);
     return is_negated ? gs_chars_not(parser->work, chars) : chars;
 }

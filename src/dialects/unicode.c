@@ -25,6 +25,30 @@ typedef struct Case
 
 #include "dialects/unicode_tables.h"
 
+/* A version of Unicode gave a property to these older code points, or took it from them. */
+typedef struct Revision
+{
+    int version;
+    GsUnicodeKind kind;
+    const char *name;
+    GsCodeRange codes;
+} Revision;
+
+static const Revision revisions[] = {
+    {14, GS_UNICODE_CATEGORY, "Mc", {0x1734, 0x1734}},
+    {14, GS_UNICODE_CATEGORY, "Mn", {0x1734, 0x1734}},
+    {14, GS_UNICODE_SCRIPT, "Common", {0x16FE2, 0x16FE3}},
+    {14, GS_UNICODE_SCRIPT, "Han", {0x16FE2, 0x16FE3}},
+    {14, GS_UNICODE_BLOCK, "Ahom", {0x11740, 0x1174F}},
+    {14, GS_UNICODE_BLOCK, "Tangut Supplement", {0x18D80, 0x18D8F}},
+    {15, GS_UNICODE_BLOCK, "Egyptian Hieroglyph Format Controls", {0x13440, 0x1345F}},
+    {15, GS_UNICODE_FLAG, "Other_Alphabetic", {0xC04, 0xC04}},
+    {15, GS_UNICODE_FLAG, "Other_Alphabetic", {0xF82, 0xF83}},
+    {15, GS_UNICODE_FLAG, "Other_Alphabetic", {0x11080, 0x11081}},
+    {15, GS_UNICODE_FLAG, "Other_Lowercase", {0x10FC, 0x10FC}},
+    {15, GS_UNICODE_FLAG, "Other_Lowercase", {0xA7F2, 0xA7F4}},
+    {15, GS_UNICODE_FLAG, "Other_Lowercase", {0xAB69, 0xAB69}}};
+
 static int
 ascii_lower(int c)
 {
@@ -54,15 +78,40 @@ chars_of(const Property *property)
     return (GsChars){&property_ranges[property->first_range], property->nranges};
 }
 
+static int
+unicode_version(const GsWork *work)
+{
+    return work->dialect == GS_JAVA17 ? 13 : work->dialect == GS_PCRE ? 14 : 15;
+}
+
+/* A property's characters, without the revisions that the dialect's library does not know yet. */
+static GsChars
+unrevised_chars_of(GsWork *work, const Property *property)
+{
+    GsChars chars = chars_of(property);
+
+    for (int i = 0; i < GS_COUNT_OF(revisions); i++)
+    {
+        const Revision *revision = &revisions[i];
+        GsChars codes = {&revision->codes, 1};
+
+        if (revision->version > unicode_version(work) && revision->kind == property->kind &&
+            strcmp(revision->name, property->name) == 0)
+            chars = gs_chars_within(work, codes, chars) ? gs_chars_minus(work, chars, codes)
+                                                        : gs_chars_or(work, chars, codes);
+    }
+    return chars;
+}
+
 /* The characters that the dialect's library does not know yet. */
 static GsChars
 newer_chars(const GsWork *work)
 {
     const Property *than_14 = &properties[GS_COUNT_OF(properties) - 1];
 
-    if (work->dialect == GS_JAVA)
+    if (unicode_version(work) == 15)
         return (GsChars){0};
-    return chars_of(work->dialect == GS_JAVA17 ? than_14 - 1 : than_14);
+    return chars_of(unicode_version(work) == 13 ? than_14 - 1 : than_14);
 }
 
 static bool
@@ -87,7 +136,7 @@ gs_unicode_property(GsWork *work, GsUnicodeKind kind, const char *name, GsSpelli
     for (int i = 0; i < GS_COUNT_OF(properties); i++)
         if (properties[i].kind == kind && is_named(&properties[i], name, spelling))
         {
-            *chars = gs_chars_or(work, *chars, chars_of(&properties[i]));
+            *chars = gs_chars_or(work, *chars, unrevised_chars_of(work, &properties[i]));
             has_unassigned |= strcmp(properties[i].name, "Cn") == 0;
         }
     if (has_unassigned)

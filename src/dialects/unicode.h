@@ -1,7 +1,7 @@
 /*
  * Unicode's properties and cases.  The tables are our own, since PostgreSQL's classes vary with the
  * collation.  They are of Unicode 15.0, and a dialect whose library has an older version takes the
- * newer characters as unassigned.
+ * newer characters as unassigned, and the older ones as they then were.
  */
 #ifndef GS_UNICODE_H
 #define GS_UNICODE_H
