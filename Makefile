@@ -9,7 +9,7 @@ ENGINE_OBJS := $(call objects,c,src/engine src/engine/codes)
 OBJS := $(call objects,c,src src/sql src/planner src/planner/* src/executor src/executor/* \
 	src/panel/* src/expression src/search \
 	src/index src/compiler src/compiler/* src/dialects src/client) $(ENGINE_OBJS)
-REGRESS = functions round patterns plans nodes security index panels strings
+REGRESS = functions round patterns plans nodes security index panels strings translate
 REGRESS_OPTS = --encoding=UTF8 --no-locale --load-extension=gpustr
 ISOLATION = concurrent_writes index_snapshots index_serializable
 ISOLATION_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale --load-extension=gpustr
@@ -17,7 +17,7 @@ ISOLATION_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale --load-exte
 PG_CPPFLAGS = -I$(ROOT)/src -MMD -MP
 BUILT = $(wildcard $(addsuffix /*.[od],src src/* src/*/* cuda test/* bench))
 EXTRA_CLEAN = gpustr-server engine-suite request-fuzzer passthrough.so kernel-bench vectorscan-bench build $(BUILT)
-EXTRA_CLEAN += codes-fuzzer codes-bench lines.so
+EXTRA_CLEAN += codes-fuzzer dialects-fuzzer codes-bench lines.so
 
 # Without nvcc the server is still built, and reports that it has no CUDA.
 NVCC ?= $(shell PATH="$$PATH:/usr/local/cuda/bin" command -v nvcc)
@@ -73,6 +73,9 @@ request-fuzzer: test/fuzz/requests.o $(addprefix test/engine/,cases.o scenario.o
 	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
 
 codes-fuzzer: test/fuzz/codes.o $(addprefix test/engine/,cases.o coded_texts.o) $(ENGINE_OBJS)
+	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
+
+dialects-fuzzer: test/fuzz/dialects.o test/engine/cases.o $(call objects,c,src/dialects) $(ENGINE_OBJS)
 	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
 
 passthrough.so: test/passthrough/passthrough.o

@@ -3,6 +3,7 @@
 
 #include "catalog/pg_type.h"
 #include "funcapi.h"
+#include "mb/pg_wchar.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 
@@ -58,6 +59,53 @@ text_array(List *strings)
         construct_array(elements, list_length(strings), TEXTOID, -1, false, TYPALIGN_INT));
 }
 
+/* From a "[", returns the "]" that closes it, or the end of the regex. */
+static const char *
+end_of_brackets(const char *c)
+{
+    c += c[1] == '^' ? 2 : 1;
+    for (c += *c == ']'; *c && *c != ']'; c++)
+        if (*c == '\\' && c[1])
+            c++;
+        else if (*c == '[' && c[1] && strchr(":.=", c[1]) && strchr(c + 2, ']'))
+            c = strchr(c + 2, ']');
+    return c;
+}
+
+/* Finds a \b or \B outside brackets, in a regex whose options leave those as escapes. */
+static const char *
+find_false_boundary(const char *regex)
+{
+    const char *c = regex + (strncmp(regex, "***:", 4) == 0 ? 4 : 0);
+
+    if (strncmp(regex, "***=", 4) == 0 ||
+        (strncmp(c, "(?", 2) == 0 && strcspn(c + 2, "beq") < strspn(c + 2, "bceimnpqstwx")))
+        return NULL;
+    for (; *c; c += *c != '\0')
+        if (*c == '[')
+            c = end_of_brackets(c);
+        else if (*c == '\\' && (c[1] == 'b' || c[1] == 'B'))
+            return c;
+        else if (*c == '\\')
+            c++;
+    return NULL;
+}
+
+/* Such a regex is valid, and so it silently fails to match what its author meant. */
+static void
+warn_of_false_boundary(const char *regex)
+{
+    const char *escape = find_false_boundary(regex);
+
+    if (escape)
+        ereport(WARNING,
+                errmsg("%.2s at position %d matches a %s, and does not test for a word boundary",
+                       escape, pg_mbstrlen_with_len(regex, (int) (escape - regex)) + 1,
+                       escape[1] == 'b' ? "backspace" : "backslash"),
+                errhint("Write \\%c, or use gpustr_translate on a pattern from Java, PCRE or RE2.",
+                        escape[1] == 'b' ? 'y' : 'Y'));
+}
+
 PG_FUNCTION_INFO_V1(gpustr_explain);
 Datum
 gpustr_explain(PG_FUNCTION_ARGS)
@@ -72,6 +120,8 @@ gpustr_explain(PG_FUNCTION_ARGS)
     /* An invalid regex is best explained by its own error. */
     if (pattern->shape == GS_SHAPE_STOCK && bound.predicate.syntax == GS_SYNTAX_REGEX)
         (void) gs_answer_by_stock(&bound, cstring_to_text(""));
+    if (bound.predicate.syntax == GS_SYNTAX_REGEX)
+        warn_of_false_boundary(text_to_cstring(PG_GETARG_TEXT_PP(0)));
 
     Datum values[] = {CStringGetTextDatum(gs_shape_name(pattern->shape)),
                       text_array(pattern->literals),
