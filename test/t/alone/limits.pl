@@ -29,6 +29,7 @@ my %phases = (
     'checking an index' => "SELECT gpustr_check('logs_s') FROM generate_series(1, 999)",
     'a join' => 'SELECT count(*) FROM (SELECT FROM logs JOIN rules ON s LIKE \'%\' || left(needle, 1) || \'%\' AND n < 9999 OFFSET 0) j',
     'splitting' => "SELECT cardinality(gpu_split(s || i, '[ab]')) FROM long, generate_series(1, 999) i",
+    'translating' => "SELECT gpustr_try_translate(repeat('(?>a{1,200}b?a)', 4000) || i, 'pcre') FROM generate_series(1, 999) i",
     'waiting for a stopped server' => "SET gpustr.engine = gpu; $endless");
 
 # The milliseconds from the timeout to the error.  A busy machine adds to them, so the best counts.
