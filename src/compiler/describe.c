@@ -30,6 +30,8 @@ gs_pattern_describe(const GsPattern *pattern)
     appendStringInfoString(&words, gs_shape_name(pattern->shape));
     if (pattern->shape == GS_SHAPE_AUTOMATON)
         appendStringInfo(&words, " of %d states", pattern->machine->nstates);
+    if (pattern->machine && pattern->parts)
+        appendStringInfo(&words, ", verified by an NFA of %d", pattern->nfa->nstates);
     foreach(cell, pattern->literals)
         appendStringInfo(&words, "%s %s", foreach_current_index(cell) > 0 ? "," : "",
                          quote_literal_cstr(lfirst(cell)));

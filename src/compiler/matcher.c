@@ -5,7 +5,7 @@
  *   rank words       one for each GS_GROUP_FIRST, and one for each CASE
  *   answer bits      for the other groups
  *   recheck bits     one for each group that has a filter; then the unfinished and irregular bits
- *   candidate bits   in a large set only, from a new word on: the verifier's working space
+ *   candidate bits   only if there are rules, from a new word on: the verifier's working space
  *
  * An engine reports matches in any order, and can only OR a value into a word or keep the larger of
  * the two.  So "the first pattern that matches" is computed as a maximum, in which earlier patterns
@@ -91,7 +91,7 @@ is_large_set(const GsGroup *groups, int ngroups)
 
 /* NULL if the group is left to PostgreSQL. */
 static const GsPattern **
-compile_group(const GsGroup *group, bool in_large_set)
+compile_group(const GsGroup *group, bool in_large_set, int *second_tries)
 {
     if (group->is_stock || group->count > gs_set_limit(group->dialect.syntax))
         return NULL;
@@ -105,9 +105,10 @@ compile_group(const GsGroup *group, bool in_large_set)
             continue;
         if (MemoryContextMemAllocated(CurrentMemoryContext, false) > COMPILE_BYTES_MAX)
             return NULL;
-        patterns[i] = in_large_set
-                          ? gs_compile_for_set(group->dialect, group->sources[i], group->folding)
-                          : gs_pattern_compile(group->dialect, group->sources[i]);
+        patterns[i] =
+            in_large_set ? gs_compile_for_set(group->dialect, group->sources[i], group->folding,
+                                              second_tries)
+                         : gs_compile_with_rules(group->dialect, group->sources[i], group->folding);
         if (patterns[i]->shape == GS_SHAPE_STOCK)
             return NULL;
     }
@@ -253,7 +254,7 @@ place_rules(Builder *builder)
 
     for (int i = 0; i < builder->ngroups; i++)
         for (int j = 0; builder->patterns[i] && j < builder->groups[i].count; j++)
-            count += builder->patterns[i][j] && builder->patterns[i][j]->rule;
+            count += builder->patterns[i][j] ? list_length(builder->patterns[i][j]->rules) : 0;
     if (count == 0)
         return;
     builder->fusion.verifier.unfinished_bit = builder->matcher->unfinished_bit =
@@ -299,6 +300,31 @@ row_bits(const Builder *builder)
     return nbits > 32 ? TYPEALIGN(32, nbits) : pg_nextpower2_32(Max(nbits, 1));
 }
 
+/*
+ * A recheck bit stands for all the filters of its group, which keeps a row's result small.  So that
+ * only those that passed the row are put to PostgreSQL, this writes a second program, with a bit
+ * for each GsRecheck.  One more bit takes the irregular and unfinished outputs, and is not read.
+ */
+static void
+encode_filters(const Builder *builder, StringInfo program)
+{
+    const GsRecheck *rechecks = (const GsRecheck *) builder->rechecks.data;
+    int count = builder->rechecks.len / (int) sizeof(GsRecheck);
+    int words = count / 32 + 1;
+    int nrules = 0;
+    GsFusion fusion = {.verifier.unfinished_bit = count};
+
+    for (int i = 0; i < count; i++)
+        nrules += list_length(builder->patterns[0][rechecks[i].pattern]->rules);
+    if (nrules > 0)
+        words += gs_fusion_expect_rules(&fusion, nrules, words);
+    for (int i = 0; i < count; i++)
+        gs_fusion_add(&fusion, builder->patterns[0][rechecks[i].pattern],
+                      builder->groups[0].folding, bit_output(i));
+    gs_encode_begin(program, 32 * words);
+    gs_fusion_encode(&fusion, bit_output(count), program);
+}
+
 static GsMatcher *
 build(const GsGroup *groups, int ngroups, const StringInfoData *key)
 {
@@ -306,10 +332,12 @@ build(const GsGroup *groups, int ngroups, const StringInfoData *key)
     bool in_large_set = is_large_set(groups, ngroups);
     Builder builder = {groups, ngroups, palloc(sizeof(GsPattern **) * ngroups),
                        palloc0(header_size)};
+    int second_tries = GS_SECOND_TRIES;
     StringInfoData program;
+    StringInfoData filters = {0};
 
     for (int i = 0; i < ngroups; i++)
-        builder.patterns[i] = compile_group(&groups[i], in_large_set);
+        builder.patterns[i] = compile_group(&groups[i], in_large_set, &second_tries);
     place_groups(&builder);
 
     /* If the program would be too large, every group is left to PostgreSQL. */
@@ -322,16 +350,22 @@ build(const GsGroup *groups, int ngroups, const StringInfoData *key)
     gs_encode_begin(&program, row_bits(&builder));
     gs_fusion_encode(&builder.fusion, bit_output(Max(builder.matcher->irregular_bit, 0)), &program);
 
+    if (ngroups == 1 && builder.rechecks.len > (int) sizeof(GsRecheck))
+        encode_filters(&builder, &filters);
+
     const GsProgram *header = (const GsProgram *) program.data;
     GsMatcher *matcher = builder.matcher;
 
     matcher->has_automaton = header->npasses > 0 && gs_first_pass(header)->kind != GS_PASS_LITERAL;
     matcher->program_offset = TYPEALIGN(GS_PROGRAM_ALIGN, header_size);
-    matcher->rechecks_offset = matcher->program_offset + program.len;
+    matcher->filters_offset = matcher->program_offset + program.len;
+    matcher->rechecks_offset = matcher->filters_offset + filters.len;
     matcher->key_offset = matcher->rechecks_offset + builder.rechecks.len;
     matcher->size = matcher->key_offset + key->len;
     matcher = repalloc(matcher, matcher->size);
     memcpy((char *) matcher + matcher->program_offset, program.data, program.len);
+    if (filters.len > 0)
+        memcpy((char *) matcher + matcher->filters_offset, filters.data, filters.len);
     memcpy((char *) matcher + matcher->rechecks_offset, builder.rechecks.data,
            builder.rechecks.len);
     memcpy((char *) matcher + matcher->key_offset, key->data, key->len);

@@ -63,12 +63,14 @@ typedef struct GsRecheck
 
 /*
  * One block with no pointers, so that a parallel leader can copy it to its workers: this header,
- * the program, an array of GsRecheck, and the key that the matcher is cached under.
+ * the program, perhaps one for the filters, an array of GsRecheck, and the key that the matcher is
+ * cached under.
  */
 typedef struct GsMatcher
 {
     uint32 size;
     uint32 program_offset;
+    uint32 filters_offset;
     uint32 rechecks_offset;
     uint32 key_offset;
     uint32 reach;          /* no answer depends on a value's bytes past this many */
@@ -102,6 +104,18 @@ static inline const GsProgram *
 gs_matcher_program(const GsMatcher *matcher)
 {
     return (const GsProgram *) ((const char *) matcher + matcher->program_offset);
+}
+
+/*
+ * A program that sets bit i if the filter of the i-th GsRecheck passes.  NULL unless the matcher
+ * has one group, and that has several filters.
+ */
+static inline const GsProgram *
+gs_matcher_filters(const GsMatcher *matcher)
+{
+    return matcher->filters_offset < matcher->rechecks_offset
+               ? (const GsProgram *) ((const char *) matcher + matcher->filters_offset)
+               : NULL;
 }
 
 /* How many words of a row's result hold answers and recheck bits.  The rest are the verifier's. */

@@ -18,27 +18,52 @@
  * State 4 is certain and state 1 is permanent.  On "axb" the DFA goes from {1} through {1,2} and
  * {1,3} to {1,4}, which is stored as {1,match}.  That state reports, and then behaves as {1} does.
  *
- * The number of sets can be exponential, so both it and the work are limited.  Past a limit there
- * is no DFA, and the caller falls back on gs_nfa_approximate.
+ * The number of sets can be exponential, so both it and the work are limited.  There are two ways
+ * to need fewer than GS_ALL_SUBSETS:
+ *
+ *   GS_UNTIL_MATCH     A set that reports falls back to the neutral state, since the row's answer
+ *                      is known.  That is exact, and spares a pattern that matches early, such as
+ *                      a host name, all the sets of its longer matches.  But two runs over the
+ *                      same text may then take longer to agree, so it is not the first choice.
+ *   GS_LIKELY_SUBSETS  As that, but the sets that typical text reaches most often come first, and
+ *                      any that are left out at the limit report a match.  The DFA is then a
+ *                      filter, which passes only text that gets unusually far into a match.
  */
 #include "postgres.h"
 
+#include "lib/pairingheap.h"
 #include "miscadmin.h"
 #include "port/pg_bitutils.h"
 #include "utils/memutils.h"
 
 #include "compiler/automata/intern.h"
 #include "compiler/automata/nfa.h"
+#include "compiler/automata/typical.h"
 
-#define NFA_STATES_MAX 8192
+#define NFA_STATES_MAX 32768
 #define DFA_STATES_MAX 8192
 
 /* Work is counted in arcs followed and words of sets handled.  WORK_MAX takes about 50 ms. */
 #define WORK_MAX (24 << 20)
 #define QUICK_WORK_MAX (1 << 19)
+#define QUICK_WORK_PER_ARC 32
 
-/* With GS_QUICK, a DFA may have twice as many states as its NFA, plus this many. */
+/* With less effort, a DFA may have so many states for each of its NFA's, and so many more. */
+#define MODERATE_STATES_EACH 12
+#define MODERATE_STATES_EXTRA 512
+#define QUICK_STATES_EACH 2
 #define QUICK_STATES_EXTRA 64
+
+/* With GS_LIKELY_SUBSETS, the states are chosen from up to this many times as many sets. */
+#define SETS_PER_STATE 4
+#define SETS_BYTES_MAX (32 << 20)
+
+StaticAssertDecl(DFA_STATES_MAX *SETS_PER_STATE <= GS_STATES_MAX, "a transition can name any set");
+
+#define NO_STATE (-1)
+
+/* The likelihood of the sets that must be states.  No other has more until those few are done. */
+#define REQUIRED 100
 
 typedef uint64 Word;
 
@@ -54,6 +79,10 @@ typedef struct Builder
     size_t work;
     size_t work_max;
     int states_max;
+    GsSubsets subsets;
+    bool is_whole;
+    const Word *start;
+    const Word *neutral;
     Word *certain;
     Word *successors; /* a set for each class, and one for GS_ANY_CLASS */
 } Builder;
@@ -202,89 +231,216 @@ find_permanent_states(Builder *builder, const Word *start)
  * reports.  The end of a row leads back to the start, ready for the next row.
  */
 static void
-finish_subset(const Builder *builder, Word *set, int class, const Word *start)
+finish_subset(const Builder *builder, Word *set, int class)
 {
     bool matched = class == GS_END_CLASS && has(set, GS_NFA_MATCH);
 
     if (class == GS_END_CLASS)
-        memcpy(set, start, builder->set_size);
+        memcpy(set, builder->start, builder->set_size);
     else
         for (int word = 0; word < builder->nwords; word++)
         {
             matched |= (set[word] & builder->certain[word]) != 0;
             set[word] &= ~builder->certain[word];
         }
+    if (matched && class != GS_END_CLASS && builder->subsets != GS_ALL_SUBSETS)
+        memcpy(set, builder->neutral, builder->set_size);
     if (matched)
         add(set, GS_NFA_MATCH);
 }
 
-static GsMachine *
-build_subsets(Builder *builder, const Word *start, const Word *neutral)
+/* A set that has been found.  It waits in a queue until it becomes a state. */
+typedef struct Subset
 {
-    const GsOutputSet *match = gs_output_set((GsOutput){.value = 1});
-    GsMachine *machine = gs_machine_create(builder->nfa->map, 0);
-    GsInterner *sets = gs_interner_create(builder->set_size);
-    int limit = Min(builder->states_max, GS_CELLS_MAX / builder->nclasses);
-    int capacity = 0;
+    pairingheap_node node;
+    int state;         /* NO_STATE while it waits */
+    double likelihood; /* that typical text gets to it, through the states so far */
+    double priority;   /* the likelihood when it was last queued */
+} Subset;
 
-    machine->start = gs_intern(sets, start);
-    machine->neutral = gs_intern(sets, neutral);
-    while (machine->nstates < sets->count)
-    {
-        int state = gs_machine_add_state(machine, &capacity);
+typedef struct Agenda
+{
+    GsInterner *sets;
+    int sets_max;
+    Subset *subsets; /* for each set */
+    pairingheap *queue;
+} Agenda;
 
-        if (has(gs_interned_key(sets, state), GS_NFA_MATCH))
-            machine->outputs[state] = match;
-        step_all(builder, gs_interned_key(sets, state));
-        for (int class = 0; class < builder->nclasses; class ++)
-        {
-            finish_subset(builder, successor(builder, class), class, start);
-            gs_machine_row(machine, state)[class] = gs_intern(sets, successor(builder, class));
-        }
-        if (sets->count > limit || !within_budget(builder))
-            return NULL;
-    }
-    gs_interner_free(sets);
-    return gs_machine_minimize(machine);
+/* The likeliest first, and then the earliest. */
+static int
+compare_subsets(const pairingheap_node *a, const pairingheap_node *b, void *unused)
+{
+    const Subset *left = pairingheap_const_container(Subset, node, a);
+    const Subset *right = pairingheap_const_container(Subset, node, b);
+
+    if (left->priority == right->priority)
+        return left < right ? 1 : -1;
+    return left->priority > right->priority ? 1 : -1;
+}
+
+static Agenda
+create_agenda(const Builder *builder)
+{
+    int sets_max =
+        builder->states_max * (builder->subsets == GS_LIKELY_SUBSETS ? SETS_PER_STATE : 1);
+
+    if (sets_max * builder->set_size > SETS_BYTES_MAX)
+        sets_max = (int) (SETS_BYTES_MAX / builder->set_size);
+    return (Agenda){gs_interner_create(builder->set_size), sets_max,
+                    palloc(sizeof(Subset) * sets_max), pairingheap_allocate(compare_subsets, NULL)};
+}
+
+/* Adds to a set's likelihood, and returns its number; -1 if it is new and there is no room. */
+static int
+reach_set(Agenda *agenda, const Word *set, double likelihood)
+{
+    int known = agenda->sets->count;
+    int number = known < agenda->sets_max ? gs_intern(agenda->sets, set)
+                                          : gs_interned_number(agenda->sets, set);
+
+    if (number < 0 || (number < known && agenda->subsets[number].state != NO_STATE))
+        return number;
+
+    Subset *subset = &agenda->subsets[number];
+
+    if (number == known)
+        *subset = (Subset){.state = NO_STATE};
+    subset->likelihood += likelihood;
+    if (number < known && subset->likelihood <= 2 * subset->priority)
+        return number;
+    if (number < known)
+        pairingheap_remove(agenda->queue, &subset->node);
+    subset->priority = subset->likelihood;
+    pairingheap_add(agenda->queue, &subset->node);
+    return number;
+}
+
+/* The set that reports, and then behaves as this one does. */
+static const Word *
+reporting(const Builder *builder, const Word *set)
+{
+    Word *copy = memcpy(successor(builder, 0), set, builder->set_size);
+
+    add(copy, GS_NFA_MATCH);
+    return copy;
 }
 
 static GsMachine *
-determinize(GsNfa *nfa, GsEffort effort)
+build_subsets(Builder *builder)
+{
+    const bool may_leave_out = builder->subsets == GS_LIKELY_SUBSETS;
+    const double *shares = may_leave_out ? gs_typical_shares(builder->nfa->map) : NULL;
+    const GsOutputSet *match = gs_output_set((GsOutput){.value = 1});
+    GsMachine *machine = gs_machine_create(builder->nfa->map, 0);
+    Agenda agenda = create_agenda(builder);
+    int start = reach_set(&agenda, builder->start, REQUIRED);
+    int neutral = reach_set(&agenda, builder->neutral, REQUIRED);
+    int overflow = 0; /* stands for the sets that are left out */
+    int capacity = 0;
+    bool is_whole = true;
+
+    /* The end of a row leads to the start, which may report, so that is never left out. */
+    if (may_leave_out)
+    {
+        reach_set(&agenda, reporting(builder, builder->start), REQUIRED);
+        overflow = reach_set(&agenda, reporting(builder, builder->neutral), REQUIRED);
+    }
+
+    const int nrequired = agenda.sets->count;
+
+    while (!pairingheap_is_empty(agenda.queue) && (is_whole || may_leave_out) &&
+           (machine->nstates < nrequired ||
+            (within_budget(builder) && machine->nstates < builder->states_max)))
+    {
+        Subset *subset =
+            pairingheap_container(Subset, node, pairingheap_remove_first(agenda.queue));
+        const Word *set = gs_interned_key(agenda.sets, (int) (subset - agenda.subsets));
+
+        subset->state = gs_machine_add_state(machine, &capacity);
+        if (has(set, GS_NFA_MATCH))
+            machine->outputs[subset->state] = match;
+        step_all(builder, set);
+        for (int class = 0; class < builder->nclasses; class ++)
+        {
+            finish_subset(builder, successor(builder, class), class);
+
+            int next = reach_set(&agenda, successor(builder, class),
+                                 shares ? Min(subset->likelihood, 1) * shares[class] : 0);
+
+            is_whole &= next >= 0;
+            gs_machine_row(machine, subset->state)[class] = next >= 0 ? next : overflow;
+        }
+    }
+    builder->is_whole = is_whole && pairingheap_is_empty(agenda.queue);
+    if (!builder->is_whole && !may_leave_out)
+        return NULL;
+    for (size_t cell = 0; cell < gs_machine_cells(machine); cell++)
+    {
+        int state = agenda.subsets[machine->transitions[cell]].state;
+
+        machine->transitions[cell] = state != NO_STATE ? state : agenda.subsets[overflow].state;
+    }
+    machine->start = agenda.subsets[start].state;
+    machine->neutral = agenda.subsets[neutral].state;
+    gs_interner_free(agenda.sets);
+    pfree(agenda.subsets);
+    return gs_machine_minimize(machine);
+}
+
+static int
+states_max(const GsNfa *nfa, GsEffort effort)
+{
+    int limit = Min(DFA_STATES_MAX, GS_CELLS_MAX / nfa->map->nclasses);
+
+    if (effort == GS_QUICK)
+        return Min(limit, QUICK_STATES_EACH * nfa->nstates + QUICK_STATES_EXTRA);
+    if (effort == GS_MODERATE)
+        return Min(limit, MODERATE_STATES_EACH * nfa->nstates + MODERATE_STATES_EXTRA);
+    return limit;
+}
+
+static GsMachine *
+determinize(GsNfa *nfa, GsEffort effort, GsSubsets subsets, bool *is_whole)
 {
     int nwords = (int) gs_divide_up(nfa->nstates, WORD_BITS);
     size_t set_size = sizeof(Word) * nwords;
+    size_t quick_work = QUICK_WORK_MAX + (size_t) QUICK_WORK_PER_ARC * nfa->narcs;
+    Word *start = palloc0(set_size);
     Builder builder = {.nfa = nfa,
                        .first_arc = gs_nfa_index(nfa),
                        .nclasses = nfa->map->nclasses,
                        .nwords = nwords,
                        .set_size = set_size,
-                       .work_max = effort == GS_QUICK ? QUICK_WORK_MAX : WORK_MAX,
-                       .states_max = effort == GS_QUICK ? 2 * nfa->nstates + QUICK_STATES_EXTRA
-                                                        : DFA_STATES_MAX,
+                       .work_max = effort == GS_QUICK ? Min(quick_work, WORK_MAX) : WORK_MAX,
+                       .states_max = states_max(nfa, effort),
+                       .subsets = subsets,
+                       .start = start,
                        .certain = palloc0(set_size),
                        .successors = palloc(set_size * (nfa->map->nclasses + 1))};
-    Word *start = palloc0(set_size);
 
     add(start, GS_NFA_START);
     if (!find_certain_states(&builder))
         return NULL;
+    builder.neutral = find_permanent_states(&builder, start);
 
-    const Word *neutral = find_permanent_states(&builder, start);
+    GsMachine *machine = builder.neutral ? build_subsets(&builder) : NULL;
 
-    return neutral ? build_subsets(&builder, start, neutral) : NULL;
+    *is_whole = builder.is_whole;
+    return machine;
 }
 
 /* Works in a memory context of its own, so that a failed attempt leaves nothing behind. */
 GsMachine *
-gs_nfa_determinize(GsNfa *nfa, GsEffort effort)
+gs_nfa_determinize(GsNfa *nfa, GsEffort effort, GsSubsets subsets, bool *is_whole)
 {
+    *is_whole = false;
     if (nfa->nstates > NFA_STATES_MAX)
         return NULL;
 
     MemoryContext context =
         AllocSetContextCreate(CurrentMemoryContext, "gpustr DFA", ALLOCSET_START_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
-    GsMachine *machine = determinize(nfa, effort);
+    GsMachine *machine = determinize(nfa, effort, subsets, is_whole);
 
     MemoryContextSwitchTo(caller);
     if (!machine)

@@ -58,26 +58,37 @@ gs_interner_free(GsInterner *interner)
     pfree(interner);
 }
 
-int
-gs_intern(GsInterner *interner, const void *key)
+/*
+ * The table finds a key by its number, so this stores one under the next free number.  It keeps
+ * that number only if it is then added.
+ */
+static int
+stage(GsInterner *interner, const void *key)
 {
-    bool found;
-
     if (interner->count == interner->capacity)
     {
         interner->capacity *= 2;
         interner->keys = repalloc(interner->keys, interner->key_size * interner->capacity);
     }
-
-    /*
-     * The table finds a key by its number, so store this one under the next free number.  It keeps
-     * that number only if it turns out to be new.
-     */
     memcpy(interner->keys + interner->key_size * interner->count, key, interner->key_size);
+    return interner->count;
+}
 
-    int number = interned_insert(interner->table, interner->count, &found)->number;
+int
+gs_intern(GsInterner *interner, const void *key)
+{
+    bool found;
+    int number = interned_insert(interner->table, stage(interner, key), &found)->number;
 
     if (!found)
         interner->count++;
     return number;
+}
+
+int
+gs_interned_number(GsInterner *interner, const void *key)
+{
+    const Entry *entry = interned_lookup(interner->table, stage(interner, key));
+
+    return entry ? entry->number : -1;
 }

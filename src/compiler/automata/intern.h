@@ -17,6 +17,9 @@ extern void gs_interner_free(GsInterner *interner);
 /* "key" must not point into the interner, whose keys move as it grows. */
 extern int gs_intern(GsInterner *interner, const void *key);
 
+/* The same, but -1 for a key that has not been seen, which is not added. */
+extern int gs_interned_number(GsInterner *interner, const void *key);
+
 static inline const void *
 gs_interned_key(const GsInterner *interner, int number)
 {

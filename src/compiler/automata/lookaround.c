@@ -418,24 +418,6 @@ expand(Product *product, int state)
     list_free(reached);
 }
 
-/* The state that skips the text before a match; NONE if the NFA is anchored. */
-static int
-leading_loop(GsNfa *nfa)
-{
-    const int *first_arc = gs_nfa_index(nfa);
-
-    for (int i = first_arc[GS_NFA_START];
-         i < first_arc[GS_NFA_START + 1] && nfa->arcs[i].class == GS_ANY_CLASS; i++)
-    {
-        int state = nfa->arcs[i].to;
-
-        for (int j = first_arc[state]; j < first_arc[state + 1]; j++)
-            if (nfa->arcs[j].class == GS_ANY_CLASS && nfa->arcs[j].to == state)
-                return state;
-    }
-    return NONE;
-}
-
 /*
  * Trackers split the pattern's leading loop into several states, but an engine that starts in the
  * middle of a row needs one that is always active (see determinize.c).  So we add one that supposes
@@ -445,9 +427,9 @@ leading_loop(GsNfa *nfa)
 static void
 add_forgetful_loop(Product *product)
 {
-    int loop = leading_loop(product->nfa);
+    int loop = gs_nfa_leading_loop(product->nfa);
 
-    if (loop == NONE || product->nmembers == 0)
+    if (loop == GS_NFA_MATCH || product->nmembers == 0)
         return;
     memset(product->next, 0, product->state_size);
     for (int i = 0; i < product->nmembers; i++)
@@ -457,10 +439,13 @@ add_forgetful_loop(Product *product)
 
         if (member->is_negative && member->is_tracker && state != GS_NFA_START)
             put(product->next->members, i, true);
-        else if (state == GS_NFA_START &&
-                 (state = leading_loop(product->lookarounds[member->lookaround].nfa)) != NONE &&
-                 product->members[member->base + state].is_tracker)
-            put(product->next->members, member->base + state, true);
+        else if (state == GS_NFA_START)
+        {
+            int own_loop =
+                member->base + gs_nfa_leading_loop(product->lookarounds[member->lookaround].nfa);
+
+            put(product->next->members, own_loop, product->members[own_loop].is_tracker);
+        }
     }
     loop = intern(product, loop);
     gs_nfa_add_arc(product->result, GS_NFA_START, GS_ANY_CLASS, loop);

@@ -7,11 +7,9 @@
 #include "utils/memutils.h"
 
 #include "compiler/automata/nfa.h"
+#include "compiler/automata/typical.h"
 
 #define INITIAL_ARCS 32
-
-/* Deep enough that a filter would reject few more rows by reading further into a match. */
-#define FIRST_TRUNCATION_DEPTH 64
 
 GsNfa *
 gs_nfa_create(const GsCharMap *map, int nstates)
@@ -125,6 +123,24 @@ gs_nfa_postorder(GsNfa *nfa, int root)
     return order;
 }
 
+int
+gs_nfa_leading_loop(GsNfa *nfa)
+{
+    const int *first_arc = gs_nfa_index(nfa);
+
+    for (int i = first_arc[GS_NFA_START];
+         i < first_arc[GS_NFA_START + 1] && nfa->arcs[i].class == GS_ANY_CLASS; i++)
+    {
+        int state = nfa->arcs[i].to;
+
+        for (int j = first_arc[state];
+             j < first_arc[state + 1] && nfa->arcs[j].class == GS_ANY_CLASS; j++)
+            if (nfa->arcs[j].to == state)
+                return state;
+    }
+    return GS_NFA_MATCH;
+}
+
 /*
  * A DFA explodes when it must remember where each of many possible matches began, as for a.{20}b.
  * This adds a loop to each state that a wildcard or a wide class leads to, which gives a.{20,}b.
@@ -157,40 +173,17 @@ stretch_gaps(const GsNfa *nfa)
     return stretched;
 }
 
-/* Keeps the states within "depth" arcs of the start.  Getting any further counts as a match. */
-static GsNfa *
-truncate_at_depth(GsNfa *nfa, int depth)
-{
-    const int *first_arc = gs_nfa_index(nfa);
-    GsNfa *truncated = gs_nfa_create(nfa->map, GS_NFA_START + 1);
-    int *renumbered = palloc0(sizeof(int) * nfa->nstates); /* GS_NFA_MATCH until reached */
-    int *original = palloc(sizeof(int) * nfa->nstates);
-    int state = GS_NFA_START;
-
-    renumbered[GS_NFA_START] = original[GS_NFA_START] = GS_NFA_START;
-    for (int level = 0; level <= depth; level++)
-        for (int level_end = truncated->nstates; state < level_end; state++)
-            for (int i = first_arc[original[state]]; i < first_arc[original[state] + 1]; i++)
-            {
-                GsArc arc = nfa->arcs[i];
-
-                if (level < depth && arc.to != GS_NFA_MATCH && renumbered[arc.to] == GS_NFA_MATCH)
-                {
-                    original[truncated->nstates] = arc.to;
-                    renumbered[arc.to] = truncated->nstates++;
-                }
-                gs_nfa_add_arc(truncated, state, arc.class, renumbered[arc.to]);
-            }
-    return truncated;
-}
-
 GsMachine *
-gs_nfa_approximate(GsNfa *nfa, GsEffort effort)
+gs_nfa_machine(GsNfa *nfa, GsEffort effort, bool *is_exact)
 {
-    GsMachine *machine = gs_nfa_determinize(stretch_gaps(nfa), effort);
+    GsMachine *machine =
+        effort == GS_THOROUGH ? gs_nfa_determinize(nfa, effort, GS_ALL_SUBSETS, is_exact) : NULL;
 
-    for (int depth = FIRST_TRUNCATION_DEPTH; !machine && effort == GS_THOROUGH && depth > 0;
-         depth /= 3)
-        machine = gs_nfa_determinize(truncate_at_depth(nfa, depth), effort);
-    return machine;
+    if (!machine)
+        machine = gs_nfa_determinize(nfa, effort, GS_LIKELY_SUBSETS, is_exact);
+    if (*is_exact)
+        return machine;
+
+    return gs_stricter_filter(
+        gs_nfa_determinize(stretch_gaps(nfa), effort, GS_UNTIL_MATCH, &(bool){0}), machine);
 }

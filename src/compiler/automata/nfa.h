@@ -19,11 +19,12 @@
 
 /*
  * How much time and space to spend on a DFA.  GS_QUICK is for the patterns of a large set, which
- * are many, and which an engine can run as NFAs if they get no DFA.
+ * are many.  GS_MODERATE is for a second try at those among them that most rows will be tried on.
  */
 typedef enum GsEffort
 {
     GS_THOROUGH,
+    GS_MODERATE,
     GS_QUICK
 } GsEffort;
 
@@ -58,10 +59,28 @@ extern int *gs_nfa_index(GsNfa *nfa);
 /* The states that "root" leads to, each after its successors, except where a cycle forbids that. */
 extern List *gs_nfa_postorder(GsNfa *nfa, int root);
 
-/* NULL if the machine would be too large or take too long to build. */
-extern GsMachine *gs_nfa_determinize(GsNfa *nfa, GsEffort effort);
+/* The state that skips the text before a match; GS_NFA_MATCH if the NFA is anchored. */
+extern int gs_nfa_leading_loop(GsNfa *nfa);
 
-/* A machine that accepts every row that the NFA does, and perhaps more.  NULL if none is found. */
-extern GsMachine *gs_nfa_approximate(GsNfa *nfa, GsEffort effort);
+/* What gs_nfa_determinize builds.  determinize.c explains them. */
+typedef enum GsSubsets
+{
+    GS_ALL_SUBSETS,
+    GS_UNTIL_MATCH,
+    GS_LIKELY_SUBSETS
+} GsSubsets;
+
+/*
+ * Sets *is_whole unless the machine would be too large or take too long to build.  In that case it
+ * returns NULL, or with GS_LIKELY_SUBSETS it may return a filter.
+ */
+extern GsMachine *gs_nfa_determinize(GsNfa *nfa, GsEffort effort, GsSubsets subsets,
+                                     bool *is_whole);
+
+/*
+ * A machine that accepts the same rows as the NFA if *is_exact is set, and otherwise those and
+ * perhaps more.  NULL if not even that is found.
+ */
+extern GsMachine *gs_nfa_machine(GsNfa *nfa, GsEffort effort, bool *is_exact);
 
 #endif

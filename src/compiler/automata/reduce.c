@@ -4,6 +4,10 @@
  * text from there on, and two with the same arcs in are always active together.  Either pair can
  * be one state.  So in cat|car|bat the two states after "c" merge, and so do those before "t".
  *
+ * An arc adds nothing either if a state that is always active has the same one.  Dropping those
+ * removes what a match may begin with but need not, as in \w{0,50}key, whose DFA would have to
+ * count.
+ *
  * A sweep visits a state after its successors, so a whole run of equal states merges in one.  Arcs
  * in are handled by the same sweep over the reversed NFA.  Equal cycles of several states are not
  * noticed; finding those would take a sweep for each state of the longest run.
@@ -129,16 +133,53 @@ sweep(GsNfa *nfa, int root)
     return reversed;
 }
 
+/*
+ * A copy without the arcs that an always active state has too.  Those states are the ones that any
+ * character leads to, both from the start and from the leading loop.
+ */
+static GsNfa *
+drop_implied_arcs(GsNfa *nfa)
+{
+    const int *first_arc = gs_nfa_index(nfa);
+    const int loop = gs_nfa_leading_loop(nfa);
+    uint8 *entries = palloc0(nfa->nstates);
+    const uint8 always = 3;
+    GsInterner *implied = gs_interner_create(sizeof(GsArc));
+    bool *is_target = palloc0(sizeof(bool) * nfa->nstates);
+    GsNfa *kept = gs_nfa_create(nfa->map, nfa->nstates);
+
+    for (int side = 0; side < 2 && loop != GS_NFA_MATCH; side++)
+    {
+        int from = side == 0 ? GS_NFA_START : loop;
+
+        for (int i = first_arc[from]; i < first_arc[from + 1]; i++)
+            entries[nfa->arcs[i].to] |= (nfa->arcs[i].class == GS_ANY_CLASS) << side;
+    }
+    for (const GsArc *arc = nfa->arcs; arc < nfa->arcs + nfa->narcs; arc++)
+        if (entries[arc->from] == always)
+        {
+            CHECK_FOR_INTERRUPTS();
+            gs_intern(implied, &(GsArc){0, arc->class, arc->to});
+            is_target[arc->to] = true;
+        }
+    for (const GsArc *arc = nfa->arcs; arc < nfa->arcs + nfa->narcs; arc++)
+        if (!is_target[arc->to] || arc->from == GS_NFA_START || entries[arc->from] == always ||
+            gs_interned_number(implied, &(GsArc){0, arc->class, arc->to}) < 0)
+            gs_nfa_add_arc(kept, arc->from, arc->class, arc->to);
+    gs_interner_free(implied);
+    return kept;
+}
+
 GsNfa *
 gs_nfa_reduce(GsNfa *nfa)
 {
-    for (bool is_first = true;; is_first = false)
+    nfa = drop_implied_arcs(nfa);
+    for (;;)
     {
         int before = nfa->nstates;
         GsNfa *reversed = sweep(nfa, GS_NFA_START);
 
-        if (!is_first)
-            gs_nfa_free(nfa);
+        gs_nfa_free(nfa);
         nfa = sweep(reversed, GS_NFA_MATCH);
         gs_nfa_free(reversed);
         if (before - nfa->nstates <= before / WORTHWHILE_SHARE)

@@ -84,24 +84,45 @@ add_needles(GsFusion *fusion, List *needles, List *literals, GsOutput output)
     return needles;
 }
 
-/* A rule with no required literal has to be tried on every row. */
 static void
-add_rule(GsFusion *fusion, TextVariant *variant, const GsPattern *pattern, GsOutput output)
+add_machine(GsFusion *fusion, TextVariant *variant, const GsMachine *machine,
+            const GsOutputSet *outputs)
+{
+    variant->machines = lappend(variant->machines, gs_machine_relabel(machine, outputs));
+    fusion->size += gs_machine_cells(machine) * sizeof(uint16);
+}
+
+/*
+ * The pattern's machine, if it has one, finds the candidates for all its rules.  Otherwise their
+ * required literals do, and a rule with none has to be tried on every row.
+ */
+static void
+add_rules(GsFusion *fusion, TextVariant *variant, const GsPattern *pattern, GsOutput output)
 {
     GsVerifier *verifier = &fusion->verifier;
-    uint32 bucket = list_length(fusion->rules) / verifier->rules_per_bucket;
-    GsOutput candidate = {.value = 1U << (bucket % 32),
-                          .word = verifier->first_bucket_word + bucket / 32};
-    GsRuleCode *code = palloc(sizeof(GsRuleCode));
+    const GsOutputSet *candidates = NULL;
+    ListCell *cell;
 
-    *code = *pattern->rule;
-    code->rule.output = output;
-    fusion->rules = lappend(fusion->rules, code);
-    fusion->size += sizeof(GsRule) + code->tables_size;
-    variant->required_literals =
-        add_needles(fusion, variant->required_literals, pattern->literals, candidate);
-    if (!pattern->literals)
-        verifier->always[bucket / 32] |= candidate.value;
+    foreach(cell, pattern->rules)
+    {
+        uint32 bucket = list_length(fusion->rules) / verifier->rules_per_bucket;
+        GsOutput candidate = {.value = 1U << (bucket % 32),
+                              .word = verifier->first_bucket_word + bucket / 32};
+        GsRuleCode *code = memcpy(palloc(sizeof(GsRuleCode)), lfirst(cell), sizeof(GsRuleCode));
+
+        code->rule.output = output;
+        fusion->rules = lappend(fusion->rules, code);
+        fusion->size += sizeof(GsRule) + code->tables_size;
+        if (pattern->machine)
+            candidates = gs_output_union(candidates, gs_output_set(candidate));
+        else if (code->literals)
+            variant->required_literals =
+                add_needles(fusion, variant->required_literals, code->literals, candidate);
+        else
+            verifier->always[bucket / 32] |= candidate.value;
+    }
+    if (pattern->machine)
+        add_machine(fusion, variant, pattern->machine, candidates);
 }
 
 void
@@ -109,14 +130,10 @@ gs_fusion_add(GsFusion *fusion, const GsPattern *pattern, GsFolding folding, GsO
 {
     TextVariant *variant = get_variant(fusion, folding, pattern->folding);
 
-    if (pattern->rule)
-        add_rule(fusion, variant, pattern, output);
+    if (pattern->rules)
+        add_rules(fusion, variant, pattern, output);
     else if (pattern->machine)
-    {
-        variant->machines =
-            lappend(variant->machines, gs_machine_relabel(pattern->machine, gs_output_set(output)));
-        fusion->size += gs_machine_cells(pattern->machine) * sizeof(uint16);
-    }
+        add_machine(fusion, variant, pattern->machine, gs_output_set(output));
     else
         variant->needles = add_needles(fusion, variant->needles, pattern->literals, output);
 }

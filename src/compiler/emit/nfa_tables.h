@@ -5,8 +5,6 @@
 #include "compiler/automata/nfa.h"
 #include "engine/sets.h"
 
-#define GS_NFA_TABLES_STATES_MAX (GS_NFA_WORDS_MAX * 64)
-
 typedef struct GsNfaTables
 {
     int nwords;

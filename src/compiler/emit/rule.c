@@ -1,7 +1,8 @@
 /*
  * Compiles rules, and writes the verifier pass.  A rule has a DFA if a small one can be found
  * quickly.  If that DFA is missing or only a filter, the rule has its NFA too, which decides.  Only
- * when that NFA is too large for the engine does the rule become a filter for PostgreSQL.
+ * when that NFA is too large for the engine, and cannot be split, is the rule a filter for
+ * PostgreSQL.
  */
 #include "postgres.h"
 
@@ -11,9 +12,13 @@
 
 #include "compiler/automata/intern.h"
 #include "compiler/automata/required.h"
+#include "compiler/automata/typical.h"
 #include "compiler/emit/encode.h"
 #include "compiler/emit/nfa_tables.h"
 #include "compiler/emit/rule.h"
+
+/* A literal that is no longer than this is found in too many rows to spare a rule much. */
+#define COMMON_LITERAL_BYTES 3
 
 static uint32
 append_table(StringInfo tables, const void *data, size_t size)
@@ -65,9 +70,10 @@ copy_to(MemoryContext context, const void *data, size_t size)
     return memcpy(MemoryContextAlloc(context, size), data, size);
 }
 
-/* Gives the pattern its rule and its required literals.  Only the rule is made in "context". */
-static void
-make_rule(GsPattern *pattern, GsFolding folding, MemoryContext context)
+/* A rule with a DFA, an NFA or both, in "context".  The pattern gives its foldings and its map. */
+static GsRuleCode *
+make_rule(const GsPattern *pattern, GsFolding folding, const GsMachine *machine, GsNfa *nfa,
+          MemoryContext context)
 {
     const GsCharMap *map =
         gs_fold_charmap(folding, gs_fold_charmap(pattern->folding, pattern->nfa->map));
@@ -77,43 +83,110 @@ make_rule(GsPattern *pattern, GsFolding folding, MemoryContext context)
     StringInfoData tables;
 
     initStringInfo(&tables);
-    if (pattern->machine)
-        encode_dfa(&code.rule, &tables, pattern->machine, class_numbers);
-    if (pattern->needs_nfa && pattern->nfa->nstates <= GS_NFA_TABLES_STATES_MAX)
-        encode_nfa(&code.rule, &tables, pattern->nfa, class_numbers);
-    else if (pattern->needs_nfa)
-        pattern->limitation = GS_TOO_LARGE;
+    if (machine)
+        encode_dfa(&code.rule, &tables, machine, class_numbers);
+    if (nfa)
+        encode_nfa(&code.rule, &tables, nfa, class_numbers);
     code.ranges = copy_to(context, ranges, sizeof(GsRange) * code.rule.alphabet.nranges);
     code.tables = copy_to(context, tables.data, tables.len);
     code.tables_size = tables.len;
-    pattern->shape = GS_SHAPE_RULE;
-    pattern->literals = gs_required_literals(pattern->nfa);
-    pattern->rule = copy_to(context, &code, sizeof(code));
+    return copy_to(context, &code, sizeof(code));
 }
 
-/* A set may have thousands of patterns, so each keeps only its rule and literals. */
+static List *
+copy_literals(MemoryContext context, const List *literals)
+{
+    MemoryContext caller = MemoryContextSwitchTo(context);
+    List *copy = list_copy(literals);
+    ListCell *cell;
+
+    foreach(cell, copy)
+        lfirst(cell) = pstrdup(lfirst(cell));
+    MemoryContextSwitchTo(caller);
+    return copy;
+}
+
+static bool
+most_rows_have_one(const List *literals)
+{
+    ListCell *cell;
+
+    foreach(cell, literals)
+        if (strlen(lfirst(cell)) <= COMMON_LITERAL_BYTES)
+            return true;
+    return literals == NIL;
+}
+
+/* A rule of a large set, for the pattern's whole NFA or for one of its parts. */
+static GsRuleCode *
+make_rule_of_set(const GsPattern *pattern, GsFolding folding, GsNfa *nfa, int *second_tries,
+                 MemoryContext context)
+{
+    List *literals = gs_required_literals(nfa);
+    bool is_exact = !pattern->needs_nfa;
+    GsMachine *machine = nfa == pattern->nfa ? unconstify(GsMachine *, pattern->machine)
+                                             : gs_nfa_machine(nfa, GS_QUICK, &is_exact);
+
+    /* A step of an NFA takes many times as long as one of a DFA. */
+    if (!is_exact && *second_tries > 0 && most_rows_have_one(literals))
+    {
+        GsMachine *second = gs_nfa_determinize(nfa, GS_MODERATE, GS_LIKELY_SUBSETS, &is_exact);
+
+        --*second_tries;
+        machine = is_exact ? second : gs_stricter_filter(second, machine);
+    }
+
+    GsRuleCode *code =
+        make_rule(pattern, folding, machine, !is_exact && pattern->parts ? nfa : NULL, context);
+
+    code->literals = copy_literals(context, literals);
+    return code;
+}
+
+/* A set may have thousands of patterns, so each keeps only its rules or its needles. */
 const GsPattern *
-gs_compile_for_set(GsDialect dialect, const text *source, GsFolding folding)
+gs_compile_for_set(GsDialect dialect, const text *source, GsFolding folding, int *second_tries)
 {
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "gpustr rule", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
-    GsPattern *pattern = gs_pattern_compile_anew(dialect, source, GS_QUICK);
-    ListCell *cell;
+    const GsPattern *pattern = gs_pattern_compile_anew(dialect, source, GS_QUICK);
+    List *rules = NIL;
 
     if (pattern->nfa)
-        make_rule(pattern, folding, caller);
+        rules = pattern->parts ? list_copy(pattern->parts) : list_make1(pattern->nfa);
+    for (int i = 0; i < list_length(rules); i++)
+        lfirst(list_nth_cell(rules, i)) =
+            make_rule_of_set(pattern, folding, list_nth(rules, i), second_tries, caller);
     MemoryContextSwitchTo(caller);
 
-    GsPattern *kept = copy_to(caller, pattern, sizeof(GsPattern));
+    GsPattern *kept = palloc(sizeof(GsPattern));
 
-    kept->machine = NULL;
-    kept->nfa = NULL;
-    kept->literals = list_copy(pattern->literals);
-    foreach(cell, kept->literals)
-        lfirst(cell) = pstrdup(lfirst(cell));
+    *kept = (GsPattern){.shape = rules ? GS_SHAPE_RULE : pattern->shape,
+                        .limitation = pattern->limitation,
+                        .literals = rules ? NIL : copy_literals(caller, pattern->literals),
+                        .folding = pattern->folding,
+                        .effort = pattern->effort,
+                        .rules = list_copy(rules)};
     MemoryContextDelete(scratch);
     return kept;
+}
+
+const GsPattern *
+gs_compile_with_rules(GsDialect dialect, const text *source, GsFolding folding)
+{
+    const GsPattern *cached = gs_pattern_compile(dialect, source);
+    ListCell *cell;
+
+    if (!cached->parts || !cached->machine)
+        return cached;
+
+    GsPattern *pattern = copy_to(CurrentMemoryContext, cached, sizeof(GsPattern));
+
+    foreach(cell, pattern->parts)
+        pattern->rules = lappend(
+            pattern->rules, make_rule(pattern, folding, NULL, lfirst(cell), CurrentMemoryContext));
+    return pattern;
 }
 
 /*

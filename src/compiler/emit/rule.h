@@ -2,6 +2,9 @@
  * A rule is one pattern of a large set, which has too many to merge into a few automata.  Each rule
  * keeps its own tables, and the verifier (engine/sets.h) runs it only on the rows in which an
  * earlier pass found a required literal of some rule in its bucket.
+ *
+ * A pattern outside a large set has a rule too if its DFA is only a filter.  That DFA then picks
+ * the rows, in place of literals.  A pattern whose NFA is too large for one rule has several.
  */
 #ifndef GS_RULE_H
 #define GS_RULE_H
@@ -20,14 +23,23 @@ typedef struct GsRuleCode
     GsRange *ranges;
     char *tables;
     int tables_size;
+    List *literals; /* see automata/required.h */
 } GsRuleCode;
+
+/* How many rules of one set get a second, slower try at a DFA. */
+#define GS_SECOND_TRIES 100
 
 /*
  * Like gs_pattern_compile, but quick and not cached.  The shape is GS_SHAPE_RULE unless the pattern
  * is only needles, or is left to PostgreSQL.  "folding" is applied before the pattern's own.
+ * *second_tries is how many are left for the set.
  */
-extern const GsPattern *gs_compile_for_set(GsDialect dialect, const text *source,
-                                           GsFolding folding);
+extern const GsPattern *gs_compile_for_set(GsDialect dialect, const text *source, GsFolding folding,
+                                           int *second_tries);
+
+/* Like gs_pattern_compile, but adds rules for the pattern's NFA if its machine is only a filter. */
+extern const GsPattern *gs_compile_with_rules(GsDialect dialect, const text *source,
+                                              GsFolding folding);
 
 /* "rules" is a list of GsRuleCode, with their outputs set. */
 extern void gs_encode_verifier(StringInfo program, GsVerifier header, List *rules);

@@ -6,7 +6,9 @@
 #include "postgres.h"
 
 #include "compiler/automata/needles.h"
+#include "compiler/automata/split.h"
 #include "compiler/front/like.h"
+#include "engine/sets.h"
 
 /* A parsed pattern is an array of code points, in which these two values stand for _ and %. */
 #define ANY_CHARACTER 0
@@ -17,19 +19,17 @@
 
 static const char too_long[] = "the pattern is too long to match whole";
 
-/*
- * With GS_QUICK an approximate DFA is no limitation, since the verifier runs the NFA after it
- * (emit/rule.c).
- */
+/* An approximate DFA is no limitation if the verifier can run the NFA after it (emit/rule.c). */
 void
 gs_pattern_from_nfa(GsPattern *pattern, GsNfa *nfa)
 {
+    bool is_exact;
+
     pattern->nfa = nfa;
-    pattern->machine = gs_nfa_determinize(nfa, pattern->effort);
-    pattern->needs_nfa = !pattern->machine;
-    if (pattern->needs_nfa)
-        pattern->machine = gs_nfa_approximate(nfa, pattern->effort);
-    if (pattern->needs_nfa && pattern->effort == GS_THOROUGH)
+    pattern->machine = gs_nfa_machine(nfa, pattern->effort, &is_exact);
+    pattern->needs_nfa = !is_exact;
+    pattern->parts = is_exact ? NIL : gs_nfa_split(nfa, GS_NFA_STATES_MAX);
+    if (!is_exact && (!pattern->parts || (!pattern->machine && pattern->effort == GS_THOROUGH)))
         pattern->limitation = GS_TOO_LARGE;
     pattern->shape = pattern->machine ? GS_SHAPE_AUTOMATON : GS_SHAPE_STOCK;
 }

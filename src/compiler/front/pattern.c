@@ -8,6 +8,7 @@
 #include "utils/lsyscache.h"
 
 #include "compat.h"
+#include "compiler/automata/reduce.h"
 #include "compiler/cache.h"
 #include "compiler/front/like.h"
 #include "compiler/front/regex.h"
@@ -15,6 +16,9 @@
 
 /* Compiling is quadratic in places, so a longer pattern is left to PostgreSQL. */
 #define SOURCE_BYTES_MAX (64 << 10)
+
+/* A smaller NFA has too little to gain from being reduced. */
+#define UNREDUCED_STATES_MAX 32
 
 StaticAssertDecl(sizeof(GsDialect) == sizeof(GsSyntax) + sizeof(int) + sizeof(Oid),
                  "a cache key must have no padding");
@@ -36,12 +40,18 @@ compile_regex(GsPattern *pattern, GsDialect dialect, const text *source)
 {
     GsNfa *nfa = gs_regex_nfa(source, dialect.regex_flags, dialect.collation, &pattern->limitation);
 
+    /* One valid regex that is too large must not leave a whole set to PostgreSQL. */
+    if (!nfa && pattern->effort == GS_QUICK && strcmp(pattern->limitation, GS_TOO_LARGE) == 0)
+    {
+        gs_compile_like(pattern, "%");
+        return;
+    }
     if (!nfa)
         return;
-    gs_pattern_from_nfa(pattern, nfa);
+    gs_pattern_from_nfa(pattern, nfa->nstates > UNREDUCED_STATES_MAX ? gs_nfa_reduce(nfa) : nfa);
 
     /* Simplifying discards the NFA, which a rule needs if its DFA is only a filter. */
-    if (pattern->machine && !(pattern->needs_nfa && pattern->effort == GS_QUICK))
+    if (pattern->machine && !pattern->needs_nfa)
         gs_simplify(pattern);
 }
 

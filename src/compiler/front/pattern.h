@@ -36,7 +36,7 @@ typedef enum GsShape
     GS_SHAPE_SUFFIX,
     GS_SHAPE_CONTAINS,
     GS_SHAPE_LITERAL_SET, /* contains any of several literals */
-    GS_SHAPE_RULE         /* in a large set (emit/rule.h); has required literals */
+    GS_SHAPE_RULE         /* in a large set (emit/rule.h) */
 } GsShape;
 
 typedef struct GsPattern
@@ -56,7 +56,8 @@ typedef struct GsPattern
     GsEffort effort;
     GsNfa *nfa;     /* what the machine was made from */
     bool needs_nfa; /* the machine is missing, or accepts more than the NFA does */
-    const struct GsRuleCode *rule;
+    List *parts;    /* if so, the NFA in pieces that a verifier can run; NIL if it is too large */
+    List *rules;    /* GsRuleCode (emit/rule.h); the pattern matches if any of them does */
 } GsPattern;
 
 /* Raises no error for a bad pattern.  The result is cached, and valid until gs_cache_trim. */
