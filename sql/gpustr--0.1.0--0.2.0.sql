@@ -28,3 +28,18 @@ CREATE FUNCTION gpustr_try_translate(pattern text, dialect text,
     AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 10000;
 COMMENT ON FUNCTION gpustr_try_translate(text, text)
     IS 'what gpustr_translate returns, or else the error that it raises';
+
+CREATE FUNCTION gpustr_recheck_any(s text, patterns text[], flags text) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_recheck_any(text, text[], text) IS 'how plan nodes recheck ~ ANY';
+
+CREATE FUNCTION gpustr_recheck_all(s text, patterns text[], flags text) RETURNS boolean
+    AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_recheck_all(text, text[], text) IS 'how plan nodes recheck ~ ALL';
+
+CREATE FUNCTION gpustr_recheck_stats(OUT pairs bigint, OUT rejected bigint, OUT compilations bigint)
+    RETURNS SETOF record AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE PARALLEL SAFE ROWS 1;
+COMMENT ON FUNCTION gpustr_recheck_stats() IS 'the row of the view gpustr_recheck_stats';
+CREATE VIEW gpustr_recheck_stats AS SELECT * FROM gpustr_recheck_stats();
+COMMENT ON VIEW gpustr_recheck_stats IS 'the rules that were put to PostgreSQL, in the whole cluster';
+GRANT SELECT ON gpustr_recheck_stats TO PUBLIC;

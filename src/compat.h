@@ -86,6 +86,9 @@ typedef PGAlignedBlock GsAlignedPage;
     plan_create_index_workers(RelationGetRelid(table), RelationGetRelid(index))
 #endif
 
+/* From 16 on, a compiled regex lies in the memory context that it was compiled in. */
+#define GS_REGEX_USES_MALLOC (PG_VERSION_NUM < 160000)
+
 /* Before 17, a hook that wraps EXPLAIN has to plan and time the query itself. */
 #define GS_HAS_STANDARD_EXPLAIN (PG_VERSION_NUM >= 170000)
 

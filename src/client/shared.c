@@ -29,6 +29,8 @@ initialize(GsShared *state)
     for (int engine = 0; engine < GS_ENGINES; engine++)
         for (int counter = 0; counter < GS_COUNTERS; counter++)
             pg_atomic_init_u64(&state->counters[engine][counter], 0);
+    for (int counter = 0; counter < GS_RECHECK_COUNTERS; counter++)
+        pg_atomic_init_u64(&state->recheck_counters[counter], 0);
 }
 
 /* The caller holds AddinShmemInitLock. */

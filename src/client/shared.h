@@ -53,6 +53,15 @@ typedef enum GsCounter
     GS_COUNTERS
 } GsCounter;
 
+/* In the order of gpustr_recheck_stats' columns. */
+typedef enum GsRecheckCounter
+{
+    GS_PAIRS_RECHECKED,
+    GS_PAIRS_REJECTED,
+    GS_COMPILATIONS,
+    GS_RECHECK_COUNTERS
+} GsRecheckCounter;
+
 typedef struct GsShared
 {
     slock_t lock; /* guards all but the counters */
@@ -65,6 +74,7 @@ typedef struct GsShared
     TimestampTz stats_reset;
 
     pg_atomic_uint64 counters[GS_ENGINES][GS_COUNTERS];
+    pg_atomic_uint64 recheck_counters[GS_RECHECK_COUNTERS];
 } GsShared;
 
 /* For _PG_init.  Never fails: without room in shared memory, the process does without the GPU. */
@@ -76,6 +86,12 @@ static inline void
 gs_count(GsEngine engine, GsCounter counter, uint64 amount)
 {
     pg_atomic_fetch_add_u64(&gs_shared()->counters[engine][counter], (int64) amount);
+}
+
+static inline void
+gs_count_recheck(GsRecheckCounter counter)
+{
+    pg_atomic_fetch_add_u64(&gs_shared()->recheck_counters[counter], 1);
 }
 
 #endif

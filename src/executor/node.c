@@ -9,6 +9,7 @@
 #include "executor/columns.h"
 #include "executor/node.h"
 #include "executor/source.h"
+#include "expression/recheck.h"
 #include "executor/state.h"
 #include "expression/hazard.h"
 
@@ -141,8 +142,11 @@ create_routes(GsNodeState *state, List *quals, List *outputs)
            gs_follows_from_patterns(list_nth(quals, count), state->terms))
         count++;
     state->pattern_quals = ExecInitQual(list_truncate(list_copy(quals), count), node);
-    state->rechecked = create_route(node, gs_allow_rechecks(quals, state->terms),
-                                    gs_allow_rechecks(outputs, state->terms));
+
+    List *rechecking =
+        gs_keep_regexes_compiled(gs_allow_rechecks(list_make2(quals, outputs), state->terms));
+
+    state->rechecked = create_route(node, linitial(rechecking), lsecond(rechecking));
     state->rechecked.reads_row = true;
 
     /* Two states of one hashed SubPlan would miss each other's changes of parameter. */

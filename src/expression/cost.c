@@ -3,14 +3,14 @@
  */
 #include "postgres.h"
 
+#include "compiler/regex_cache.h"
 #include "expression/cost.h"
 
 #define CALL_NS 15
 #define LOWER_NS_PER_BYTE 12
 #define TABLE_NS 30e6
 
-/* PostgreSQL caches this many compiled regexes.  With more, it recompiles each for every row. */
-#define CACHED_REGEXES 32
+/* With more regexes than it caches, PostgreSQL recompiles each for every row. */
 #define RECOMPILE_NS 20e3
 
 static const struct
@@ -29,7 +29,7 @@ gs_stock_time(const GsPredicate *predicate, int count, double bytes)
 {
     double folding = predicate->folding.kind == GS_FOLD_NONE ? 0 : LOWER_NS_PER_BYTE;
     double recompiling =
-        predicate->syntax == GS_SYNTAX_REGEX && count > CACHED_REGEXES ? RECOMPILE_NS : 0;
+        predicate->syntax == GS_SYNTAX_REGEX && count > GS_STOCK_CACHED_REGEXES ? RECOMPILE_NS : 0;
 
     return count * (times[predicate->syntax].call + recompiling +
                     (times[predicate->syntax].per_byte + folding) * bytes);

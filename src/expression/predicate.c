@@ -10,8 +10,10 @@
 #include "utils/array.h"
 #include "utils/builtins.h"
 
+#include "client/shared.h"
 #include "compat.h"
 #include "compiler/front/regex.h"
+#include "compiler/regex_cache.h"
 #include "engine/sets.h"
 #include "expression/predicate.h"
 #include "interrupts.h"
@@ -25,7 +27,8 @@ typedef struct ResultSource
     const text *subject; /* NULL to read the bits */
     GsRowResult row;
     int first_bit;
-    int current; /* the pattern being tried, for an error's context */
+    int current;     /* the pattern being tried, for an error's context */
+    bool is_recheck; /* and not a plain call that has yet to compile */
 } ResultSource;
 
 /*
@@ -153,12 +156,30 @@ stock_matches(const GsBoundPredicate *bound, const text *subject_text, const tex
                                                 PointerGetDatum(pattern_text)));
 }
 
+/* A plain call's lone regex may differ in every row, so it is left to PostgreSQL's small cache. */
 static bool
 ask_stock(ResultSource *source, int index)
 {
+    const GsBoundPredicate *bound = source->bound;
+    const GsDialect *dialect = &bound->group.dialect;
+    GsRegexOutcome outcome = GS_REGEX_FAILED;
+
     CHECK_FOR_INTERRUPTS();
     source->current = index;
-    return stock_matches(source->bound, source->subject, source->bound->patterns[index]);
+    if (dialect->syntax == GS_SYNTAX_REGEX && !bound->group.is_stock &&
+        (source->is_recheck || bound->predicate.form != GS_FORM_ONE))
+        outcome = gs_run_cached_regex(bound->patterns[index], dialect->regex_flags,
+                                      dialect->collation, source->subject);
+
+    bool result = outcome == GS_REGEX_FAILED
+                      ? stock_matches(bound, source->subject, bound->patterns[index])
+                      : outcome == GS_REGEX_MATCH;
+
+    if (source->is_recheck)
+        gs_count_recheck(GS_PAIRS_RECHECKED);
+    if (source->is_recheck && !result)
+        gs_count_recheck(GS_PAIRS_REJECTED);
+    return result;
 }
 
 static bool
@@ -302,7 +323,7 @@ blame_current(void *context)
 bool
 gs_one_matches_by_stock(const GsBoundPredicate *bound, const text *subject, int index)
 {
-    ResultSource source = {.bound = bound, .subject = subject, .current = GS_NOWHERE};
+    ResultSource source = {bound, subject, .current = GS_NOWHERE, .is_recheck = true};
     ErrorContextCallback context = {error_context_stack, blame_current, &source};
 
     error_context_stack = &context;
@@ -311,10 +332,10 @@ gs_one_matches_by_stock(const GsBoundPredicate *bound, const text *subject, int 
     return result;
 }
 
-NullableDatum
-gs_answer_by_stock(const GsBoundPredicate *bound, const text *subject)
+static NullableDatum
+answer_by_stock(const GsBoundPredicate *bound, const text *subject, bool is_recheck)
 {
-    ResultSource source = {.bound = bound, .subject = subject, .current = GS_NOWHERE};
+    ResultSource source = {bound, subject, .current = GS_NOWHERE, .is_recheck = is_recheck};
     ErrorContextCallback context = {error_context_stack, blame_current, &source};
 
     Assert(bound->predicate.folding.kind == GS_FOLD_NONE);
@@ -324,6 +345,12 @@ gs_answer_by_stock(const GsBoundPredicate *bound, const text *subject)
     NullableDatum answer = answer_from_each(&source);
     error_context_stack = context.previous;
     return answer;
+}
+
+NullableDatum
+gs_answer_by_stock(const GsBoundPredicate *bound, const text *subject)
+{
+    return answer_by_stock(bound, subject, false);
 }
 
 NullableDatum
@@ -344,10 +371,42 @@ gs_answer(const GsBoundPredicate *bound, const GsPlacement *placement, GsRowResu
     return give_first(bound, rank == 0 ? 0 : (int) (placement->rank - rank + 1));
 }
 
+static void
+run_program(const GsMatcher *matcher, const GsProgram *program, const text *subject, uint32 *words)
+{
+    gs_cpu_match_value(program, (const uint8 *) VARDATA_ANY(subject),
+                       gs_matcher_clip(matcher, VARDATA_ANY(subject), VARSIZE_ANY_EXHDR(subject)),
+                       words, gs_check_interrupts);
+}
+
 /*
- * A recheck here calls PostgreSQL only for the patterns that are filters, and only if a match would
- * change the result.  In a large set that is far less than rechecking the whole predicate.
+ * Calls PostgreSQL only for the patterns whose filters passed the subject, and only if a match
+ * would change the result.  In a large set that is far less than rechecking the whole predicate.
  */
+static void
+recheck_filters(const GsBoundPredicate *bound, const GsMatcher *matcher, const text *subject,
+                uint32 *words)
+{
+    const GsRecheck *rechecks =
+        (const GsRecheck *) ((const char *) matcher + matcher->rechecks_offset);
+    int count = (int) ((matcher->key_offset - matcher->rechecks_offset) / sizeof(GsRecheck));
+    const GsProgram *filters = gs_matcher_filters(matcher);
+    uint32 *passed = filters ? palloc(gs_results_size(filters->row_bits, 1)) : NULL;
+    ResultSource source = {bound, subject, .is_recheck = true};
+
+    if (filters)
+        run_program(matcher, filters, subject, passed);
+    for (int i = 0; i < count; i++)
+    {
+        uint32 *word = &words[rechecks[i].output.word];
+        uint32 if_matched = gs_with_output(*word, &rechecks[i].output);
+
+        if (if_matched != *word && (!filters || gs_row_has((GsRowResult){passed}, i)) &&
+            ask_stock(&source, rechecks[i].pattern))
+            *word = if_matched;
+    }
+}
+
 NullableDatum
 gs_answer_by_matcher(const GsBoundPredicate *bound, const GsMatcher *matcher, const text *subject)
 {
@@ -355,25 +414,12 @@ gs_answer_by_matcher(const GsBoundPredicate *bound, const GsMatcher *matcher, co
     uint32 one_word;
     uint32 *words =
         program->row_bits <= 32 ? &one_word : palloc(gs_results_size(program->row_bits, 1));
-    const GsRecheck *recheck =
-        (const GsRecheck *) ((const char *) matcher + matcher->rechecks_offset);
     GsRowResult row = {words};
 
-    gs_cpu_match_value(program, (const uint8 *) VARDATA_ANY(subject),
-                       gs_matcher_clip(matcher, VARDATA_ANY(subject), VARSIZE_ANY_EXHDR(subject)),
-                       words, gs_check_interrupts);
+    run_program(matcher, program, subject, words);
     if (matcher->has_stock || gs_row_has(row, matcher->irregular_bit))
-        return gs_answer_by_stock(bound, subject);
-    for (; gs_matcher_needs_recheck(matcher, 0, row) &&
-           (const char *) recheck < (const char *) matcher + matcher->key_offset;
-         recheck++)
-    {
-        uint32 *word = &words[recheck->output.word];
-        uint32 if_matched = gs_with_output(*word, &recheck->output);
-
-        CHECK_FOR_INTERRUPTS();
-        if (if_matched != *word && stock_matches(bound, subject, bound->patterns[recheck->pattern]))
-            *word = if_matched;
-    }
+        return answer_by_stock(bound, subject, true);
+    if (gs_matcher_needs_recheck(matcher, 0, row))
+        recheck_filters(bound, matcher, subject, words);
     return gs_answer(bound, &matcher->placements[0], row);
 }

@@ -28,9 +28,10 @@ typedef struct GsPredicate
 {
     GsSyntax syntax;
     GsForm form;
-    bool ignore_case; /* for a regex */
-    bool negated;     /* applies to each pattern's result, before ANY or ALL */
-    bool has_option;  /* an escape for LIKE, or flags for a regex */
+    bool ignore_case;  /* for a regex */
+    bool negated;      /* applies to each pattern's result, before ANY or ALL */
+    bool has_option;   /* an escape for LIKE, or flags for a regex */
+    bool is_unlimited; /* a plain call takes more patterns than gs_set_limit */
     Oid collation;
     GsFolding folding; /* lower() or upper() around the subject */
 } GsPredicate;

@@ -85,7 +85,7 @@ prepare_predicate(const Datum *arguments, Oid collation, const void *context)
         gs_bind_predicate(&predicate, (NullableDatum){arguments[0]}, (NullableDatum){arguments[1]});
     prepared->time_to_spend =
         gs_table_time(&predicate) + gs_compile_time(&predicate) * prepared->bound.count;
-    if (prepared->bound.count > gs_set_limit(predicate.syntax))
+    if (prepared->bound.count > gs_set_limit(predicate.syntax) && !predicate.is_unlimited)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("a set cannot have more than %d %s", gs_set_limit(predicate.syntax),
                        predicate.syntax == GS_SYNTAX_REGEX ? "regular expressions" : "needles"),

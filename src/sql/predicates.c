@@ -30,6 +30,21 @@ call(FunctionCallInfo fcinfo, GsPredicate predicate)
 
 GS_PREDICATE_FUNCTIONS(DEFINE_PREDICATE)
 
+/* These two stand in for stock operators (expression/recheck.h), which have no limit on a set. */
+PG_FUNCTION_INFO_V1(gpustr_recheck_any);
+Datum
+gpustr_recheck_any(PG_FUNCTION_ARGS)
+{
+    return call(fcinfo, (GsPredicate){GS_SYNTAX_REGEX, GS_FORM_ANY, .is_unlimited = true});
+}
+
+PG_FUNCTION_INFO_V1(gpustr_recheck_all);
+Datum
+gpustr_recheck_all(PG_FUNCTION_ARGS)
+{
+    return call(fcinfo, (GsPredicate){GS_SYNTAX_REGEX, GS_FORM_ALL, .is_unlimited = true});
+}
+
 /* The SQL script of version 0.1.0 declares this, so the library has to have it. */
 PG_FUNCTION_INFO_V1(gpustr_matching_rules);
 Datum

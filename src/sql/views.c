@@ -1,4 +1,4 @@
-/* The functions behind gpustr_devices and gpustr_stats. */
+/* The functions behind gpustr_devices, gpustr_stats and gpustr_recheck_stats. */
 #include "postgres.h"
 
 #include "funcapi.h"
@@ -103,6 +103,19 @@ gpustr_stats(PG_FUNCTION_ARGS)
     PG_RETURN_VOID();
 }
 
+PG_FUNCTION_INFO_V1(gpustr_recheck_stats);
+Datum
+gpustr_recheck_stats(PG_FUNCTION_ARGS)
+{
+    Row row = {0};
+
+    InitMaterializedSRF(fcinfo, 0);
+    for (int counter = 0; counter < GS_RECHECK_COUNTERS; counter++)
+        add(&row, Int64GetDatum(pg_atomic_read_u64(&gs_shared()->recheck_counters[counter])));
+    emit(fcinfo, &row);
+    PG_RETURN_VOID();
+}
+
 PG_FUNCTION_INFO_V1(gpustr_stats_reset);
 Datum
 gpustr_stats_reset(PG_FUNCTION_ARGS)
@@ -113,6 +126,8 @@ gpustr_stats_reset(PG_FUNCTION_ARGS)
     for (int engine = 0; engine < GS_ENGINES; engine++)
         for (int counter = 0; counter < GS_COUNTERS; counter++)
             pg_atomic_write_u64(&shared->counters[engine][counter], 0);
+    for (int counter = 0; counter < GS_RECHECK_COUNTERS; counter++)
+        pg_atomic_write_u64(&shared->recheck_counters[counter], 0);
     SpinLockAcquire(&shared->lock);
     shared->stats_reset = now;
     SpinLockRelease(&shared->lock);

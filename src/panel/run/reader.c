@@ -12,6 +12,7 @@
 #include "pgstat.h"
 #include "utils/memutils.h"
 
+#include "expression/recheck.h"
 #include "panel/run/reader.h"
 
 typedef struct GsRowReader
@@ -81,6 +82,8 @@ open_reader(GsPanelScan *scan, int table)
     MemoryContext caller = MemoryContextSwitchTo(context);
     GsRowReader *reader = palloc(sizeof(GsRowReader));
     Relation heap = scan->tables[table].heap;
+    List *rechecking =
+        gs_keep_regexes_compiled(list_make2(scan->shape->quals, outputs_for_row(scan)));
 
     *reader = (GsRowReader){
         context,
@@ -88,9 +91,9 @@ open_reader(GsPanelScan *scan, int table)
         heap,
         scan->tables[table].index ? table_index_fetch_begin(heap) : NULL,
         table_slot_create(heap, NULL),
-        ExecInitQual(gs_panel_map_columns(scan, table, scan->shape->quals), NULL),
+        ExecInitQual(gs_panel_map_columns(scan, table, linitial(rechecking)), NULL),
         ExecInitQual(gs_panel_map_columns(scan, table, scan->compiled->residuals), NULL),
-        gs_panel_projection(scan, gs_panel_map_columns(scan, table, outputs_for_row(scan)))};
+        gs_panel_projection(scan, gs_panel_map_columns(scan, table, lsecond(rechecking)))};
     MemoryContextSwitchTo(caller);
     return scan->reader = reader;
 }
