@@ -17,7 +17,7 @@ ISOLATION_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale --load-exte
 PG_CPPFLAGS = -I$(ROOT)/src -MMD -MP
 BUILT = $(wildcard $(addsuffix /*.[od],src src/* src/*/* cuda test/* bench))
 EXTRA_CLEAN = gpustr-server engine-suite request-fuzzer passthrough.so kernel-bench vectorscan-bench build $(BUILT)
-EXTRA_CLEAN += codes-fuzzer dialects-fuzzer codes-bench lines.so
+EXTRA_CLEAN += codes-fuzzer dialects-fuzzer spans-fuzzer codes-bench lines.so
 
 # Without nvcc the server is still built, and reports that it has no CUDA.
 NVCC ?= $(shell PATH="$$PATH:/usr/local/cuda/bin" command -v nvcc)
@@ -76,6 +76,9 @@ codes-fuzzer: test/fuzz/codes.o $(addprefix test/engine/,cases.o coded_texts.o) 
 	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
 
 dialects-fuzzer: test/fuzz/dialects.o test/engine/cases.o $(call objects,c,src/dialects) $(ENGINE_OBJS)
+	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
+
+spans-fuzzer: test/fuzz/spans.o test/engine/cases.o $(ENGINE_OBJS)
 	$(CC) $(CFLAGS) $^ -lm -lpthread -o $@
 
 passthrough.so: test/passthrough/passthrough.o

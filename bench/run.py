@@ -18,6 +18,7 @@ import indexes
 import neighbour
 import panels
 import planning
+import regex_calls
 import sets
 import strings
 import tables
@@ -212,6 +213,7 @@ def main() -> None:
         "trigram": indexes.bench_trigram,
         "sets": sets.bench_sets,
         "split": strings.bench_split,
+        "calls": regex_calls.bench_regex_calls,
     }
     on_request = {"billion": bench_streamed_billion, "large": indexes.bench_large}
     last = {"changed": indexes.bench_changed, "restart": indexes.bench_restart}

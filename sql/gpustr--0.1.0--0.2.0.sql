@@ -43,3 +43,57 @@ COMMENT ON FUNCTION gpustr_recheck_stats() IS 'the row of the view gpustr_rechec
 CREATE VIEW gpustr_recheck_stats AS SELECT * FROM gpustr_recheck_stats();
 COMMENT ON VIEW gpustr_recheck_stats IS 'the rules that were put to PostgreSQL, in the whole cluster';
 GRANT SELECT ON gpustr_recheck_stats TO PUBLIC;
+
+CREATE FUNCTION gpu_extract_all(s text, regex text, "group" integer DEFAULT 1) RETURNS text[]
+    AS 'MODULE_PATHNAME', 'gpustr_extract_all'
+    LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE SUPPORT gpustr_support;
+COMMENT ON FUNCTION gpu_extract_all(text, text, integer) IS 'gpu_extract of every match';
+
+-- The planner puts these in place of PostgreSQL's functions.
+
+CREATE FUNCTION gpustr_substring(s text, regex text)
+    RETURNS text AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_substring IS 'for plans: substring';
+
+CREATE FUNCTION gpustr_regexp_match(s text, regex text, flags text)
+    RETURNS text[] AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_regexp_match IS 'for plans: regexp_match';
+
+CREATE FUNCTION gpustr_regexp_matches(s text, regex text, flags text)
+    RETURNS SETOF text[] AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_regexp_matches IS 'for plans: regexp_matches';
+
+CREATE FUNCTION gpustr_regexp_substr(
+    s text, regex text, start integer, n integer, flags text, subexpr integer)
+    RETURNS text AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_regexp_substr IS 'for plans: regexp_substr';
+
+CREATE FUNCTION gpustr_regexp_instr(
+    s text, regex text, start integer, n integer, endoption integer, flags text, subexpr integer)
+    RETURNS integer AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_regexp_instr IS 'for plans: regexp_instr';
+
+CREATE FUNCTION gpustr_regexp_count(s text, regex text, start integer, flags text)
+    RETURNS integer AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_regexp_count IS 'for plans: regexp_count';
+
+CREATE FUNCTION gpustr_regexp_replace(s text, regex text, replacement text, flags text)
+    RETURNS text AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_regexp_replace IS 'for plans: regexp_replace';
+
+CREATE FUNCTION gpustr_regexp_replace_nth(
+    s text, regex text, replacement text, start integer, n integer, flags text)
+    RETURNS text AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_regexp_replace_nth IS 'for plans: regexp_replace with a start';
+
+CREATE FUNCTION gpustr_regexp_split_to_array(s text, regex text, flags text)
+    RETURNS text[] AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_regexp_split_to_array IS 'for plans: regexp_split_to_array';
+
+CREATE FUNCTION gpustr_regexp_split_to_table(s text, regex text, flags text)
+    RETURNS SETOF text AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_regexp_split_to_table IS 'for plans: regexp_split_to_table';
+
+CREATE FUNCTION gpustr_split_part(s text, delimiter text, n integer)
+    RETURNS text AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_split_part IS 'for plans: split_part';

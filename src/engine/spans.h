@@ -314,21 +314,26 @@ gs_replacement_next(GsReplacement *walk, GsSpanRow *row, GsTextPiece *piece)
         gs_span_charge(row, 0, 0);
         if (group == GS_TEMPLATE_TEXT)
             source = walk->template_bytes;
-        else if ((result = gs_span_group(row, walk->match, group, &span)) != GS_SPAN_FOUND)
+        else
+            result = gs_span_group(row, walk->match, group, &span);
+        if (result != GS_SPAN_FOUND)
             span.end = span.start;
     }
     else if (walk->copied == GS_NO_POSITION)
         return GS_SPAN_NONE;
-    else if ((result = gs_span_next(row, &walk->from, &walk->match)) == GS_SPAN_FOUND)
-    {
-        span.end = walk->match.start;
-        walk->copied = walk->match.end;
-        walk->template_position = 0;
-        if (!walk->is_global)
-            walk->from = GS_NO_POSITION;
-    }
     else
+    {
+        result = gs_span_next(row, &walk->from, &walk->match);
         walk->copied = GS_NO_POSITION;
+        if (result == GS_SPAN_FOUND)
+        {
+            span.end = walk->match.start;
+            walk->copied = walk->match.end;
+            walk->template_position = 0;
+            if (!walk->is_global)
+                walk->from = GS_NO_POSITION;
+        }
+    }
     piece->bytes = source + span.start;
     piece->length = span.end - span.start;
     return result == GS_SPAN_UNDECIDED ? result : gs_span_result(row, true);

@@ -28,20 +28,31 @@ gs_array_of_pieces(const char *string, const StringInfoData *pieces)
 {
     const GsSpan *spans = (const GsSpan *) pieces->data;
     int count = pieces->len / (int) sizeof(GsSpan);
-    Size size = ARR_OVERHEAD_NONULLS(1);
+    bool has_nulls = false;
+    Size size = 0;
 
+    if (count == 0)
+        return PointerGetDatum(construct_empty_array(TEXTOID));
     for (int i = 0; i < count; i++)
-        size += INTALIGN(VARHDRSZ + spans[i].end - spans[i].start);
+        if (spans[i].start == GS_NO_POSITION)
+            has_nulls = true;
+        else
+            size += INTALIGN(VARHDRSZ + spans[i].end - spans[i].start);
+
+    Size overhead = has_nulls ? ARR_OVERHEAD_WITHNULLS(1, count) : ARR_OVERHEAD_NONULLS(1);
+
+    size += overhead;
     if (!AllocSizeIsValid(size))
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("array size exceeds the maximum allowed (%d)", (int) MaxAllocSize));
 
     ArrayType *array = palloc(size);
-    char *element = (char *) array + ARR_OVERHEAD_NONULLS(1);
+    char *element = (char *) array + overhead;
 
-    memset(array, 0, ARR_OVERHEAD_NONULLS(1));
+    memset(array, 0, overhead);
     SET_VARSIZE(array, size);
     array->ndim = 1;
+    array->dataoffset = has_nulls ? (int32) overhead : 0;
     array->elemtype = TEXTOID;
     ARR_DIMS(array)[0] = count;
     ARR_LBOUND(array)[0] = 1;
@@ -51,6 +62,10 @@ gs_array_of_pieces(const char *string, const StringInfoData *pieces)
         char *next = element + INTALIGN(VARHDRSZ + length);
 
         CHECK_FOR_INTERRUPTS();
+        if (spans[i].start == GS_NO_POSITION)
+            continue;
+        if (has_nulls)
+            ARR_NULLBITMAP(array)[i / 8] |= 1 << (i % 8);
         memset(next - sizeof(int32), 0, sizeof(int32)); /* the alignment padding */
         SET_VARSIZE(element, VARHDRSZ + length);
         memcpy(VARDATA(element), string + spans[i].start, length);

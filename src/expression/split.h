@@ -22,6 +22,8 @@ extern GsToken *gs_split_token(GsSplitKind kind, const text *delimiter, Oid coll
 extern Datum gs_split(GsSplitKind kind, const GsToken *token, const GsHaystack *haystack,
                       int32 number);
 
+#define GS_NULL_PIECE ((GsSpan){GS_NO_POSITION, GS_NO_POSITION})
+
 /* A text[] of these parts of a string.  "pieces" is an array of GsSpan. */
 extern Datum gs_array_of_pieces(const char *string, const StringInfoData *pieces);
 

@@ -1,18 +1,15 @@
 /*
- * The SQL functions that split and extract, as plain calls.  Also gpustr_count_literal and
- * gpustr_replace_literal, which the planner puts in place of regexp_count and regexp_replace when
- * the regex is really a literal.
+ * The SQL functions that search for a literal, as plain calls.  The planner puts gpustr_split_part
+ * in place of split_part, and gpustr_count_literal and gpustr_replace_literal in place of
+ * regexp_count and regexp_replace when the regex is really a literal.
  */
 #include "postgres.h"
 
-#include "catalog/pg_type.h"
 #include "miscadmin.h"
-#include "regex/regex.h"
-#include "utils/array.h"
 #include "utils/builtins.h"
 
 #include "compat.h"
-#include "compiler/front/regex.h"
+#include "compiler/front/pattern.h"
 #include "expression/split.h"
 #include "sql/call_site.h"
 
@@ -23,100 +20,9 @@ haystack_of(const text *string)
 }
 
 static void *
-prepare_split(const Datum *arguments, Oid collation, const void *unused)
-{
-    return gs_split_token(GS_SPLIT_TO_ARRAY, DatumGetTextPP(arguments[0]), collation);
-}
-
-static void *
 prepare_literal(const Datum *arguments, Oid collation, const void *unused)
 {
     return gs_literal_token(DatumGetTextPP(arguments[0]));
-}
-
-/*
- * Converts pg_regexec's character offsets to byte offsets.  They come in ascending order, so each
- * conversion goes on from the last.
- */
-typedef struct Offsets
-{
-    const char *text;
-    regoff_t character;
-    size_t byte;
-} Offsets;
-
-static size_t
-byte_of(Offsets *offsets, regoff_t character)
-{
-    for (; offsets->character < character; offsets->character++)
-        offsets->byte += pg_encoding_mblen(GetDatabaseEncoding(), offsets->text + offsets->byte);
-    return offsets->byte;
-}
-
-static bool
-find_match(regex_t *regex, const pg_wchar *characters, int count, regoff_t from, regmatch_t *match)
-{
-    int status =
-        from > count ? REG_NOMATCH : pg_regexec(regex, characters, count, from, NULL, 1, match, 0);
-    char message[100];
-
-    CHECK_FOR_INTERRUPTS();
-    if (status == REG_OKAY || status == REG_NOMATCH)
-        return status == REG_OKAY;
-    pg_regerror(status, regex, message, sizeof(message));
-    ereport(ERROR, errcode(ERRCODE_INVALID_REGULAR_EXPRESSION),
-            errmsg("regular expression failed: %s", message));
-}
-
-/*
- * regexp_split_to_array with a limit on the pieces, which that function lacks.  Like it, this
- * ignores an empty match at either end of the string or right after another match.
- */
-static Datum
-split_by_regex(const GsHaystack *haystack, text *pattern, Oid collation, int32 max_pieces)
-{
-    regex_t *regex = RE_compile_and_cache(pattern, gs_regex_flags(false), collation);
-    pg_wchar *characters = palloc(sizeof(pg_wchar) * (haystack->length + 1));
-    int count = pg_mb2wchar_with_len(haystack->text, characters, (int) haystack->length);
-    Offsets offsets = {haystack->text};
-    regoff_t previous_end = 0;
-    StringInfoData pieces;
-    GsSpan piece = {0};
-    regmatch_t match;
-
-    initStringInfo(&pieces);
-    for (regoff_t from = 0; max_pieces > 1 && find_match(regex, characters, count, from, &match);
-         from = match.rm_eo + (match.rm_so == match.rm_eo))
-    {
-        if (match.rm_so < count && match.rm_eo > previous_end)
-        {
-            piece.end = byte_of(&offsets, match.rm_so);
-            appendBinaryStringInfoNT(&pieces, (char *) &piece, sizeof(piece));
-            piece.start = byte_of(&offsets, match.rm_eo);
-            max_pieces--;
-        }
-        previous_end = match.rm_eo;
-    }
-    piece.end = haystack->length;
-    appendBinaryStringInfoNT(&pieces, (char *) &piece, sizeof(piece));
-    return gs_array_of_pieces(haystack->text, &pieces);
-}
-
-PG_FUNCTION_INFO_V1(gpustr_split);
-Datum
-gpustr_split(PG_FUNCTION_ARGS)
-{
-    const GsToken *token = gs_prepared(fcinfo, 1, prepare_split, NULL);
-    int32 max_pieces = PG_GETARG_INT32(2);
-
-    if (!token && max_pieces <= 0)
-        return DirectFunctionCall2Coll(regexp_split_to_array_no_flags, PG_GET_COLLATION(),
-                                       PG_GETARG_DATUM(0), PG_GETARG_DATUM(1));
-
-    GsHaystack haystack = haystack_of(PG_GETARG_TEXT_PP(0));
-
-    return token ? gs_split(GS_SPLIT_TO_ARRAY, token, &haystack, max_pieces)
-                 : split_by_regex(&haystack, PG_GETARG_TEXT_PP(1), PG_GET_COLLATION(), max_pieces);
 }
 
 PG_FUNCTION_INFO_V1(gpustr_instr);
@@ -157,26 +63,69 @@ gpustr_substring_index(PG_FUNCTION_ARGS)
     PG_RETURN_TEXT_P(convert(DatumGetTextPP(kept), pg_any_to_server));
 }
 
-/* Our automata find no groups, but they rule out rows faster than PostgreSQL's matcher does. */
-PG_FUNCTION_INFO_V1(gpustr_extract);
-Datum
-gpustr_extract(PG_FUNCTION_ARGS)
+/* Where the field that starts here ends. */
+static size_t
+field_end(const GsHaystack *string, const GsHaystack *delimiter, size_t start)
 {
-    static const GsPredicate matches = {GS_SYNTAX_REGEX};
-    int group = PG_GETARG_INT32(2);
+    const uint8 *bytes = (const uint8 *) string->text;
+    const uint8 *found = delimiter->length == 1
+                             ? memchr(bytes + start, *delimiter->text, string->length - start)
+                             : gs_find(bytes + start, string->length - start,
+                                       (const uint8 *) delimiter->text, delimiter->length);
 
-    /* Detoast once for both calls. */
-    fcinfo->args[0].value = PointerGetDatum(PG_GETARG_TEXT_PP(0));
-    if (!DatumGetBool(gs_call_predicate(fcinfo, &matches).value))
-        PG_RETURN_NULL();
+    CHECK_FOR_INTERRUPTS();
+    return found ? (size_t) (found - bytes) : string->length;
+}
 
-    Datum found =
-        DirectFunctionCall2Coll(group == 0 ? regexp_substr_no_start : regexp_match_no_flags,
-                                PG_GET_COLLATION(), PG_GETARG_DATUM(0), PG_GETARG_DATUM(1));
+/* Finds "wanted" fields at most, or all if that is -1.  Sets *last, and returns how many. */
+static int64
+find_fields(const GsHaystack *string, const GsHaystack *delimiter, int64 wanted, GsSpan *last)
+{
+    int64 count = 0;
 
-    return group == 0
-               ? found
-               : array_get_element(found, 1, &group, -1, -1, false, TYPALIGN_INT, &fcinfo->isnull);
+    for (size_t start = 0; count != wanted && start <= string->length; count++)
+    {
+        *last = (GsSpan){start, field_end(string, delimiter, start)};
+        start = last->end + delimiter->length;
+    }
+    return count;
+}
+
+/* Whether the call's collation compares by bytes.  fn_extra holds the last one that did. */
+static bool
+compares_bytes(FunctionCallInfo fcinfo)
+{
+    void *collation = DatumGetPointer(ObjectIdGetDatum(PG_GET_COLLATION()));
+
+    if (!collation || fcinfo->flinfo->fn_extra != collation)
+        fcinfo->flinfo->fn_extra = gs_collation_limitation(PG_GET_COLLATION()) ? NULL : collation;
+    return fcinfo->flinfo->fn_extra != NULL;
+}
+
+PG_FUNCTION_INFO_V1(gpustr_split_part);
+Datum
+gpustr_split_part(PG_FUNCTION_ARGS)
+{
+    GsHaystack delimiter = haystack_of(PG_GETARG_TEXT_PP(1));
+    int64 number = PG_GETARG_INT32(2);
+
+    if (number == 0 || delimiter.length == 0 || delimiter.length > GS_LITERAL_MAX ||
+        !compares_bytes(fcinfo))
+        return split_part(fcinfo);
+
+    text *whole = PG_GETARG_TEXT_PP(0);
+    GsHaystack string = haystack_of(whole);
+    GsSpan field = {0};
+
+    /* Delimiters do not overlap, so even the fields at the end are found from the start. */
+    if (number < -1)
+        number = Max(find_fields(&string, &delimiter, -1, &field) + 1 + number, 0);
+    if (number == 0 || find_fields(&string, &delimiter, number, &field) < number)
+        field.end = field.start;
+    if (field.end - field.start == string.length)
+        PG_RETURN_TEXT_P(whole);
+    PG_RETURN_TEXT_P(
+        cstring_to_text_with_len(string.text + field.start, (int) (field.end - field.start)));
 }
 
 PG_FUNCTION_INFO_V1(gpustr_count_literal);

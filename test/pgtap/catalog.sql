@@ -15,7 +15,7 @@ SELECT is_empty($$SELECT proname FROM functions
                   WHERE proname LIKE 'gpu\_%' AND (provolatile <> 'i' OR proparallel <> 's')$$,
                 'the functions are immutable and parallel safe');
 SELECT is_empty($$SELECT proname FROM functions
-                  WHERE proname LIKE 'gpu\_%' AND proisstrict = (proname ~ '_(any|all)$')$$,
+                  WHERE proname LIKE 'gpu\_%' AND proisstrict = (proname ~ '(?<!extract)_(any|all)$')$$,
                 'all are strict but the ANY and ALL forms');
 SELECT is_empty('SELECT proname FROM functions WHERE proleakproof', 'none claims to be leakproof');
 ROLLBACK;

@@ -87,8 +87,7 @@ encode(const GsRegexTree *tree, uint64 groups)
     header.whole = gs_span_dfa(table, nfa).first_row;
     gs_span_paths(table, groups, &steps, header.paths);
 
-    /* The validator wants room for a row, and for a lookaround, after any place that a move names.
-     */
+    /* The validator wants room for a row or a lookaround after any place that a move names. */
     for (int i = 0; i < Max(tree->map->nclasses, GS_LOOK_MOVES); i++)
         appendBinaryStringInfoNT(&table->moves, (char *) &(uint32){GS_MOVE_LAST}, sizeof(uint32));
     header.nmoves = table->moves.len / sizeof(uint32);
@@ -130,7 +129,9 @@ compile(const text *source, int flags, Oid collation, uint64 groups)
     MemoryContext scratch =
         AllocSetContextCreate(CurrentMemoryContext, "gpustr spans", ALLOCSET_DEFAULT_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(scratch);
-    const GsRegexTree *tree = gs_regex_tree(source, flags, collation, &compiled->limitation);
+    int without_groups = (groups & ~GS_GROUP(0)) == 0 ? REG_NOSUB : 0;
+    const GsRegexTree *tree = gs_regex_tree(source, (flags & ~REG_NOSUB) | without_groups,
+                                            collation, &compiled->limitation);
 
     if (tree && is_too_large(tree))
         compiled->limitation = GS_TOO_LARGE;
@@ -142,26 +143,41 @@ compile(const text *source, int flags, Oid collation, uint64 groups)
     return compiled;
 }
 
-GsSpanProgram *
-gs_span_compile(const text *source, int flags, Oid collation, uint64 groups,
-                const char **limitation)
+static StringInfoData
+key_of(const text *source, int flags, Oid collation, uint64 groups)
 {
     StringInfoData key;
 
-    *limitation = gs_source_limitation(source, collation);
-    if (*limitation)
-        return NULL;
     groups &= ~GS_GROUP(0);
-    flags = groups == GS_NO_GROUPS ? flags | REG_NOSUB : flags & ~REG_NOSUB;
-
     initStringInfo(&key);
     appendStringInfoChar(&key, GS_CACHE_SPANS);
     appendBinaryStringInfo(&key, (const char *) &flags, sizeof(flags));
     appendBinaryStringInfo(&key, (const char *) &collation, sizeof(collation));
     appendBinaryStringInfo(&key, (const char *) &groups, sizeof(groups));
     appendBinaryStringInfo(&key, VARDATA_ANY(source), (int) VARSIZE_ANY_EXHDR(source));
+    return key;
+}
+
+GsSpanProgram *
+gs_span_cached(const text *source, int flags, Oid collation, uint64 groups)
+{
+    StringInfoData key = key_of(source, flags, collation, groups);
+    const Compiled *compiled = gs_cache_find(key.data, key.len);
+
+    pfree(key.data);
+    return compiled ? copy_of(compiled->program) : NULL;
+}
+
+GsSpanProgram *
+gs_span_compile(const text *source, int flags, Oid collation, uint64 groups,
+                const char **limitation)
+{
+    *limitation = gs_source_limitation(source, collation);
+    if (*limitation)
+        return NULL;
     gs_cache_trim();
 
+    StringInfoData key = key_of(source, flags, collation, groups);
     const Compiled *compiled = gs_cache_find(key.data, key.len);
 
     if (!compiled)

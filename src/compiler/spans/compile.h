@@ -21,4 +21,7 @@
 extern GsSpanProgram *gs_span_compile(const text *source, int flags, Oid collation, uint64 groups,
                                       const char **limitation);
 
+/* The same, but NULL unless this process has the program already. */
+extern GsSpanProgram *gs_span_cached(const text *source, int flags, Oid collation, uint64 groups);
+
 #endif

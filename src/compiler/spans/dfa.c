@@ -3,7 +3,7 @@
  * that is a flag of the move.  Where a move comes to a lookaround's arc, it leads to a test, with a
  * further move for each outcome.
  *
- * A search begins a match at every character, so each of its states also holds GS_NFA_START.  If
+ * A search begins a match at every character, so each move also takes the first state's.  If
  * that needs too many states, as a.{0,200}b does, it looks only for the first characters of a
  * match.
  */
@@ -14,6 +14,7 @@
 #include "compiler/automata/intern.h"
 #include "compiler/spans/dfa.h"
 #include "compiler/spans/shape.h"
+#include "compiler/spans/successors.h"
 #include "engine/spans_format.h"
 
 /* For a whole program, in arcs followed and words of sets written: some tens of milliseconds. */
@@ -22,7 +23,7 @@
 
 #define DFA_MOVES_MAX (1 << 18)
 #define SEARCH_MOVES_MAX (1 << 15)
-#define SEARCH_WORK_MAX (1 << 20)
+#define SEARCH_WORK_MAX (1 << 21)
 
 /* How many lookarounds one move may depend on. */
 #define TESTS_MAX 4
@@ -63,28 +64,6 @@ typedef struct Builder
     bool *extends_on;
 } Builder;
 
-static inline void
-add_state(uint64 *set, int state)
-{
-    set[state / 64] |= UINT64CONST(1) << (state % 64);
-}
-
-static inline bool
-has_state(const uint64 *set, int state)
-{
-    return (set[state / 64] >> (state % 64) & 1) != 0;
-}
-
-/* The least member after "state", or -1. */
-static inline int
-next_state(const Builder *builder, const uint64 *set, int state)
-{
-    for (state++; state < builder->nwords * 64; state = (state | 63) + 1)
-        if (set[state / 64] >> (state % 64) != 0)
-            return state + (int) gs_lowest_bit(set[state / 64] >> (state % 64));
-    return -1;
-}
-
 /*
  * Follows the arcs of the lookarounds that are known to hold.  Returns the class of one that would
  * add a state but has not been tested, or else 0.
@@ -95,19 +74,19 @@ follow_lookarounds(Builder *builder, uint64 *set, const Outcomes *outcomes)
     const GsNfa *nfa = builder->nfa;
     int untested = 0;
 
-    for (int state = -1; (state = next_state(builder, builder->looking, state)) >= 0;)
+    for (int state = -1; (state = gs_set_next(builder->looking, builder->nwords, state)) >= 0;)
     {
         bool has_grown = false;
 
         builder->work_left--;
-        for (int i = nfa->first_arc[state]; has_state(set, state) && i < nfa->first_arc[state + 1];
+        for (int i = nfa->first_arc[state]; gs_set_has(set, state) && i < nfa->first_arc[state + 1];
              i++)
         {
             GsArc arc = nfa->arcs[i];
             int known = 0;
 
             builder->work_left--;
-            if (arc.class < builder->nclasses || has_state(set, arc.to))
+            if (arc.class < builder->nclasses || gs_set_has(set, arc.to))
                 continue;
             while (known < outcomes->count && outcomes->classes[known] != arc.class)
                 known++;
@@ -115,7 +94,7 @@ follow_lookarounds(Builder *builder, uint64 *set, const Outcomes *outcomes)
                 untested = arc.class;
             else if (outcomes->holds[known])
             {
-                add_state(set, arc.to);
+                gs_set_add(set, arc.to);
                 has_grown = true;
             }
         }
@@ -155,45 +134,11 @@ move_to(Builder *builder, uint64 *set, uint32 flags, Outcomes outcomes)
     return (uint32) gs_intern(builder->tests, test) << GS_MOVE_SHIFT | GS_MOVE_LOOKS;
 }
 
-/* Adds a state's successors to "targets", which has a set for each class and then one for any. */
-static void
-add_successors(Builder *builder, int state, uint64 *targets)
-{
-    const GsNfa *nfa = builder->nfa;
-
-    for (int i = nfa->first_arc[state]; i < nfa->first_arc[state + 1]; i++)
-    {
-        GsArc arc = nfa->arcs[i];
-        int class = arc.class == GS_ANY_CLASS ? builder->nclasses : arc.class;
-
-        if (arc.class < builder->nclasses)
-            add_state(targets + (size_t) class * builder->nwords,
-                      has_state(builder->ending, arc.to) ? GS_NFA_MATCH : arc.to);
-    }
-    builder->work_left -= 1 + nfa->first_arc[state + 1] - nfa->first_arc[state];
-}
-
-/* Adds a class's part of "targets" to a set.  Returns whether the set has any member. */
-static bool
-add_targets(const Builder *builder, const uint64 *targets, int class, uint64 *set)
-{
-    const uint64 *own = targets + (size_t) class * builder->nwords;
-    const uint64 *any = targets + (size_t) builder->nclasses * builder->nwords;
-    uint64 members = 0;
-
-    for (int i = 0; i < builder->nwords; i++)
-        members |= set[i] |= own[i] | (class != GS_END_CLASS ? any[i] : 0);
-    return members != 0;
-}
-
-/* "targets" are those of the matches under way, and "fresh" of one that begins after this class. */
+/* "set" is where the matches under way go on this class, and "fresh" where one begins after it. */
 static uint32
-move_on(Builder *builder, int state, int class, const uint64 *targets, const uint64 *fresh,
-        uint64 *set)
+move_on(Builder *builder, int state, int class, uint64 *set, const uint64 *fresh)
 {
-    bool is_under_way =
-        add_targets(builder, targets, class, memset(set, 0, builder->sets->key_size));
-    uint32 flags = has_state(set, GS_NFA_MATCH) ? GS_MOVE_ENDS : 0;
+    uint32 flags = gs_set_has(set, GS_NFA_MATCH) ? GS_MOVE_ENDS : 0;
 
     if (flags != 0 && builder->purpose != MATCHING)
         return flags | GS_MOVE_LAST;
@@ -201,15 +146,16 @@ move_on(Builder *builder, int state, int class, const uint64 *targets, const uin
         return flags | GS_MOVE_LAST;
     if (builder->purpose == SEARCHING)
     {
-        add_targets(builder, fresh, class, set);
-        flags = is_under_way || state == 0 ? 0 : GS_MOVE_IDLE;
+        flags = state == 0 || gs_set_next(set, builder->nwords, -1) >= 0 ? 0 : GS_MOVE_IDLE;
+        for (int i = 0; i < builder->nwords; i++)
+            set[i] |= fresh[i];
 
         /* This bit is otherwise unused, and tells every later state from the first. */
-        add_state(set, builder->nfa->nstates);
+        gs_set_add(set, builder->nfa->nstates);
         return move_to(builder, set, flags, (Outcomes){0});
     }
     set[GS_NFA_MATCH / 64] &= ~(UINT64CONST(1) << GS_NFA_MATCH % 64);
-    if (next_state(builder, set, -1) < 0)
+    if (gs_set_next(set, builder->nwords, -1) < 0)
         return flags | GS_MOVE_LAST;
     builder->extends_on[class] |= flags != 0;
     return move_to(builder, set, flags, (Outcomes){0});
@@ -230,30 +176,27 @@ mark_if_idle(const Builder *builder, int state, uint32 *row)
 static void
 build_states(Builder *builder)
 {
-    size_t targets_size = builder->sets->key_size * (builder->nclasses + 1);
+    GsSuccessors *successors = gs_successors_create(builder->nfa, builder->nwords, builder->ending);
+    size_t targets_size = builder->sets->key_size * builder->nclasses;
     uint64 *targets = palloc(targets_size);
-    uint64 *fresh = palloc0(targets_size);
+    uint64 *fresh = palloc(targets_size);
     uint64 *set = palloc0(builder->sets->key_size);
     uint32 *row = palloc(sizeof(uint32) * builder->nclasses);
     int state = 0;
 
-    add_state(set, GS_NFA_START);
+    gs_set_add(set, GS_NFA_START);
     gs_intern(builder->sets, set);
-    add_successors(builder, GS_NFA_START, fresh);
+    builder->work_left -= builder->nfa->narcs + gs_find_successors(successors, set, fresh);
     for (; state < builder->sets->count &&
            (state == 0 || (state < builder->max_states && builder->work_left > 0));
          state++)
     {
-        const uint64 *members = gs_interned_key(builder->sets, state);
-
         CHECK_FOR_INTERRUPTS();
-        memset(targets, 0, targets_size);
-        for (int member = -1; (member = next_state(builder, members, member)) >= 0 &&
-                              member < builder->nfa->nstates;)
-            add_successors(builder, member, targets);
-        builder->work_left -= (int64) builder->nclasses * builder->nwords;
+        builder->work_left -=
+            gs_find_successors(successors, gs_interned_key(builder->sets, state), targets);
         for (int class = 0; class < builder->nclasses; class ++)
-            row[class] = move_on(builder, state, class, targets, fresh, set);
+            row[class] = move_on(builder, state, class, targets + (size_t) class * builder->nwords,
+                                 fresh + (size_t) class * builder->nwords);
         if (builder->purpose == MATCHING)
             mark_if_idle(builder, state, row);
         appendBinaryStringInfoNT(&builder->moves, (char *) row,
@@ -295,12 +238,12 @@ build(GsMoveTable *table, GsNfa *nfa, Purpose purpose, int max_depth)
 
     for (int state = 0; state < nfa->nstates; state++)
         if (depths[state] > max_depth)
-            add_state(builder.ending, state);
+            gs_set_add(builder.ending, state);
     for (int i = 0; i < nfa->narcs; i++)
         if (nfa->arcs[i].class >= nclasses)
         {
             builder.looking = builder.looking ? builder.looking : palloc0(sizeof(uint64) * nwords);
-            add_state(builder.looking, nfa->arcs[i].from);
+            gs_set_add(builder.looking, nfa->arcs[i].from);
         }
     initStringInfo(&builder.moves);
     build_states(&builder);

@@ -43,18 +43,12 @@ static const Signature signatures[] = {{F_REGEXP_SPLIT_TO_ARRAY_TEXT_TEXT, SPLIT
                                        {F_REGEXP_COUNT_TEXT_TEXT_INT4_TEXT, COUNT, 3, 2}};
 
 static const Signature *
-signature_of(const Node *node)
+signature_of(const FuncExpr *call)
 {
-    for (size_t i = 0; IsA(node, FuncExpr) && i < lengthof(signatures); i++)
-        if (((const FuncExpr *) node)->funcid == signatures[i].function)
+    for (size_t i = 0; i < lengthof(signatures); i++)
+        if (call->funcid == signatures[i].function)
             return &signatures[i];
     return NULL;
-}
-
-bool
-gs_is_regex_call(const Node *node)
-{
-    return signature_of(node) != NULL;
 }
 
 static const Const *
@@ -73,31 +67,20 @@ string_argument(const FuncExpr *call, int number)
     return argument ? TextDatumGetCString(argument->constvalue) : NULL;
 }
 
-/* Takes out the letter g, and returns whether it was there. */
-static bool
-take_global(char *options)
-{
-    bool is_global = false;
-
-    for (char *letter; (letter = strchr(options, 'g')); is_global = true)
-        memmove(letter, letter + 1, strlen(letter));
-    return is_global;
-}
-
 /* NULL unless the regex is one, and PostgreSQL would accept the other arguments. */
 static const char *
 literal_of(const FuncExpr *call, const Signature *signature, bool *is_global)
 {
     const char *regex = string_argument(call, 1);
-    char *options = signature->flags ? string_argument(call, signature->flags) : pstrdup("");
+    const char *options = signature->flags ? string_argument(call, signature->flags) : "";
     const Const *start = signature->start ? constant_argument(call, signature->start) : NULL;
     int flags = gs_regex_flags(false);
 
     if (!regex || !options || !gs_is_quick_to_compile(regex) ||
         (signature->start && (!start || DatumGetInt32(start->constvalue) != 1)))
         return NULL;
-    *is_global = signature->operation == REPLACE && take_global(options);
-    if (!gs_regex_apply_options(cstring_to_text(options), &flags))
+    if (!gs_regex_apply_options_with_g(cstring_to_text(options), &flags, is_global) ||
+        (*is_global && signature->operation != REPLACE))
         return NULL;
 
     const GsToken *token = gs_regex_token(cstring_to_text(regex), flags, call->inputcollid);
@@ -146,11 +129,12 @@ split_call(PlannedStmt *statement, const FuncExpr *call, const char *literal, bo
     return (Expr *) rows;
 }
 
-static Expr *
-literal_call(PlannedStmt *statement, const FuncExpr *call, const Signature *signature)
+Expr *
+gs_literal_call(PlannedStmt *statement, const FuncExpr *call)
 {
+    const Signature *signature = signature_of(call);
     bool is_global;
-    const char *literal = literal_of(call, signature, &is_global);
+    const char *literal = signature ? literal_of(call, signature, &is_global) : NULL;
 
     if (!literal)
         return NULL;
@@ -177,16 +161,4 @@ literal_call(PlannedStmt *statement, const FuncExpr *call, const Signature *sign
         arguments, list_make2(gs_text_constant(replacement), makeBoolConst(is_global, false)));
     return gs_own_call(statement, "gpustr_replace_literal", "gpustr_replace_literal", arguments,
                        call->inputcollid);
-}
-
-Node *
-gs_rewrite_regex_calls(Node *node, void *statement)
-{
-    node = expression_tree_mutator(node, gs_rewrite_regex_calls, statement);
-
-    const Signature *signature = node ? signature_of(node) : NULL;
-    Expr *call = signature ? literal_call(statement, (FuncExpr *) node, signature) : NULL;
-
-    return call && gs_may_replace(node, call, linitial(((FuncExpr *) node)->args)) ? (Node *) call
-                                                                                   : node;
 }

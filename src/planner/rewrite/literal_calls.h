@@ -2,10 +2,9 @@
 #ifndef GS_LITERAL_CALLS_H
 #define GS_LITERAL_CALLS_H
 
-#include "nodes/primnodes.h"
+#include "nodes/plannodes.h"
 
-extern bool gs_is_regex_call(const Node *node);
-/* An expression mutator, whose context is the PlannedStmt. */
-extern Node *gs_rewrite_regex_calls(Node *node, void *statement);
+/* The quicker call; NULL for any other function or regex. */
+extern Expr *gs_literal_call(PlannedStmt *statement, const FuncExpr *call);
 
 #endif

@@ -12,9 +12,9 @@
 #include "executor/join.h"
 #include "executor/node.h"
 #include "planner/children.h"
-#include "planner/rewrite/literal_calls.h"
 #include "planner/rewrite/literal_tests.h"
 #include "planner/rewrite/plans.h"
+#include "planner/rewrite/span_calls.h"
 #include "planner/scan/payoff.h"
 #include "settings.h"
 
@@ -122,7 +122,7 @@ note_contents(Node *node, void *context)
     if (!node || IsA(node, Var) || IsA(node, Const))
         return false;
     contents->has_test = contents->has_test || gs_may_be_literal_test(node);
-    contents->has_call |= gs_is_regex_call(node);
+    contents->has_call |= gs_is_span_call(node);
     return expression_tree_walker(node, note_contents, context);
 }
 
@@ -173,7 +173,7 @@ simplify_node(PlannedStmt *statement, Plan *plan, Shape shape, double fraction)
     if ((!gs_force && gs_is_tiny(plan->total_cost, table)) || !gs_may_take_builtins())
         return;
     if (contents.has_call)
-        rewrite_node(statement, plan, gs_rewrite_regex_calls);
+        rewrite_node(statement, plan, gs_rewrite_span_calls);
     if (contents.has_test && shape == EVALUATES &&
         (gs_force || rows_evaluated(plan, table) * fraction >= TESTED_ROWS_MIN))
         rewrite_node(statement, plan, gs_rewrite_tests);

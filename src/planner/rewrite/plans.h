@@ -1,6 +1,7 @@
 /*
- * The one change that gpustr makes to a finished plan: a call whose regex is really a literal is
- * replaced by a quicker call with the same result, and the same lack of errors and effects.
+ * The one change that gpustr makes to a finished plan: a call that extracts, replaces or splits,
+ * or whose regex is really a literal, is replaced by a quicker call with the same result and
+ * errors.
  *
  * It cannot be done earlier.  Indexes, partial indexes, statistics and foreign servers all know a
  * clause by how it is written.  No node is added, removed or moved, and no expression goes from one
