@@ -6,108 +6,20 @@
  * chunk's guess, until the two states agree.  From there the next thread's run is the true one.
  * That usually takes a few bytes, and a terminator always does it.
  *
- * Patterns with long memory, such as '%a%b%', may not agree before the row ends.  A thread that
- * finds itself deep in a long row gives up, and long_rows.cu finishes the job.
+ * Patterns with long memory, such as '%a%b%', may not agree before the row ends.  A thread that has
+ * run on too far stalls the launch.  All the others then stop too, and long_memory.cu starts over.
  */
-#include "dfa.cuh"
+#include "chunk.cuh"
 
 namespace gpustr
 {
 namespace
 {
 
-/* On an H100, more loads in flight or more blocks cost registers and speed. */
-constexpr int kBlockSize = 256;
-constexpr int kBlocksPerMultiprocessor = 4;
-constexpr int kGroupsInFlight = 4;
-
-constexpr int kChunkBytes = 256;
 constexpr int kRunOnPatience = 512;
-constexpr size_t kClassTableBytes = sizeof(GsAutomaton::byte_class);
 
-/* What every card gives a block unasked.  Larger tables are read through the L1 cache. */
-constexpr size_t kSharedBytesMax = size_t{48} * 1024 - 2 * sizeof(Batch);
-
-static_assert(kChunkBytes % GS_MARK_BYTES == 0, "a chunk starts at a mark");
-static_assert(kChunkBytes + 4 <= GS_COLUMN_PADDING, "chunks overrun the text");
-
-/* states[index], without the indexed load that would move the array out of registers. */
-__device__ uint32_t
-select_state(const uint32_t (&states)[kGroupBytes], int index)
-{
-    uint32_t pair = 0;
-
-#pragma unroll
-    for (int i = 0; i < kGroupBytes; i += 2)
-        if (index / 2 == i / 2)
-            pair = __byte_perm(states[i], states[i + 1], 0x5410);
-    return index % 2 != 0 ? pair >> 16 : pair & 0xFFFFU;
-}
-
-/* The hot loop has no branch.  It looks for matches afterwards, if the highest state is one. */
-__device__ void
-run_group(const Dfa &dfa, uint4 group, uint32_t &state, uint32_t &row, ResultWriter &writer)
-{
-    const uint32_t words[] = {group.x, group.y, group.z, group.w};
-    uint32_t terminators = zero_mask(group);
-    uint32_t states[kGroupBytes];
-    uint32_t highest = 0;
-
-#pragma unroll
-    for (int i = 0; i < kGroupBytes; i++)
-    {
-        state = dfa.step(state, dfa.byte_class[__byte_perm(words[i / 4], 0, 0x4440 + i % 4)]);
-        states[i] = state;
-        highest = max(highest, state);
-    }
-    if (highest >= dfa.first_accepting)
-    {
-        uint32_t matches = 0;
-
-#pragma unroll
-        for (int i = 0; i < kGroupBytes; i++)
-            if (states[i] >= dfa.first_accepting)
-                matches |= 1U << i;
-        for (; matches != 0; matches &= matches - 1)
-        {
-            int offset = __ffs(static_cast<int>(matches)) - 1;
-
-            dfa.report(select_state(states, offset), row + bits_below(terminators, offset), writer);
-        }
-    }
-    row += __popc(terminators);
-}
-
-__device__ void
-run_chunk(const Dfa &dfa, const uint8_t *chunk, uint32_t &state, uint32_t &row,
-          ResultWriter &writer)
-{
-    constexpr int stride = kGroupsInFlight * kGroupBytes;
-
-#pragma unroll 1
-    for (const uint8_t *bytes = chunk; bytes < chunk + kChunkBytes; bytes += stride)
-    {
-        uint4 groups[kGroupsInFlight];
-        uint32_t all_bits = 0;
-
-#pragma unroll
-        for (int i = 0; i < kGroupsInFlight; i++)
-        {
-            groups[i] = __ldg(reinterpret_cast<const uint4 *>(bytes) + i);
-            all_bits |= groups[i].x | groups[i].y | groups[i].z | groups[i].w;
-        }
-        if (dfa.pages != nullptr && (all_bits & 0x80808080U) != 0)
-        {
-#pragma unroll 1
-            for (int i = 0; i < stride; i++)
-                dfa.advance(bytes + i, state, row, writer);
-            continue;
-        }
-#pragma unroll
-        for (int i = 0; i < kGroupsInFlight; i++)
-            run_group(dfa, groups[i], state, row, writer);
-    }
-}
+/* If all rows are shorter, threads run on to their ends, and no other kernel is launched. */
+constexpr uint64_t kLongRowBytes = 1024;
 
 __device__ uint32_t
 guess_state(const Dfa &dfa, const GsColumn &column, uint64_t position)
@@ -115,67 +27,49 @@ guess_state(const Dfa &dfa, const GsColumn &column, uint64_t position)
     return position == 0 || __ldg(column.text + position - 1) == 0 ? dfa.start : dfa.neutral;
 }
 
-__device__ void
-run_on(const Dfa &dfa, const GsColumn &column, const Pieces &pieces, uint64_t from, uint32_t state,
-       uint32_t row, ResultWriter &writer)
+/* Returns whether the states came to agree within "patience" bytes. */
+template <typename Report>
+__device__ bool
+run_on(const Dfa &dfa, const GsColumn &column, uint64_t from, uint32_t state, uint32_t row,
+       uint64_t patience, Report report)
 {
     uint32_t guess = guess_state(dfa, column, from);
 
     for (uint64_t position = from; state != guess && position < column.size; position++)
     {
-        if (position % kRunOnPatience == 0 && position - from >= kRunOnPatience &&
-            pieces.is_interior(column, position))
-        {
-            atomicOr(pieces.needed, 1U);
-            return;
-        }
+        if (position - from == patience)
+            return false;
         guess = dfa.step(guess, dfa.class_at(column.text + position));
-        dfa.advance(column.text + position, state, row, writer);
+        dfa.advance(column.text + position, state, row, report);
     }
-}
-
-__device__ void
-copy_to_shared(uint4 *shared, const void *source, size_t bytes)
-{
-    for (size_t i = threadIdx.x; i * sizeof(uint4) < bytes; i += kBlockSize)
-        shared[i] = __ldg(static_cast<const uint4 *>(source) + i);
-}
-
-__host__ __device__ size_t
-transitions_bytes(const Dfa &dfa)
-{
-    return gs_align_up(sizeof(uint16_t) * dfa.nstates * dfa.nclasses, sizeof(uint4));
+    return true;
 }
 
 template <bool kSharedTransitions>
 __global__ void
-__launch_bounds__(kBlockSize, kBlocksPerMultiprocessor)
-    run_automaton(Dfa dfa, const Batches batches, const Pieces pieces)
+__launch_bounds__(kChunkBlockSize, kChunkBlocksPerMultiprocessor)
+    run_automaton(Dfa dfa, const Batches batches)
 {
-    extern __shared__ uint4 shared[];
     const Batch &batch = batches.mine();
     const GsColumn &column = batch.column;
+    const bool may_stall = batches.longest_row >= kLongRowBytes;
+    volatile uint32_t *has_stalled = &batches.state->has_stalled;
     ResultWriter writer(batch);
+    const auto report = [&](uint32_t state, uint32_t row) { dfa.report(state, row, writer); };
 
-    copy_to_shared(shared, dfa.byte_class, kClassTableBytes);
-    dfa.byte_class = reinterpret_cast<const uint8_t *>(shared);
-    if (kSharedTransitions)
-    {
-        uint4 *transitions = shared + kClassTableBytes / sizeof(uint4);
-
-        copy_to_shared(transitions, dfa.transitions, transitions_bytes(dfa));
-        dfa.transitions = reinterpret_cast<const uint16_t *>(transitions);
-    }
-    __syncthreads();
-
+    share_tables<kSharedTransitions>(dfa);
     for (uint64_t chunk = thread_index() * kChunkBytes; chunk < column.size;
          chunk += thread_count() * kChunkBytes)
     {
         uint32_t state = guess_state(dfa, column, chunk);
         uint32_t row = __ldg(column.marks + chunk / GS_MARK_BYTES);
 
-        run_chunk(dfa, column.text + chunk, state, row, writer);
-        run_on(dfa, column, pieces, chunk + kChunkBytes, state, row, writer);
+        if (may_stall && *has_stalled != 0)
+            return;
+        run_chunk(dfa, column.text + chunk, state, row, report);
+        if (!run_on(dfa, column, chunk + kChunkBytes, state, row,
+                    may_stall ? kRunOnPatience : UINT64_MAX, report))
+            *has_stalled = 1;
     }
     writer.finish();
 }
@@ -203,21 +97,18 @@ cudaError_t
 launch_automaton(const GsAutomaton &automaton, const GsAutomaton *on_device, const Batches &batches,
                  cudaStream_t stream)
 {
-    Dfa dfa = device_view(automaton, on_device);
-    Pieces pieces = plan_pieces(dfa.nstates, batches);
-    bool has_long_rows = batches.longest_row >= pieces.bytes;
-    bool fits = kClassTableBytes + transitions_bytes(dfa) <= kSharedBytesMax;
-    size_t shared_bytes = kClassTableBytes + (fits ? transitions_bytes(dfa) : 0);
-    auto *kernel = fits ? run_automaton<true> : run_automaton<false>;
+    const Dfa dfa = device_view(automaton, on_device);
+    const bool may_stall = batches.longest_row >= kLongRowBytes;
+    auto *kernel = shares_transitions(dfa) ? run_automaton<true> : run_automaton<false>;
     dim3 grid;
 
-    if (has_long_rows)
-        GS_TRY(cudaMemsetAsync(pieces.needed, 0, sizeof(*pieces.needed), stream));
+    if (may_stall)
+        GS_TRY(cudaMemsetAsync(&batches.state->has_stalled, 0, sizeof(uint32_t), stream));
     GS_TRY(resident_grid(kernel, gs_divide_up(batches.largest_size, kChunkBytes), batches.count,
-                         kBlockSize, shared_bytes, &grid));
-    kernel<<<grid, kBlockSize, shared_bytes, stream>>>(dfa, batches, pieces);
+                         kChunkBlockSize, shared_tables_bytes(dfa), &grid));
+    kernel<<<grid, kChunkBlockSize, shared_tables_bytes(dfa), stream>>>(dfa, batches);
     GS_TRY(cudaGetLastError());
-    return has_long_rows ? launch_long_rows(dfa, batches, pieces, stream) : cudaSuccess;
+    return may_stall ? launch_long_memory(dfa, batches, stream) : cudaSuccess;
 }
 
 } // namespace gpustr

@@ -8,8 +8,6 @@
 namespace gpustr
 {
 
-constexpr unsigned kWholeWarp = 0xFFFFFFFFU;
-
 /* The stretches of all the batches of a launch are numbered in one sequence. */
 struct NumberedBatch : CodedBatch
 {

@@ -1,4 +1,4 @@
-/* Stepping a GsAutomaton on the device, and the contract between its two stages. */
+/* Stepping a GsAutomaton on the device, and the contract between its kernels. */
 #ifndef GS_DFA_CUH
 #define GS_DFA_CUH
 
@@ -32,6 +32,13 @@ struct Dfa
         return transitions[state * nclasses + char_class];
     }
 
+    __device__ uint32_t run_silently(uint32_t state, const uint8_t *from, const uint8_t *to) const
+    {
+        for (const uint8_t *byte = from; byte < to; byte++)
+            state = step(state, class_at(byte));
+        return state;
+    }
+
     __device__ void report(uint32_t state, uint32_t row, ResultWriter &writer) const
     {
         uint32_t index = state - first_accepting;
@@ -46,36 +53,55 @@ struct Dfa
     }
 
     /* Takes one byte, reports a match there, and counts the row if the byte ends it. */
+    template <typename Report>
     __device__ void advance(const uint8_t *byte, uint32_t &state, uint32_t &row,
-                            ResultWriter &writer) const
+                            Report report_match) const
     {
         state = step(state, class_at(byte));
         if (state >= first_accepting)
-            report(state, row, writer);
+            report_match(state, row);
         row += __ldg(byte) == 0;
     }
 };
 
-/* The text divided into equal pieces, for rows too long to leave to one thread. */
+/*
+ * The text divided into equal pieces, for rows too long to leave to one warp.  A row is "huge" if
+ * it covers an aligned stretch of huge_bytes.  Both sizes are powers of two.
+ */
 struct Pieces
 {
-    uint32_t *needed; /* a flag, raised by a thread that gives up inside an interior piece */
-    uint64_t bytes;   /* a power of two */
+    uint64_t bytes;
+    uint64_t huge_bytes; /* at least "bytes" */
 
-    /* Whether the piece at "position" lies wholly inside one row. */
+    /* Whether the piece at "position" lies wholly inside one huge row. */
     __device__ bool is_interior(const GsColumn &column, uint64_t position) const
     {
-        uint64_t first = position & ~(bytes - 1);
+        if (column.longest_row < huge_bytes || position >= column.size)
+            return false;
 
-        return column.longest_row >= bytes && first + bytes <= column.size &&
-               __ldg(column.marks + first / GS_MARK_BYTES) ==
-                   __ldg(column.marks + (first + bytes) / GS_MARK_BYTES);
+        const uint32_t row = __ldg(column.marks + position / GS_MARK_BYTES);
+        const auto is_covered = [&](uint64_t inside, uint64_t size)
+        {
+            uint64_t first = inside & ~(size - 1);
+
+            return first + size <= column.size &&
+                   __ldg(column.marks + first / GS_MARK_BYTES) == row &&
+                   __ldg(column.marks + (first + size) / GS_MARK_BYTES) == row;
+        };
+
+        /* If the row covers any stretch, it covers this one or a neighbour. */
+        return is_covered(position, bytes) &&
+               (is_covered(position, huge_bytes) || is_covered(position + huge_bytes, huge_bytes) ||
+                (position >= huge_bytes && is_covered(position - huge_bytes, huge_bytes)));
     }
 };
 
-Pieces plan_pieces(uint32_t nstates, const Batches &batches);
+Pieces plan_pieces(uint32_t nstates);
 
-/* If pieces.needed is set, reports every match from each interior piece to the end of its row. */
+/* If the launch has stalled, reports every match. */
+cudaError_t launch_long_memory(const Dfa &dfa, const Batches &batches, cudaStream_t stream);
+
+/* The same, from each interior piece to the end of its row. */
 cudaError_t launch_long_rows(const Dfa &dfa, const Batches &batches, const Pieces &pieces,
                              cudaStream_t stream);
 

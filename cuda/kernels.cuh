@@ -21,6 +21,7 @@ namespace gpustr
 {
 
 constexpr int kWarpSize = 32;
+constexpr unsigned kWholeWarp = 0xFFFFFFFFU;
 
 /* What a run_ function returns if its turn is not renewed.  None of our CUDA calls gives it. */
 constexpr cudaError_t kAbandoned = cudaErrorNotReady;
@@ -46,7 +47,7 @@ struct RowQueue
 struct LaunchState
 {
     RowQueue queue;
-    uint32_t has_stalled; /* see Pieces.needed */
+    uint32_t has_stalled; /* see automaton.cu */
 };
 
 /* The batches of one launch.  Row y of the grid works on batch y. */

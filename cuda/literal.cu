@@ -16,7 +16,6 @@ constexpr int kBlockSize = 256;
 constexpr int kStripBytes = kWarpSize * kGroupBytes;
 constexpr int kStripsInFlight = 4;
 constexpr int kTileBytes = kStripsInFlight * kStripBytes;
-constexpr unsigned kWholeWarp = 0xFFFFFFFFU;
 
 static_assert(kStripBytes % GS_MARK_BYTES == 0, "a strip starts at a mark");
 static_assert(kTileBytes + 2 * GS_LITERAL_MAX <= GS_COLUMN_PADDING, "tiles overrun the text");

@@ -1,14 +1,17 @@
 /*
- * Shares a long row among warps when the automaton remembers too much for guessing to work.
+ * Shares a huge row among warps, when the automaton has a long memory.  long_memory.cu would give
+ * all of it to one.
  *
- * 1. map_pieces finds, for each piece that lies wholly inside a row, the state at its end for
+ * 1. map_pieces finds, for each piece that lies wholly inside the row, the state at its end for
  *    every state at its start.  Most of those runs merge within a few bytes, and only the
  *    survivors cross the piece.
  * 2. join_pieces follows the maps along each row, which gives every piece its true first state.
  * 3. replay_pieces runs each piece from that state and reports the matches.
  *
- * All three return at once unless a thread of the automaton kernel gave up.
+ * All three return at once unless the automaton kernel stalled.
  */
+#include <algorithm>
+
 #include "dfa.cuh"
 
 namespace gpustr
@@ -19,6 +22,9 @@ namespace
 constexpr int kBlockSize = 128;
 constexpr int kMergeBytes = 64;
 constexpr uint64_t kMinPieceBytes = 8192;
+
+/* One warp reads this much in about the time that a thread takes over a piece. */
+constexpr uint64_t kMinHugeBytes = uint64_t{512} << 10;
 
 /* Pieces grow with the automaton, so that their two tables take an eighth of the text at most. */
 constexpr uint64_t kPieceBytesPerState = 2 * sizeof(uint16_t) * 8;
@@ -40,19 +46,11 @@ struct Tables
     }
 };
 
-__device__ uint32_t
-run_silently(const Dfa &dfa, uint32_t state, const uint8_t *from, const uint8_t *to)
-{
-    for (const uint8_t *byte = from; byte < to; byte++)
-        state = dfa.step(state, dfa.class_at(byte));
-    return state;
-}
-
 /* One warp for each piece. */
 __global__ void
 map_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
 {
-    if (*pieces.needed == 0)
+    if (batches.state->has_stalled == 0)
         return;
 
     const Batch &batch = batches.mine();
@@ -70,7 +68,7 @@ map_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
 
     for (uint32_t state = lane; state < dfa.nstates; state += kWarpSize)
     {
-        exits[state] = run_silently(dfa, state, text, text + kMergeBytes);
+        exits[state] = dfa.run_silently(state, text, text + kMergeBytes);
         survivors[state] = kUnreached;
     }
     __syncwarp();
@@ -79,7 +77,7 @@ map_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
     __syncwarp();
     for (uint32_t state = lane; state < dfa.nstates; state += kWarpSize)
         if (survivors[state] != kUnreached)
-            survivors[state] = run_silently(dfa, state, text + kMergeBytes, text + pieces.bytes);
+            survivors[state] = dfa.run_silently(state, text + kMergeBytes, text + pieces.bytes);
     __syncwarp();
     for (uint32_t state = lane; state < dfa.nstates; state += kWarpSize)
         exits[state] = survivors[exits[state]];
@@ -89,7 +87,7 @@ map_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
 __global__ void
 join_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
 {
-    if (*pieces.needed == 0)
+    if (batches.state->has_stalled == 0)
         return;
 
     const Batch &batch = batches.mine();
@@ -108,7 +106,7 @@ join_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
 
         /* The piece before holds a terminator, so the state it starts in is forgotten. */
         state =
-            run_silently(dfa, state, column.text + position - pieces.bytes, column.text + position);
+            dfa.run_silently(state, column.text + position - pieces.bytes, column.text + position);
     }
     for (; pieces.is_interior(column, piece * pieces.bytes); piece++)
     {
@@ -122,7 +120,7 @@ join_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
 __global__ void
 replay_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
 {
-    if (*pieces.needed == 0)
+    if (batches.state->has_stalled == 0)
         return;
 
     const Batch &batch = batches.mine();
@@ -140,9 +138,10 @@ replay_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
     uint32_t long_row = column.marks[position / GS_MARK_BYTES];
     uint32_t state = tables.entry[piece];
     ResultWriter writer(batch);
+    const auto report = [&](uint32_t found, uint32_t row) { dfa.report(found, row, writer); };
 
     for (uint32_t row = long_row; position < end && row == long_row; position++)
-        dfa.advance(column.text + position, state, row, writer);
+        dfa.advance(column.text + position, state, row, report);
     writer.finish();
 }
 
@@ -153,17 +152,17 @@ scratch_size(uint64_t text_size, uint64_t longest_row)
 {
     uint64_t entries = (text_size / kMinPieceBytes + 1) * sizeof(uint16_t);
 
-    return longest_row < kMinPieceBytes ? 0 : gs_align_up(entries + text_size / 8, GS_JOB_ALIGN);
+    return longest_row < kMinHugeBytes ? 0 : gs_align_up(entries + text_size / 8, GS_JOB_ALIGN);
 }
 
 Pieces
-plan_pieces(uint32_t nstates, const Batches &batches)
+plan_pieces(uint32_t nstates)
 {
-    Pieces pieces{&batches.state->has_stalled, kMinPieceBytes};
+    uint64_t bytes = kMinPieceBytes;
 
-    while (pieces.bytes < nstates * kPieceBytesPerState)
-        pieces.bytes *= 2;
-    return pieces;
+    while (bytes < nstates * kPieceBytesPerState)
+        bytes *= 2;
+    return Pieces{bytes, std::max(bytes, kMinHugeBytes)};
 }
 
 cudaError_t

@@ -32,9 +32,9 @@
 #define UNCONFINED_TURN_MS 250
 
 /*
- * In a long row an automaton's threads may each read on to the row's end, or for about 64 bytes a
- * state (see cuda/automaton.cu).  That is too rare to plan on, but a slice must survive it.  With
- * one unit of weight for each of these bytes, the worst takes about a second.
+ * An automaton may read a long row up to 32 times, and a huge one once for each state, in pieces
+ * of up to 64 bytes a state (see cuda/long_rows.cu).  That is too rare to plan on, but a slice must
+ * survive it.  With a weight that grows with those pieces, the worst takes about a second.
  */
 #define RUN_ON_BYTES_PER_STATE 64
 #define RUN_ON_BYTES_PER_WEIGHT 16384

@@ -166,7 +166,63 @@ end_batches(Rig *rig, const Case *test, uint64_t *hits)
     return true;
 }
 
-/* Pieces of long rows are 8 kB or a larger power of two, and the CPU polls at each megabyte. */
+/*
+ * A warp reads long rows in chunks of 256 bytes, 32 at a time, and guesses from the 16 bytes before
+ * each.  After a hit and a near miss comes a hit cut in two, whose start must be forgotten.
+ */
+static bool
+spread(Rig *rig, const Case *test, uint64_t *hits)
+{
+    const uint64_t chunk = GS_MARK_BYTES;
+
+    gs_column_reset(&rig->column);
+    for (uint64_t i = 0; i < (is_quick ? 40 : 150); i++)
+    {
+        const char *pattern = pattern_for(test, i);
+        const char *last_gap = strrchr(pattern, '%');
+        uint64_t first_gap = (1 + i % 35) * chunk - i % 23;
+        uint64_t gap = (1 + i * 7 % 33) * chunk - i % 3;
+        char first_part[SAMPLE_BYTES] = "";
+
+        for (int spoil = 0; spoil < 2; spoil++)
+        {
+            pad_to(rig, gs_align_up(rig->column.size + 4, chunk) - 2 + i % 4);
+            add_sample(rig, pattern, first_gap, gap / (1 + strlen(pattern) / 16), spoil);
+        }
+        if (!last_gap)
+            continue;
+        if (last_gap[1] == '\0' && last_gap > pattern)
+            last_gap--;
+        while (last_gap > pattern && *last_gap != '%')
+            last_gap--;
+        memcpy(first_part, pattern, last_gap + 1 - pattern);
+        add_sample(rig, first_part, first_gap, chunk + i, false);
+        add_sample(rig, last_gap, gap, 1, false);
+    }
+    return check(rig, test, hits);
+}
+
+/* A row that covers an aligned 512 kB is cut into pieces.  These just do, or just do not. */
+static bool
+outgrow(Rig *rig, const Case *test, uint64_t *hits)
+{
+    const uint64_t huge = 512 << 10;
+
+    gs_column_reset(&rig->column);
+    for (uint64_t i = 0; i < (is_quick ? 2 : 6); i++)
+    {
+        uint64_t start = gs_align_up(rig->column.size + 9000, huge) + (i % 3 == 2 ? -8200 : i % 3);
+
+        while (start - rig->column.size > 2 * LONGEST_PERIOD)
+            pad_to(rig, rig->column.size + LONGEST_PERIOD);
+        pad_to(rig, start);
+        add_sample(rig, pattern_for(test, i), i < 3 ? huge - 3 : 8190, i < 3 ? 5000 : huge / 2,
+                   false);
+    }
+    return check(rig, test, hits);
+}
+
+/* Pieces of huge rows are 8 kB or a larger power of two, and the CPU polls at each megabyte. */
 static bool
 stretch(Rig *rig, const Case *test, uint64_t *hits)
 {
@@ -193,17 +249,16 @@ stretch(Rig *rig, const Case *test, uint64_t *hits)
     return passed;
 }
 
-/* Rows of all lengths, made of scraps of the patterns. */
-static bool
-scramble(Rig *rig, const Case *test, uint64_t *hits)
+/* Adds rows made of scraps of the patterns, some with up to "gap" bytes of filler after them. */
+static void
+add_scraps(Rig *rig, const Case *test, int rows, size_t unit, size_t gap)
 {
-    static char row[(64 << 10) + SAMPLE_BYTES];
+    static char row[(64 << 10) + SAMPLE_BYTES + LONGEST_PERIOD];
     uint64_t random = 1;
 
-    gs_column_reset(&rig->column);
-    for (int i = 0; i < 6000; i++)
+    for (int i = 0; i < rows; i++)
     {
-        size_t wanted = next_random(&random) % (i % 500 == 0 ? 64 << 10 : 1 << (i % 9));
+        size_t wanted = next_random(&random) % (i % 500 == 0 ? 64 << 10 : unit << (i % 9));
         size_t length = 0;
 
         while (length < wanted)
@@ -219,10 +274,20 @@ scramble(Rig *rig, const Case *test, uint64_t *hits)
                 stop = (scrap[1] & 0xC0) != 0x80 && next_random(&random) % 16 == 0;
             }
             if (length == 0 || next_random(&random) % 4 == 0)
-                row[length++] = FILLER;
+                for (size_t n = 1 + next_random(&random) % gap; n > 0; n--)
+                    row[length++] = FILLER;
         }
         gs_column_append(&rig->column, row, length);
     }
+}
+
+/* Rows of all lengths.  In the last ones, what a pattern remembers changes every few chunks. */
+static bool
+scramble(Rig *rig, const Case *test, uint64_t *hits)
+{
+    gs_column_reset(&rig->column);
+    add_scraps(rig, test, 6000, 1, 1);
+    add_scraps(rig, test, 200, 128, LONGEST_PERIOD);
     return check(rig, test, hits);
 }
 
@@ -233,10 +298,9 @@ test_matching(const GsDevice *device, const Case *test)
     {
         const char *name;
         bool (*run)(Rig *rig, const Case *test, uint64_t *hits);
-    } layouts[] = {{"at every offset", slide},
-                   {"at the end of a batch", end_batches},
-                   {"in long rows", stretch},
-                   {"in random rows", scramble}};
+    } layouts[] = {{"at every offset", slide}, {"at the end of a batch", end_batches},
+                   {"across chunks", spread},  {"in rows that are nearly huge", outgrow},
+                   {"in long rows", stretch},  {"in random rows", scramble}};
     Rig rig = rig_create(device, TEXT_BYTES, RESULT_BYTES);
 
     for (size_t i = 0; i < sizeof(layouts) / sizeof(layouts[0]); i++)
