@@ -212,6 +212,7 @@ def main() -> None:
         "neighbour": neighbour.bench_neighbour,
         "trigram": indexes.bench_trigram,
         "sets": sets.bench_sets,
+        "distinct_agents": sets.bench_distinct_agents,
         "split": strings.bench_split,
         "calls": regex_calls.bench_regex_calls,
     }

@@ -1,5 +1,6 @@
 """Real rule lists on real user agents, repeated."""
 
+import functools
 import os
 import re
 import subprocess
@@ -73,16 +74,16 @@ CASES = [
 ]
 
 
-def check_sample(case: SetCase) -> None:
+def check_sample(case: SetCase, sample: str = "some_agents") -> None:
     """Stock PostgreSQL takes minutes for even one copy of the agents, so it checks some of them."""
     run(
         f"{STOCK} CREATE TABLE pairs AS SELECT r.id AS rule, unnest(ARRAY("
-        f"SELECT id FROM some_agents a WHERE {case.condition})) AS id FROM {case.rules} r"
+        f"SELECT id FROM {sample} a WHERE {case.condition})) AS id FROM {case.rules} r"
     )
-    ours = case.query.replace("FROM agents", "FROM some_agents")
+    ours = case.query.replace("FROM agents", f"FROM {sample}")
     require_agreement(
         case.name,
-        measure(case.from_pairs, STOCK, 1),
+        measure(case.from_pairs.replace("some_agents", sample), STOCK, 1),
         on_engine(ours, BEST_ENGINE, "SET gpustr.force = on;", 1),
     )
     run("DROP TABLE pairs")
@@ -110,14 +111,18 @@ def on_vectorscan(case: SetCase, copies: int) -> str:
     return f"{float(milliseconds):,.0f}, with {accepted} patterns" if int(accepted) else ""
 
 
+@functools.cache
+def load_agents() -> int:
+    """Returns how many there are."""
+    tables.load_data("user_agents", "user_agents.copy.gz")
+    return int(run("SELECT count(*) FROM user_agents"))
+
+
 def bench_sets() -> None:
     if not tables.DATA.exists():
         print("\nSkipped the rule sets: there is no ../shared/data.")
         return
-    tables.load_data("user_agents", "user_agents.copy.gz")
-    copies = tables.repeat(
-        "agents", "user_agents", ROWS / int(run("SELECT count(*) FROM user_agents"))
-    )
+    copies = tables.repeat("agents", "user_agents", ROWS / load_agents())
     run("CREATE TABLE some_agents AS SELECT * FROM user_agents WHERE id <= 400")
     floor = measure("SELECT count(*) FROM agents", STOCK, 2 * RUNS + 1)
     print_header(
@@ -137,3 +142,31 @@ def bench_sets() -> None:
     compiling = f"SELECT gpu_regex_first('', {all_of(CASES[0].rules)})"
     timing = measure(compiling, "SET gpustr.force = on;", 1)
     print(f"\nA new session compiles the 433 regexes in {time_of(timing)} ms.")
+
+
+def bench_distinct_agents() -> None:
+    """Each row ends in its own number, so no answer can be shared between rows."""
+    if not tables.DATA.exists():
+        print("\nSkipped the distinct agents: there is no ../shared/data.")
+        return
+    case = CASES[0]
+    tables.create(
+        "distinct_agents",
+        "id bigint, line text",
+        ROWS,
+        "SELECT n, line || ' #' || n FROM generate_series({first}, {last}) n"
+        f" JOIN user_agents a ON a.id = (n - 1) % {load_agents()} + 1 ORDER BY n",
+    )
+    tables.with_index("distinct_agents")
+    tables.load_rules(case.rules)
+    run("CREATE TABLE some_distinct AS SELECT * FROM distinct_agents WHERE id <= 400")
+    check_sample(case, "some_distinct")
+
+    query = case.query.replace("FROM agents", "FROM distinct_agents")
+    resident = [on_index(query, engine, case.runs) for engine in INDEX_ENGINES]
+    require_agreement(case.name, *resident)
+    print_header(
+        f"{ROWS:,} distinct agents. Milliseconds.",
+        *["Case", *(f"index, {engine}" for engine in INDEX_ENGINES)],
+    )
+    print_row(case.name, *map(time_of, resident))
