@@ -1,6 +1,10 @@
 /*
  * Runs the verifier of engine/sets.h, with a thread for each row.
  *
+ * The rows of a warp try different rules, and an NFA costs many times what a DFA does.  So that the
+ * lanes run the same code, the warp does one of two things at a time: each lane tries the DFA of
+ * its next rule, or the lanes whose rules need their NFAs run those (nfa.cuh).
+ *
  * A row may take no time or half a million steps, so nobody can say how long some rows will take.
  * Warps therefore draw tasks, of 32 rows each, from a queue, and stop drawing when the turn is
  * over.  The host then waits for another turn, and launches again for the tasks that are left.
@@ -11,8 +15,7 @@
  */
 #include <algorithm>
 
-#include "engine/sets.h"
-#include "rows.cuh"
+#include "nfa.cuh"
 
 namespace gpustr
 {
@@ -21,6 +24,11 @@ namespace
 
 constexpr int kSmallBlock = 128;
 constexpr int kLargeBlock = 1024;
+
+/* NFAs are run once the lanes that wait for them are this many times the others. */
+constexpr int kWaitingRatio = 4;
+
+constexpr int kWindowBytes = sizeof(uint64_t);
 constexpr unsigned long long kNoTask = ~0ULL;
 constexpr uint64_t kNanosecondsPerMillisecond = 1000000;
 
@@ -51,28 +59,161 @@ draw_task(RowQueue *queue, uint64_t limit_ns)
     return deadline != 0 && now >= deadline ? kNoTask : atomicAdd(&queue->next_task, 1);
 }
 
-/* This thread alone touches the row's result.  Most rows have no candidate. */
+/* The text need not be aligned.  This reads on into the column's padding. */
+__device__ uint64_t
+read_window(const uint8_t *text)
+{
+    const uint32_t offset = reinterpret_cast<uintptr_t>(text) % kWindowBytes;
+    const auto *words = reinterpret_cast<const uint64_t *>(text - offset);
+
+    return __ldg(words) >> (8 * offset) | __ldg(words + 1) << 1 << (63 - 8 * offset);
+}
+
+/* gs_rule_dfa_passes, for a window at a time: in ASCII, a step then waits only for the last. */
+__device__ bool
+dfa_passes(const GsPass *pass, const GsRule *rule, GsCursor row, GsMeter *meter)
+{
+    const auto *table = static_cast<const uint16_t *>(gs_pass_part(pass, rule->dfa_offset));
+    const uint32_t nclasses = rule->alphabet.nclasses;
+    uint32_t state = rule->dfa_start;
+    bool is_running = state < GS_RULE_FAILS;
+    const auto step = [&](uint32_t char_class)
+    {
+        if (is_running)
+            state = __ldg(table + (state * nclasses + char_class));
+        is_running = is_running && state < GS_RULE_FAILS && char_class != 0;
+    };
+
+    while (is_running && gs_spend(meter, kWindowBytes))
+    {
+        const uint64_t window = read_window(row.next);
+
+        if ((window & 0x8080808080808080ULL) != 0 || row.end - row.next < kWindowBytes)
+        {
+#pragma unroll 1
+            for (int i = 0; i < kWindowBytes && is_running; i++)
+                step(gs_take_class(pass, &rule->alphabet, &row));
+            continue;
+        }
+
+        uint32_t classes[kWindowBytes];
+
+#pragma unroll
+        for (int i = 0; i < kWindowBytes; i++)
+            classes[i] = __ldg(rule->alphabet.ascii + (window >> (8 * i) & 0xFF));
+#pragma unroll
+        for (uint32_t char_class : classes)
+            step(char_class);
+        row.next += kWindowBytes;
+    }
+    return state == GS_RULE_MATCHES;
+}
+
+/* The rules that gs_verify_row would try on a row, one at a time.  Clears their bits as it does. */
+class Candidates
+{
+public:
+    /* Null after the last, and must not be called again then. */
+    __device__ const GsRule *next(const GsVerifier *verifier, uint32_t *result)
+    {
+        const auto *rules =
+            static_cast<const GsRule *>(gs_pass_part(&verifier->pass, verifier->rules_offset));
+
+        while (rule_ < end_rule_ || next_bucket(verifier, result))
+        {
+            const GsRule *rule = rules + rule_++;
+            uint32_t word = result[rule->output.word];
+
+            if (gs_with_output(word, &rule->output) != word)
+                return rule;
+        }
+        return nullptr;
+    }
+
+private:
+    __device__ bool next_bucket(const GsVerifier *verifier, uint32_t *result)
+    {
+        uint32_t *words = result + verifier->first_bucket_word;
+
+        for (; rule_ >= end_rule_; bits_ &= bits_ - 1)
+        {
+            for (; bits_ == 0; words_read_++)
+            {
+                if (words_read_ > 0 && words[words_read_ - 1] != 0)
+                    words[words_read_ - 1] = 0;
+                if (words_read_ == verifier->bucket_words)
+                    return false;
+                bits_ = words[words_read_] | verifier->always[words_read_];
+            }
+            rule_ = ((words_read_ - 1) * 32 + gs_lowest_bit(bits_)) * verifier->rules_per_bucket;
+            end_rule_ = min(rule_ + verifier->rules_per_bucket, verifier->nrules);
+        }
+        return true;
+    }
+
+    uint32_t words_read_ = 0;
+    uint32_t bits_ = 0; /* the buckets that are left in the last word read */
+    uint32_t rule_ = 0;
+    uint32_t end_rule_ = 0;
+};
+
+/* Every lane must call this.  Each alone touches its row's result.  Most rows have no candidate. */
 __device__ void
-verify_row(const GsVerifier *verifier, const Batch &batch, uint32_t row)
+verify_task(const GsVerifier *verifier, const Batch &batch, uint32_t row, NfaScratch &scratch)
 {
     const GsColumn column = batch.column;
-
-    if (row >= column.rows)
-        return;
-
     uint32_t *result = batch.results + uint64_t{row} * (batch.row_bits / 32);
+    bool is_done = row >= column.rows || !gs_has_candidates(verifier, result);
+    const GsCursor text{is_done ? nullptr : row_start(column, row), column.text + column.size};
+    GsMeter meter{GS_ROW_STEPS, nullptr};
+    Candidates candidates;
+    const GsRule *rule = nullptr;
+    bool needs_nfa = false;
 
-    if (gs_has_candidates(verifier, result))
-        gs_verify_row(verifier, GsCursor{row_start(column, row), column.text + column.size}, result,
-                      nullptr);
+    while (__any_sync(kWholeWarp, !is_done))
+    {
+        const bool needs_rule = !is_done && !needs_nfa;
+        const int waiting = __popc(__ballot_sync(kWholeWarp, needs_nfa));
+        const int others = __popc(__ballot_sync(kWholeWarp, needs_rule));
+        bool matches = false;
+
+        if (waiting > 0 && waiting >= kWaitingRatio * others)
+        {
+            matches = nfas_pass(&verifier->pass, rule, needs_nfa, text, &meter, scratch);
+            needs_nfa = false;
+        }
+        else
+        {
+            if (needs_rule)
+            {
+                rule = candidates.next(verifier, result);
+                is_done = rule == nullptr;
+            }
+            __syncwarp();
+            if (needs_rule && !is_done &&
+                (rule->dfa_states == 0 || dfa_passes(&verifier->pass, rule, text, &meter)))
+            {
+                needs_nfa = rule->nfa_words > 0;
+                matches = !needs_nfa;
+            }
+        }
+        if (rule != nullptr && matches)
+            result[rule->output.word] = gs_with_output(result[rule->output.word], &rule->output);
+        if (!is_done && meter.steps < 0)
+        {
+            result[verifier->unfinished_bit / 32] |= 1U << (verifier->unfinished_bit % 32);
+            is_done = true;
+        }
+    }
 }
 
 template <int kBlockSize>
 __global__ void
-__launch_bounds__(kBlockSize)
+__launch_bounds__(kBlockSize, kLargeBlock / kBlockSize)
     verify_rows(const GsVerifier *verifier, const __grid_constant__ Batches batches,
                 uint64_t limit_ns)
 {
+    __shared__ NfaScratch scratch[kBlockSize / kWarpSize];
     const uint32_t lane = threadIdx.x % kWarpSize;
     const uint32_t per_batch = tasks_per_batch(batches);
 
@@ -80,15 +221,15 @@ __launch_bounds__(kBlockSize)
     {
         unsigned long long task = lane == 0 ? draw_task(&batches.state->queue, limit_ns) : 0;
 
-        task = __shfl_sync(~0U, task, 0);
+        task = __shfl_sync(kWholeWarp, task, 0);
         if (task >= uint64_t{per_batch} * batches.count)
             return;
 
         auto number = static_cast<uint32_t>(task);
 
-        verify_row(verifier,
-                   batches.list != nullptr ? batches.list[number / per_batch] : batches.only,
-                   number % per_batch * kWarpSize + lane);
+        verify_task(verifier,
+                    batches.list != nullptr ? batches.list[number / per_batch] : batches.only,
+                    number % per_batch * kWarpSize + lane, scratch[threadIdx.x / kWarpSize]);
     } while (kBlockSize == kLargeBlock);
 }
 

@@ -251,6 +251,15 @@ gs_nfa_set_add(GsNfaSet *set, uint32_t word, uint64_t states)
     set->used |= 1ULL << word;
 }
 
+/* The first of these arcs that has the class, if any has. */
+GS_INLINE const GsNfaArc *
+gs_find_arcs(const GsNfaArc *arc, const GsNfaArc *end, uint32_t char_class)
+{
+    for (uint32_t count = (uint32_t) (end - arc); count > 1; count -= count / 2)
+        arc += arc[count / 2 - 1].char_class < char_class ? count / 2 : 0;
+    return arc;
+}
+
 /* Adds the states that these arcs lead to on a class.  Returns how many arcs that took. */
 GS_INLINE int32_t
 gs_follow_arcs(const GsNfaArc *arc, const GsNfaArc *end, uint32_t char_class, GsNfaSet *set)
@@ -260,8 +269,7 @@ gs_follow_arcs(const GsNfaArc *arc, const GsNfaArc *end, uint32_t char_class, Gs
     for (; char_class != 0 && arc < end && end[-1].char_class == GS_RULE_ANY_CLASS;
          end--, followed++)
         gs_nfa_set_add(set, end[-1].word, end[-1].to);
-    for (uint32_t count = (uint32_t) (end - arc); count > 1; count -= count / 2)
-        arc += arc[count / 2 - 1].char_class < char_class ? count / 2 : 0;
+    arc = gs_find_arcs(arc, end, char_class);
     for (; arc < end && arc->char_class == char_class; arc++, followed++)
         gs_nfa_set_add(set, arc->word, arc->to);
     return followed;
