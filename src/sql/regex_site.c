@@ -1,27 +1,16 @@
-/*
- * Compiling costs far more than one call of PostgreSQL's own function, and a call site cannot know
- * how many rows will come.  So a regex is compiled only once PostgreSQL has spent as much time on
- * it as compiling is likely to take, and a site compiles nothing more until PostgreSQL has spent as
- * much as the earlier compiles really took.  Those times are measured, since finding groups can
- * take PostgreSQL a hundred times as long for one regex as for another.
- *
- * A site remembers many regexes, because in a join to rules they change from each row to the next.
- */
+/* A site remembers many regexes, because in a join to rules they change from row to row. */
 #include "postgres.h"
 
 #include "access/detoast.h"
 #include "common/hashfn.h"
 #include "funcapi.h"
-#include "portability/instr_time.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
 #include "compiler/front/regex.h"
-#include "expression/cost.h"
 #include "interrupts.h"
-#include "planner/rewrite/calls.h"
-#include "settings.h"
+#include "sql/regex_pace.h"
 #include "sql/regex_site.h"
 
 /* A site that has this much leaves further regexes to PostgreSQL. */
@@ -46,13 +35,10 @@ typedef struct Regex
 {
     Key key;
     char status;
-    bool is_settled; /* it has its program, or will never have one */
     bool is_global;
-    bool has_run;
     int flags;
-    double time_to_spend; /* in PostgreSQL, before compiling */
-    double reserve;       /* what compiling may take at worst */
     const GsSpanProgram *program;
+    GsPace pace;
 } Regex;
 
 static inline bool
@@ -72,7 +58,9 @@ keys_equal(Key a, Key b)
 static inline uint32
 hash_text(const text *string)
 {
-    return string ? hash_bytes((const uint8 *) VARDATA_ANY(string), VARSIZE_ANY_EXHDR(string)) : 0;
+    int size = string ? (int) VARSIZE_ANY_EXHDR(string) : 0;
+
+    return size > 0 ? hash_bytes((const uint8 *) VARDATA_ANY(string), size) : 0;
 }
 
 #define SH_PREFIX regexes
@@ -90,8 +78,9 @@ typedef struct Site
 {
     regexes_hash *regexes;
     Regex *latest;
+    bool is_constant; /* in its regex and its flags */
     size_t bytes;
-    double credit; /* the time spent in PostgreSQL's matcher, less that spent compiling */
+    double credit; /* the time that it may still spend on compiling */
 
     /* A set-returning function keeps its own state in fn_extra, so it is called through this. */
     FmgrInfo set_function;
@@ -100,29 +89,34 @@ typedef struct Site
 
 /* Of this process's calls. */
 static int64 decided_calls;
-static int64 stock_calls;
+static int64 all_calls;
 
-static Site *
-site_of(FmgrInfo *function)
+/* get_fn_expr_arg_stable would accept a PL/pgSQL variable, which can change under one FmgrInfo. */
+static bool
+is_constant(const FmgrInfo *function, int argument)
 {
-    if (!function->fn_extra)
-    {
-        Site *site = MemoryContextAllocZero(function->fn_mcxt, sizeof(Site));
-
-        site->regexes = regexes_create(function->fn_mcxt, 1, NULL);
-        site->set_function = *function;
-        function->fn_extra = site;
-    }
-    return function->fn_extra;
+    return function->fn_expr && IsA(function->fn_expr, FuncExpr) &&
+           IsA(list_nth(((FuncExpr *) function->fn_expr)->args, argument), Const);
 }
 
-static double
-nanoseconds_now(void)
+static pg_noinline void
+create_site(FmgrInfo *function, const GsRegexCall *call)
 {
-    instr_time now;
+    Site *site = MemoryContextAllocZero(function->fn_mcxt, sizeof(Site));
 
-    INSTR_TIME_SET_CURRENT(now);
-    return INSTR_TIME_GET_DOUBLE(now) * 1e9;
+    site->regexes = regexes_create(function->fn_mcxt, 1, NULL);
+    site->is_constant = is_constant(function, 1) &&
+                        (call->flags_argument == 0 || is_constant(function, call->flags_argument));
+    site->set_function = *function;
+    function->fn_extra = site;
+}
+
+static inline Site *
+site_of(FmgrInfo *function, const GsRegexCall *call)
+{
+    if (!function->fn_extra)
+        create_site(function, call);
+    return function->fn_extra;
 }
 
 static void *
@@ -133,23 +127,21 @@ keep(Site *site, const void *data, size_t size)
 }
 
 static void
-settle(Site *site, Regex *regex, GsSpanProgram *program)
+keep_program(Site *site, Regex *regex, GsSpanProgram *program)
 {
     if (program && site->bytes + program->size <= SITE_BYTES_MAX)
         regex->program = keep(site, program, program->size);
+    else if (program)
+        site->bytes = SITE_BYTES_MAX; /* so that no more are compiled in vain */
     if (program)
         pfree(program);
-    regex->is_settled = true;
 }
-
-static const GsPredicate any_regex = {GS_SYNTAX_REGEX};
 
 /* NULL if the site is full. */
 static Regex *
 add_regex(Site *site, Key key, bool allows_g)
 {
-    Regex regex = {
-        .key = key, .flags = gs_regex_flags(false), .time_to_spend = gs_compile_time(&any_regex)};
+    Regex regex = {.key = key, .flags = gs_regex_flags(false)};
     size_t size = VARSIZE_ANY(key.source) + (key.options ? VARSIZE_ANY(key.options) : 0);
     bool found;
 
@@ -157,21 +149,15 @@ add_regex(Site *site, Key key, bool allows_g)
         return NULL;
     regex.key.source = keep(site, key.source, VARSIZE_ANY(key.source));
     regex.key.options = key.options ? keep(site, key.options, VARSIZE_ANY(key.options)) : NULL;
-    regex.is_settled = key.options && (!gs_regex_apply_options_with_g(key.options, &regex.flags,
-                                                                      &regex.is_global) ||
-                                       (regex.is_global && !allows_g));
 
+    bool has_bad_options = key.options && (!gs_regex_apply_options_with_g(key.options, &regex.flags,
+                                                                          &regex.is_global) ||
+                                           (regex.is_global && !allows_g));
     GsSpanProgram *cached =
-        regex.is_settled ? NULL
-                         : gs_span_cached(key.source, regex.flags, key.collation, key.groups);
-    const char *source = text_to_cstring(key.source);
+        has_bad_options ? NULL : gs_span_cached(key.source, regex.flags, key.collation, key.groups);
 
-    if (cached)
-        settle(site, &regex, cached);
-
-    /* A class needs its table, and a bound can need thousands of states. */
-    if (!gs_is_quick_to_compile(source) || strchr(source, '{'))
-        regex.reserve = gs_table_time(&any_regex);
+    regex.pace = gs_pace_begin(has_bad_options || cached);
+    keep_program(site, &regex, cached);
 
     Regex *entry = regexes_insert(site->regexes, regex.key, &found);
 
@@ -180,8 +166,8 @@ add_regex(Site *site, Key key, bool allows_g)
     return entry;
 }
 
-static Regex *
-find_regex(Site *site, FunctionCallInfo fcinfo, const GsRegexCall *call)
+static pg_noinline Regex *
+look_up_regex(Site *site, FunctionCallInfo fcinfo, const GsRegexCall *call)
 {
     Key key = {PG_GETARG_TEXT_PP(1),
                call->flags_argument != 0 ? PG_GETARG_TEXT_PP(call->flags_argument) : NULL,
@@ -194,35 +180,42 @@ find_regex(Site *site, FunctionCallInfo fcinfo, const GsRegexCall *call)
     return site->latest;
 }
 
-/* The string at hand counts too, so that one huge value is enough. */
-static void
-compile_if_due(Site *site, Regex *regex, double length)
+static inline Regex *
+find_regex(Site *site, FunctionCallInfo fcinfo, const GsRegexCall *call)
 {
-    double at_stake = gs_stock_time(&any_regex, 1, length);
-    const char *limitation;
+    return site->is_constant && site->latest && site->latest->key.groups == call->groups
+               ? site->latest
+               : look_up_regex(site, fcinfo, call);
+}
 
-    if (!gs_force && (at_stake < regex->time_to_spend || site->credit + at_stake < regex->reserve))
-        return;
+static inline uint64
+subject_length(FunctionCallInfo fcinfo)
+{
+    const struct varlena *value = (const struct varlena *) PG_GETARG_POINTER(0);
 
-    double start = nanoseconds_now();
+    return VARATT_IS_EXTERNAL(value) || VARATT_IS_COMPRESSED(value)
+               ? toast_raw_datum_size(PG_GETARG_DATUM(0)) - VARHDRSZ
+               : VARSIZE_ANY_EXHDR(value);
+}
 
-    settle(site, regex,
-           gs_span_compile(regex->key.source, regex->flags, regex->key.collation, regex->key.groups,
-                           &limitation));
-    site->credit -= nanoseconds_now() - start;
+/* Whether a call goes to PostgreSQL with no more ado. */
+static inline bool
+passes_on(Regex *regex, FunctionCallInfo fcinfo)
+{
+    return !regex || (regex->pace.is_settled && !regex->program) ||
+           gs_pace_passes_on(&regex->pace, subject_length(fcinfo));
 }
 
 static bool
 try_spans(Site *site, Regex *regex, FunctionCallInfo fcinfo, const GsRegexCall *call, Datum *result)
 {
-    if (!regex || (regex->is_settled && !regex->program))
-        return false;
+    uint64 length = subject_length(fcinfo);
 
-    uint64 length = toast_raw_datum_size(PG_GETARG_DATUM(0)) - VARHDRSZ;
-
-    if (!regex->is_settled)
-        compile_if_due(site, regex, (double) length);
-    if (!regex->program ||
+    if (!regex->pace.is_settled && site->bytes < SITE_BYTES_MAX)
+        keep_program(site, regex,
+                     gs_pace_compile(&regex->pace, &site->credit, length, regex->key.source,
+                                     regex->flags, regex->key.collation, regex->key.groups));
+    if (!regex->program || regex->pace.wait > 0 ||
         length * (call->groups != GS_NO_GROUPS ? Max(regex->program->ngroups, 1) : 1) >=
             POSITIONS_MAX)
         return false;
@@ -232,40 +225,33 @@ try_spans(Site *site, Regex *regex, FunctionCallInfo fcinfo, const GsRegexCall *
 
     row.poll = gs_check_interrupts;
     *result = call->by_spans(fcinfo, &row, regex->is_global);
+    gs_pace_record_run(&regex->pace, &row);
     if (row.budget < 0)
         fcinfo->isnull = false;
     decided_calls += row.budget >= 0;
     return row.budget >= 0;
 }
 
-/* The first call includes PostgreSQL's own compile, which ours has to repeat. */
 static Datum
-call_stock(Site *site, Regex *regex, FunctionCallInfo fcinfo, PGFunction function)
+time_stock(Site *site, Regex *regex, FunctionCallInfo fcinfo, PGFunction function)
 {
-    stock_calls++;
-    if (!regex || regex->is_settled)
-        return function(fcinfo);
-
-    double start = nanoseconds_now();
-    Datum result = function(fcinfo);
-    double elapsed = nanoseconds_now() - start;
-
-    regex->time_to_spend += regex->has_run ? -elapsed : elapsed;
-    regex->has_run = true;
-    site->credit += elapsed;
-    return result;
+    return gs_pace_call_stock(&regex->pace, &site->credit, subject_length(fcinfo), function,
+                              fcinfo);
 }
 
 Datum
 gs_call_regex(FunctionCallInfo fcinfo, const GsRegexCall *call)
 {
-    Site *site = site_of(fcinfo->flinfo);
+    Site *site = site_of(fcinfo->flinfo, call);
     Regex *regex = find_regex(site, fcinfo, call);
     Datum result;
 
+    all_calls++;
+    if (passes_on(regex, fcinfo))
+        return call->by_stock(fcinfo);
     return try_spans(site, regex, fcinfo, call, &result)
                ? result
-               : call_stock(site, regex, fcinfo, call->by_stock);
+               : time_stock(site, regex, fcinfo, call->by_stock);
 }
 
 static Datum
@@ -288,30 +274,31 @@ begin_set(Site *site, FunctionCallInfo fcinfo, const GsRegexCall *call)
 {
     Regex *regex = find_regex(site, fcinfo, call);
 
-    if (regex && (regex->program || !regex->is_settled))
-    {
-        FuncCallContext *set = SRF_FIRSTCALL_INIT();
-        MemoryContext caller = MemoryContextSwitchTo(set->multi_call_memory_ctx);
-        Datum rows;
-        bool is_decided = try_spans(site, regex, fcinfo, call, &rows);
-
-        MemoryContextSwitchTo(caller);
-        if (is_decided)
-        {
-            set->user_fctx = DatumGetPointer(rows);
-            site->next_in_set = next_in_list;
-            return next_in_list(fcinfo);
-        }
-        end_MultiFuncCall(fcinfo, set);
-    }
+    all_calls++;
     site->next_in_set = call->by_stock;
-    return call_stock(site, regex, fcinfo, call->by_stock);
+    if (passes_on(regex, fcinfo))
+        return call->by_stock(fcinfo);
+
+    FuncCallContext *set = SRF_FIRSTCALL_INIT();
+    MemoryContext caller = MemoryContextSwitchTo(set->multi_call_memory_ctx);
+    Datum rows;
+    bool is_decided = try_spans(site, regex, fcinfo, call, &rows);
+
+    MemoryContextSwitchTo(caller);
+    if (!is_decided)
+    {
+        end_MultiFuncCall(fcinfo, set);
+        return time_stock(site, regex, fcinfo, call->by_stock);
+    }
+    set->user_fctx = DatumGetPointer(rows);
+    site->next_in_set = next_in_list;
+    return next_in_list(fcinfo);
 }
 
 Datum
 gs_call_regex_for_set(FunctionCallInfo fcinfo, const GsRegexCall *call)
 {
-    Site *site = site_of(fcinfo->flinfo);
+    Site *site = site_of(fcinfo->flinfo, call);
     LOCAL_FCINFO(inner, FUNC_MAX_ARGS);
 
     memcpy(inner, fcinfo, SizeForFunctionCallInfo(PG_NARGS()));
@@ -331,7 +318,7 @@ PG_FUNCTION_INFO_V1(gpustr_span_calls);
 Datum
 gpustr_span_calls(PG_FUNCTION_ARGS)
 {
-    PG_RETURN_INT64(PG_GETARG_BOOL(0) ? decided_calls : stock_calls);
+    PG_RETURN_INT64(PG_GETARG_BOOL(0) ? decided_calls : all_calls - decided_calls);
 }
 
 /* The program for a regex and all its groups, or NULL.  This too is only for tests. */

@@ -80,12 +80,34 @@ SELECT all_agree($$SELECT query, query, NULL FROM unnest(ARRAY[
 SET LOCAL gpustr.force = off;
 CREATE TABLE many AS SELECT n, s || n AS s FROM texts, generate_series(1, 500) n;
 ANALYZE many;
-SELECT ok(NOT differs AND decided > 0 AND decided < 1, 'a site compiles once that has become worth it')
-FROM compare($$SELECT sum(hashtext(m::text)) FROM (SELECT regexp_matches(s, '(a|b)+(c?)([0-9]*)', 'g') AS m FROM many) q$$);
+
+-- There are several regexes because a first call that the system interrupts makes a site wait longer.
+SELECT ok(bool_and(NOT differs AND decided < 1) AND bool_or(decided > 0), 'a site compiles once that has become worth it')
+FROM generate_series(1, 3) try,
+     compare(format($$SELECT sum(hashtext(m::text)) FROM (SELECT regexp_matches(s, '(a|b)+(c?)([0-%s]*)', 'g') AS m FROM many) q$$, try));
 SELECT ok(NOT differs AND decided = 0, 'a regex that is used once is not compiled')
 FROM compare($$SELECT substring(s FROM '(a+)' || ctid::text) FROM many WHERE n < 10$$);
+SELECT is(plan_of(query) LIKE '%gpustr_regexp_matches%', is_taken, query) FROM (VALUES
+    ($$SELECT m FROM many, regexp_matches(s, 'a+', 'g') m$$, true),
+    ($$SELECT ARRAY(SELECT regexp_matches(s, 'a+', 'g')) FROM many$$, true),
+    ($$SELECT m FROM regexp_matches(version(), 'a+', 'g') m$$, false)) cases (query, is_taken);
 SELECT ok(NOT differs AND decided = 1, 'one huge value is enough')
 FROM compare($$SELECT md5(regexp_replace(repeat(s, 2000000), '(1+)(c|$)', '\2')) FROM (SELECT max(n) || '1' AS s FROM many) q$$);
+
+-- A value of 600 kB pays for a try, which is a hundredth of the time that this regex needs.
+CREATE FUNCTION large_regex(regex text, OUT differs boolean, OUT decided numeric) LANGUAGE sql
+    RETURN compare(format('SELECT substring(repeat(s, 150000) FROM %L) FROM (SELECT max(n) || ''1'' AS s FROM many) q', regex));
+SELECT ok(NOT differs AND decided = 0, 'a compile gives up at its deadline') FROM large_regex('a.*b(.*)x.{17}y(.*)');
+SET LOCAL gpustr.force = on;
+SELECT ok(NOT differs AND decided = 1, 'and can be made later') FROM large_regex('a.*b(.*)x.{17}y(.*)');
+
+-- The first query compiles, and the second finds the program in the cache.
+CREATE TABLE losing AS
+SELECT query, (compare(query)).decided AS forced
+FROM format('SELECT sum(regexp_count(s, %L)) FROM (SELECT repeat(''ab'', 40) || n AS s FROM many WHERE n < 50 OFFSET 0) q', '(?<=x.*)b') query;
+SET LOCAL gpustr.force = off;
+SELECT ok(NOT differs AND forced = 1 AND decided > 0 AND decided < 1, 'a program that may lose to PostgreSQL is rested')
+FROM losing, compare(query);
 SET LOCAL gpustr.force = on;
 
 -- Quadratic work, a state that was never built, a backreference, a bound that the best rounds would

@@ -26,6 +26,8 @@ typedef struct Compiled
     const char *limitation;
 } Compiled;
 
+static const char out_of_time[] = "compiling would take too long";
+
 /* Classes are numbered in order of their first character, so those of ASCII fit in a byte. */
 static void
 encode_classes(const GsCharMap *map, GsSpanProgram *header, StringInfo ranges)
@@ -66,15 +68,16 @@ encode_starts(GsNfa *nfa, GsSpanProgram *header)
     header->prefix_length = gs_nfa_prefix(nfa, header->prefix, GS_SPAN_PREFIX_MAX);
 }
 
+/* NULL if the deadline has passed. */
 static GsSpanProgram *
-encode(const GsRegexTree *tree, uint64 groups)
+encode(const GsRegexTree *tree, uint64 groups, TimestampTz deadline)
 {
     GsSpanProgram header = {.magic = GS_SPAN_MAGIC,
                             .ngroups = tree->ngroups,
                             .nclasses = tree->map->nclasses,
                             .prefers_shortest = tree->root->prefers_shortest,
                             .is_filter = tree->has_backreference};
-    GsMoveTable *table = gs_move_table_create(tree);
+    GsMoveTable *table = gs_move_table_create(tree, deadline);
     GsNfa *nfa = tree->root->nfa;
     StringInfoData ranges;
     StringInfoData steps;
@@ -86,6 +89,8 @@ encode(const GsRegexTree *tree, uint64 groups)
     header.search = gs_nfa_is_anchored(nfa) ? 0 : gs_search_dfa(table, nfa);
     header.whole = gs_span_dfa(table, nfa).first_row;
     gs_span_paths(table, groups, &steps, header.paths);
+    if (table->is_late)
+        return NULL;
 
     /* The validator wants room for a row or a lookaround after any place that a move names. */
     for (int i = 0; i < Max(tree->map->nclasses, GS_LOOK_MOVES); i++)
@@ -123,7 +128,7 @@ copy_of(const GsSpanProgram *program)
 
 /* Only the result is left in the current memory context. */
 static Compiled *
-compile(const text *source, int flags, Oid collation, uint64 groups)
+compile(const text *source, int flags, Oid collation, uint64 groups, TimestampTz deadline)
 {
     Compiled *compiled = palloc0(sizeof(Compiled));
     MemoryContext scratch =
@@ -136,7 +141,10 @@ compile(const text *source, int flags, Oid collation, uint64 groups)
     if (tree && is_too_large(tree))
         compiled->limitation = GS_TOO_LARGE;
     else if (tree)
-        compiled->program = encode(tree, groups);
+    {
+        compiled->program = encode(tree, groups, deadline);
+        compiled->limitation = compiled->program ? NULL : out_of_time;
+    }
     MemoryContextSwitchTo(caller);
     compiled->program = copy_of(compiled->program);
     MemoryContextDelete(scratch);
@@ -168,8 +176,8 @@ gs_span_cached(const text *source, int flags, Oid collation, uint64 groups)
     return compiled ? copy_of(compiled->program) : NULL;
 }
 
-GsSpanProgram *
-gs_span_compile(const text *source, int flags, Oid collation, uint64 groups,
+static GsSpanProgram *
+find_or_compile(const text *source, int flags, Oid collation, uint64 groups, TimestampTz deadline,
                 const char **limitation)
 {
     *limitation = gs_source_limitation(source, collation);
@@ -184,10 +192,36 @@ gs_span_compile(const text *source, int flags, Oid collation, uint64 groups,
     {
         MemoryContext caller = gs_cache_begin();
 
-        compiled = compile(source, flags, collation, groups);
+        compiled = compile(source, flags, collation, groups, deadline);
+        if (compiled->limitation == out_of_time)
+        {
+            MemoryContextDelete(MemoryContextSwitchTo(caller));
+            pfree(key.data);
+            *limitation = out_of_time;
+            return NULL;
+        }
         gs_cache_end(caller, key.data, key.len, compiled);
     }
     pfree(key.data);
     *limitation = compiled->limitation;
     return copy_of(compiled->program);
+}
+
+GsSpanProgram *
+gs_span_compile(const text *source, int flags, Oid collation, uint64 groups,
+                const char **limitation)
+{
+    return find_or_compile(source, flags, collation, groups, DT_NOEND, limitation);
+}
+
+GsSpanProgram *
+gs_span_compile_by(TimestampTz deadline, const text *source, int flags, Oid collation,
+                   uint64 groups, bool *is_late)
+{
+    const char *limitation;
+    GsSpanProgram *program =
+        find_or_compile(source, flags, collation, groups, deadline, &limitation);
+
+    *is_late = limitation == out_of_time;
+    return program;
 }

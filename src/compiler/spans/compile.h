@@ -2,6 +2,8 @@
 #ifndef GS_SPAN_COMPILE_H
 #define GS_SPAN_COMPILE_H
 
+#include "datatype/timestamp.h"
+
 #include "engine/spans.h"
 
 /* Sets of groups.  The whole match, which is group 0, comes with any set. */
@@ -20,6 +22,10 @@
  */
 extern GsSpanProgram *gs_span_compile(const text *source, int flags, Oid collation, uint64 groups,
                                       const char **limitation);
+
+/* The same, but it gives up soon after the deadline.  Then it caches nothing, and sets *is_late. */
+extern GsSpanProgram *gs_span_compile_by(TimestampTz deadline, const text *source, int flags,
+                                         Oid collation, uint64 groups, bool *is_late);
 
 /* The same, but NULL unless this process has the program already. */
 extern GsSpanProgram *gs_span_cached(const text *source, int flags, Oid collation, uint64 groups);

@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "miscadmin.h"
+#include "utils/timestamp.h"
 
 #include "compiler/automata/intern.h"
 #include "compiler/spans/dfa.h"
@@ -24,6 +25,8 @@
 #define DFA_MOVES_MAX (1 << 18)
 #define SEARCH_MOVES_MAX (1 << 15)
 #define SEARCH_WORK_MAX (1 << 21)
+
+#define STATES_PER_CLOCK_READING 16
 
 /* How many lookarounds one move may depend on. */
 #define TESTS_MAX 4
@@ -173,6 +176,16 @@ mark_if_idle(const Builder *builder, int state, uint32 *row)
         row[class] |= GS_MOVE_IDLE;
 }
 
+static bool
+may_add_state(Builder *builder, int state)
+{
+    GsMoveTable *table = builder->table;
+
+    if (state % STATES_PER_CLOCK_READING == 0 && GetCurrentTimestamp() > table->deadline)
+        table->is_late = true;
+    return state < builder->max_states && builder->work_left > 0 && !table->is_late;
+}
+
 static void
 build_states(Builder *builder)
 {
@@ -187,9 +200,7 @@ build_states(Builder *builder)
     gs_set_add(set, GS_NFA_START);
     gs_intern(builder->sets, set);
     builder->work_left -= builder->nfa->narcs + gs_find_successors(successors, set, fresh);
-    for (; state < builder->sets->count &&
-           (state == 0 || (state < builder->max_states && builder->work_left > 0));
-         state++)
+    for (; state < builder->sets->count && (state == 0 || may_add_state(builder, state)); state++)
     {
         CHECK_FOR_INTERRUPTS();
         builder->work_left -=
@@ -301,13 +312,14 @@ lookaround_dfa(GsMoveTable *table, int number)
 }
 
 GsMoveTable *
-gs_move_table_create(const GsRegexTree *tree)
+gs_move_table_create(const GsRegexTree *tree, TimestampTz deadline)
 {
     GsMoveTable *table = palloc(sizeof(GsMoveTable));
     uint32 nothing = GS_MOVE_LAST;
 
     *table = (GsMoveTable){.tree = tree,
                            .work_left = WORK_MAX,
+                           .deadline = deadline,
                            .lookarounds = palloc0(sizeof(uint32) * tree->nlookarounds)};
     initStringInfo(&table->moves);
     for (int i = 0; i < Max(tree->map->nclasses, GS_LOOK_MOVES); i++)

@@ -2,6 +2,7 @@
 #ifndef GS_SPAN_DFA_H
 #define GS_SPAN_DFA_H
 
+#include "datatype/timestamp.h"
 #include "lib/stringinfo.h"
 
 #include "compiler/front/regex_tree.h"
@@ -12,6 +13,8 @@ typedef struct GsMoveTable
     StringInfoData moves; /* of uint32 */
     int64 work_left;
     uint32 *lookarounds; /* the DFA of each, or 0 until it is needed */
+    TimestampTz deadline;
+    bool is_late; /* the deadline cut a DFA short */
 } GsMoveTable;
 
 typedef struct GsSpanDfa
@@ -20,7 +23,7 @@ typedef struct GsSpanDfa
     bool *extends_on; /* for each class: may a match end before it, and a longer one take it? */
 } GsSpanDfa;
 
-extern GsMoveTable *gs_move_table_create(const GsRegexTree *tree);
+extern GsMoveTable *gs_move_table_create(const GsRegexTree *tree, TimestampTz deadline);
 
 /*
  * A DFA that matches at a given position.  Its states are built in order of their distance from

@@ -155,9 +155,12 @@ scanned_table(const PlannedStmt *statement, const Plan *plan)
                  : InvalidOid;
 }
 
-/* "fraction" is the share of the node's rows that the Limits above it are expected to read. */
+/*
+ * "fraction" is the share of the node's rows that the Limits above it are expected to read, and
+ * "loops" is how often it is expected to run.
+ */
 static void
-simplify_node(PlannedStmt *statement, Plan *plan, Shape shape, double fraction)
+simplify_node(PlannedStmt *statement, Plan *plan, Shape shape, double fraction, double loops)
 {
     List **others = other_expressions(plan);
     Contents contents = {0};
@@ -170,7 +173,8 @@ simplify_node(PlannedStmt *statement, Plan *plan, Shape shape, double fraction)
 
     Oid table = scanned_table(statement, plan);
 
-    if ((!gs_force && gs_is_tiny(plan->total_cost, table)) || !gs_may_take_builtins())
+    if ((!gs_force && gs_is_tiny(plan->total_cost * (contents.has_call ? loops : 1), table)) ||
+        !gs_may_take_builtins())
         return;
     if (contents.has_call)
         rewrite_node(statement, plan, gs_rewrite_span_calls);
@@ -180,7 +184,7 @@ simplify_node(PlannedStmt *statement, Plan *plan, Shape shape, double fraction)
 }
 
 static void
-simplify(PlannedStmt *statement, Plan *plan, double fraction)
+simplify(PlannedStmt *statement, Plan *plan, double fraction, double loops)
 {
     Shape shape = plan ? shape_of(plan) : UNKNOWN;
     ListCell *cell;
@@ -190,7 +194,7 @@ simplify(PlannedStmt *statement, Plan *plan, double fraction)
     if (shape == UNKNOWN)
         return;
     if (shape != PASSES_ROWS)
-        simplify_node(statement, plan, shape, fraction);
+        simplify_node(statement, plan, shape, fraction, loops);
 
     if (IsA(plan, Limit))
         fraction *= Min(plan->plan_rows / Max(plan->lefttree->plan_rows, 1), 1);
@@ -200,7 +204,22 @@ simplify(PlannedStmt *statement, Plan *plan, double fraction)
     List *children = gs_plan_children(plan);
 
     foreach(cell, children)
-        simplify(statement, lfirst(cell), fraction);
+    {
+        bool is_rescanned = IsA(plan, NestLoop) && lfirst(cell) == plan->righttree;
+
+        simplify(statement, lfirst(cell), fraction,
+                 is_rescanned ? loops * Max(plan->lefttree->plan_rows, 1) : loops);
+    }
+}
+
+/* A subplan that takes values from outside may run for each row, up to the statement's whole cost.
+ */
+static double
+subplan_loops(const PlannedStmt *statement, const Plan *subplan)
+{
+    if (!subplan || bms_is_empty(subplan->extParam))
+        return 1;
+    return Max(statement->planTree->total_cost / (subplan->total_cost + DBL_EPSILON), 1);
 }
 
 void
@@ -208,7 +227,7 @@ gs_simplify_expressions(PlannedStmt *statement)
 {
     ListCell *cell;
 
-    simplify(statement, statement->planTree, 1);
+    simplify(statement, statement->planTree, 1, 1);
     foreach(cell, statement->subplans)
-        simplify(statement, lfirst(cell), 1);
+        simplify(statement, lfirst(cell), 1, subplan_loops(statement, lfirst(cell)));
 }

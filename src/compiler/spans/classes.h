@@ -1,0 +1,11 @@
+/* Tells what a regex will cost to compile in tables of classes, without building them. */
+#ifndef GS_SPAN_CLASSES_H
+#define GS_SPAN_CLASSES_H
+
+/*
+ * A bit for each class, such as \d, whose table the regex needs.  A process builds each table once
+ * for a collation, which takes tens of milliseconds.  0 if the regex cannot be compiled.
+ */
+extern uint32 gs_regex_classes(const text *source, int flags, Oid collation);
+
+#endif
