@@ -54,7 +54,8 @@ FROM (VALUES ('64 kB', repeat('(?:)', 16383) || 'abcd'),
              ('atomic groups', repeat('(?>a{1,200}b?a)', 4000))) v (name, pattern),
      gpustr_try_translate(pattern, 'pcre');
 SELECT error FROM gpustr_try_translate(repeat('[', 30000), 'java');
-SET max_stack_depth = '100kB';
+SELECT gpustr_translate('[' || repeat('[:', 30000) || 'a]', 're2');
+SET max_stack_depth = '500kB';
 SELECT error FROM gpustr_try_translate('^a{50000}', 'pcre');
 RESET max_stack_depth;
 

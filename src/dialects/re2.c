@@ -9,6 +9,11 @@
 /* RE2 reads a longer count as plain text. */
 #define COUNT_DIGITS_MAX 9
 
+typedef struct Re2
+{
+    int last_posix_end; /* where the pattern's last ":]" begins, or -1 */
+} Re2;
+
 /* RE2 folds every set, even \w, and does so before negating it. */
 static GsChars
 folded(GsParser *parser, GsChars chars, bool is_negated)
@@ -111,17 +116,14 @@ read_posix_class(GsParser *parser, GsChars *chars)
 {
     int start = parser->at;
 
-    if (!gs_accept(parser, "[:"))
+    if (((Re2 *) parser->own)->last_posix_end < start + 2 || !gs_accept(parser, "[:"))
         return false;
-    while (parser->at < parser->length && !gs_looking_at(parser, ":]"))
+    while (!gs_looking_at(parser, ":]"))
         gs_take(parser);
 
     int end = parser->at;
 
-    parser->at = start;
-    if (end == parser->length)
-        return false;
-    parser->at += 2;
+    parser->at = start + 2;
 
     bool is_negated = gs_accept(parser, "^");
 
@@ -321,6 +323,13 @@ read_sequence(GsParser *parser)
 GsTree *
 gs_parse_re2(GsParser *parser)
 {
+    Re2 *re2 = gs_work_allocate(parser->work, sizeof(Re2));
+
+    re2->last_posix_end = -1;
+    for (int i = 0; i + 1 < parser->length; i++)
+        if (parser->text[i] == ':' && parser->text[i + 1] == ']')
+            re2->last_posix_end = i;
+    parser->own = re2;
     parser->read_sequence = read_sequence;
     parser->starts_midchar = true;
     return gs_read_pattern(parser);
