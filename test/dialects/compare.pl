@@ -154,9 +154,11 @@ sub test_random_patterns
     # These two optimizations of PCRE2 10.42 change some answers, such as that of .+\R on "a\rb".
     local $options = $library eq 'pcre' ? '(*NO_AUTO_POSSESS)(*NO_START_OPT)' : '';
 
-    my $count = compare('random patterns', map { random_trial(random_pattern($library)) } 1 .. 600 * $scale);
+    my @trials = map { random_trial(random_pattern($library)) } 1 .. 600 * $scale;
+    my $count = compare('random patterns', @trials);
 
     cmp_ok($count->{telling}, '>', $count->{patterns} / 3, 'many matched some strings and not others');
+    test_join('a list of them', [ [ map { $_->[0][0] } @trials[ 0 .. 99 ] ], [ map { $_->[1][0] } @trials[ 0 .. 39 ] ] ]);
     $count = compare('scraps of syntax', map { random_trial(random_soup($library)) } 1 .. 500 * $scale);
 
     # A few have a plain meaning all the same, such as (?<name>...), which later releases of RE2 take.
