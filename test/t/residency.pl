@@ -24,6 +24,17 @@ is(on_engine($node, 'auto', "SELECT count(*) FROM (SELECT FROM logs WHERE s LIKE
                              SELECT resident_segments < segments / 2 FROM gpustr_resident"),
    "3\nt", 'an early LIMIT loads only a few segments');
 is(ask("$count; $whole"), "$expected\nt", 'a query loads the rest');
+
+for my $rules (40, 5000)
+{
+    my $plan = ask("SET max_parallel_workers_per_gather = 2;
+                    BEGIN; CREATE TABLE rules AS SELECT 'a' || n AS regex FROM generate_series(1, $rules) n;
+                    ANALYZE rules; EXPLAIN SELECT count(*) FROM logs JOIN rules ON s ~ regex; ROLLBACK");
+
+    like($plan, $rules > 40 ? qr/Gather.*GpuStrIndexScan/s : qr/^(?!.*Gather).*GpuStrIndexScan/s,
+         "a join to $rules regexes gets workers only if the rows left to the CPU may need them");
+}
+
 is(ask("INSERT INTO logs (s) VALUES ('a-b'); $count; $whole"), ++$expected . "\nt", 'and a new tail');
 is(ask("INSERT INTO logs (s) VALUES ('a-b'); $count; SELECT entries - resident_entries FROM gpustr_resident"),
    ++$expected . "\n1", 'an insert shows at once, from the tail');

@@ -21,6 +21,7 @@
 #include "planner/join/plan.h"
 #include "planner/notes.h"
 #include "planner/scan/batch_path.h"
+#include "planner/scan/heap_cost.h"
 #include "planner/scan/index_path.h"
 #include "planner/scan/payoff.h"
 #include "planner/scan/plan.h"
@@ -37,6 +38,13 @@
  * workers.
  */
 #define COUNTED_ROWS 2000
+
+/*
+ * A GPU leaves the CPU those rows on which regexes take too many steps (engine/sets.h).  Planning
+ * cannot tell how many there will be, but a few in a thousand can take longer than all the rest.
+ * So each pair is charged this many operators, which gives a large join workers to share them.
+ */
+#define UNFINISHED_OPERATORS 0.01
 
 static bool
 is_one_pattern(Node *clause, GsTerm *term)
@@ -267,6 +275,9 @@ create_path(PlannerInfo *root, GsJoinChoice *choice, Path *text, const GsGoal *g
     path->total_cost = text->total_cost + rules->total_cost + quals.startup +
                        text->rows * cpu_operator_cost +
                        path->rows * (cpu_operator_cost + quals.per_tuple);
+    if (spec->predicate.syntax == GS_SYNTAX_REGEX)
+        path->total_cost += choice->text->rows / gs_count_processes(path->parallel_workers) *
+                            rules->rows * UNFINISHED_OPERATORS * cpu_operator_cost;
 
     /*
      * A join that hashes on another clause tries far fewer pairs to begin with.  Charging for every
