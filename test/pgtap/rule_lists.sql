@@ -65,6 +65,27 @@ BEGIN
 END $$;
 
 SELECT check_list(list) FROM rules GROUP BY list;
+
+-- Long rules from other dialects are exact.  A quarter of each list is enough for a large set.
+SET test.list = 'pcre_crs';
+\copy rules (pattern) FROM 'pcre_crs.copy'
+SET test.list = 'pcre_grok';
+\copy rules (pattern) FROM 'pcre_grok.copy'
+CREATE TABLE logs (id serial, s text);
+\copy logs (s) FROM PROGRAM 'gzip -dc access_log.copy.gz'
+DELETE FROM logs WHERE id % 100 >= scaled(1);
+CREATE TABLE translated AS
+SELECT list, id, regex FROM (SELECT * FROM rules WHERE list LIKE 'pcre%' AND id % 4 < scaled(1) OFFSET 0) r,
+                            gpustr_try_translate(pattern, 'pcre') WHERE regex IS NOT NULL;
+SELECT gpustr_stats_reset() AS ignored \gset
+SELECT is(md5(outcome(format('SELECT t.id, l.id FROM logs l JOIN translated t ON s ~ regex AND list = %L', name))),
+          md5(stock_outcome(format('SELECT id, unnest(ARRAY(SELECT id FROM logs WHERE s ~ regex))
+                                    FROM translated WHERE list = %L', name))), name || ', translated')
+FROM unnest('{pcre_crs,pcre_grok}'::text[]) name;
+SELECT ok(engine_rows() > 0 AND pairs = 0, 'with no recheck') FROM gpustr_recheck_stats;
+SELECT is(bool_or(recheck), false, 'nor do the grammars of host names need one alone')
+FROM (SELECT pattern FROM rules WHERE list = 'pcre_grok' AND strpos(pattern, '{0,62}') > 0
+      ORDER BY length(pattern) LIMIT scaled(12)) r, gpustr_explain(gpustr_translate(pattern, 'pcre'), 'regex');
 SELECT finish();
 ROLLBACK;
 \else
