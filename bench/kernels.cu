@@ -180,7 +180,7 @@ run_shape(const Memory &memory, const Shape &shape, const std::vector<Case> &cas
     {
         uint64_t hits = 0;
         double seconds =
-            time_vectorscan(cases[i].patterns, cases[i].npatterns, false, &column, &hits);
+            time_vectorscan(cases[i].patterns, cases[i].npatterns, VECTORSCAN_ANY, &column, &hits);
 
         for (uint32_t word : expected[i])
             hits -= __builtin_popcount(word);

@@ -43,6 +43,32 @@ def time_each(queries: list[str], settings: str) -> list[Timing]:
     ]
 
 
+class Session(subprocess.Popen[str]):
+    """A connection that stays open, and so keeps what it has compiled."""
+
+    def __init__(self) -> None:
+        command = ["psql", "-XAtq"]
+        super().__init__(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def __enter__(self) -> "Session":
+        return self
+
+    def time(self, query: str, settings: str) -> Timing | None:
+        """None if the query fails."""
+        assert self.stdin and self.stdout
+        script = f"{settings}\n\\timing on\n{query};\n\\timing off\n\\echo Failed: :ERROR"
+        print(script, file=self.stdin, flush=True)
+        rows: list[str] = []
+        for line in self.stdout:
+            if line == "Failed: false\n":
+                milliseconds = float(TIME_LINE.findall(rows.pop())[0])
+                return Timing(milliseconds, tuple(sorted(row.rstrip("\n") for row in rows)))
+            if line == "Failed: true\n":
+                break
+            rows.append(line)
+        return None
+
+
 def transactions_per_second(arguments: list[str], options: str) -> float:
     output = subprocess.run(
         ["pgbench", "--no-vacuum", *arguments],

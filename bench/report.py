@@ -8,6 +8,7 @@ from postgres import Timing, measure, run
 ROWS = int(os.environ.get("ROWS") or 10_000_000)
 WITH_STOCK = os.environ.get("STOCK") != "0"
 WITH_DUCKDB = WITH_STOCK and importlib.util.find_spec("duckdb") is not None
+TIME_LIMIT = float(os.environ.get("TIME_LIMIT") or 600)  # seconds, for the translated lists
 RUNS = 5
 STOCK = "SET gpustr.enabled = off;"
 STREAMED = "SET enable_indexscan = off; SET enable_bitmapscan = off;"

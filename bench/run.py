@@ -22,6 +22,7 @@ import regex_calls
 import sets
 import strings
 import tables
+import translated
 from cases import STOCK_ARMS, TEXT_CASES, Case
 from postgres import CORES, Timing, measure, quote, run, transactions_per_second
 from report import (
@@ -213,10 +214,15 @@ def main() -> None:
         "trigram": indexes.bench_trigram,
         "sets": sets.bench_sets,
         "distinct_agents": sets.bench_distinct_agents,
+        translated.CASE: translated.bench_translated,
         "split": strings.bench_split,
         "calls": regex_calls.bench_regex_calls,
     }
-    on_request = {"billion": bench_streamed_billion, "large": indexes.bench_large}
+    on_request = {
+        "billion": bench_streamed_billion,
+        "large": indexes.bench_large,
+        translated.VECTORSCAN_CASE: translated.bench_vectorscan,
+    }
     last = {"changed": indexes.bench_changed, "restart": indexes.bench_restart}
     names = [case.name for case in TEXT_CASES] + [*usual, *last, "panels", "compression"]
     chosen = sys.argv[1:] or names

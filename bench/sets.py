@@ -17,6 +17,7 @@ from report import (
     RUNS,
     STOCK,
     STREAMED,
+    TIME_LIMIT,
     WITH_STOCK,
     on_engine,
     on_index,
@@ -94,6 +95,19 @@ def lines_of(table: str) -> list[str]:
     return [bytes.fromhex(line).decode() for line in encoded.splitlines()]
 
 
+def run_vectorscan(
+    patterns: list[str], lines: list[str], copies: int, mode: str, scale: float = 1
+) -> str:
+    with tempfile.NamedTemporaryFile("w") as rules, tempfile.NamedTemporaryFile("w") as rows:
+        print(*patterns, sep="\0", end="\0", file=rules, flush=True)
+        print(*lines, sep="\0", end="\0", file=rows, flush=True)
+        program = os.path.join(os.environ["BUILD_DIR"], "vectorscan-bench")
+        accepted, milliseconds = subprocess.check_output(
+            [program, rules.name, rows.name, str(copies), mode], text=True, timeout=TIME_LIMIT
+        ).split()
+    return f"{scale * float(milliseconds):,.0f}, with {accepted} patterns" if int(accepted) else ""
+
+
 def on_vectorscan(case: SetCase, copies: int) -> str:
     if not case.vectorscan or not WITH_STOCK:
         return ""
@@ -101,14 +115,7 @@ def on_vectorscan(case: SetCase, copies: int) -> str:
         rule.replace(r"\y", r"\b") if case.vectorscan == "first" else re.escape(rule)
         for rule in lines_of(case.rules)
     ]
-    with tempfile.NamedTemporaryFile("w") as rules, tempfile.NamedTemporaryFile("w") as rows:
-        print(*patterns, sep="\0", end="\0", file=rules, flush=True)
-        print(*lines_of("user_agents"), sep="\0", end="\0", file=rows, flush=True)
-        program = os.path.join(os.environ["BUILD_DIR"], "vectorscan-bench")
-        accepted, milliseconds = subprocess.check_output(
-            [program, rules.name, rows.name, str(copies), case.vectorscan], text=True
-        ).split()
-    return f"{float(milliseconds):,.0f}, with {accepted} patterns" if int(accepted) else ""
+    return run_vectorscan(patterns, lines_of("user_agents"), copies, case.vectorscan)
 
 
 @functools.cache

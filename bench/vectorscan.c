@@ -4,6 +4,7 @@
 
 #include <hs.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <time.h>
 
 #define THREADS 16
@@ -86,19 +87,30 @@ vectorscan_accepts(const char *pattern)
 }
 
 double
-time_vectorscan(const char *const *patterns, int count, bool needs_all, const GsColumn *column,
+time_vectorscan(const char *const *patterns, int count, VectorscanMode mode, const GsColumn *column,
                 uint64_t *hits)
 {
     hs_database_t *database = NULL;
     hs_compile_error_t *error = NULL;
+    unsigned *flags = calloc(count, sizeof(unsigned));
+    unsigned *ids = calloc(count, sizeof(unsigned));
     Share shares[THREADS];
 
-    if (hs_compile_multi(patterns, NULL, NULL, count, HS_MODE_BLOCK, NULL, &database, &error) !=
+    if (!flags || !ids)
+        abort();
+    for (int i = 0; mode == VECTORSCAN_EACH && i < count; i++)
+    {
+        flags[i] = HS_FLAG_SINGLEMATCH;
+        ids[i] = i;
+    }
+    if (hs_compile_multi(patterns, flags, ids, count, HS_MODE_BLOCK, NULL, &database, &error) !=
         HS_SUCCESS)
         require_success(error->message);
+    free(flags);
+    free(ids);
     for (int i = 0; i < THREADS; i++)
         shares[i] = (Share){.database = database,
-                            .needs_all = needs_all,
+                            .needs_all = mode != VECTORSCAN_ANY,
                             .first_row = row_boundary(column, i),
                             .end = row_boundary(column, i + 1)};
 
@@ -128,7 +140,7 @@ vectorscan_accepts(const char *pattern)
 }
 
 double
-time_vectorscan(const char *const *patterns, int count, bool needs_all, const GsColumn *column,
+time_vectorscan(const char *const *patterns, int count, VectorscanMode mode, const GsColumn *column,
                 uint64_t *hits)
 {
     *hits = 0;

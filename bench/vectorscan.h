@@ -6,11 +6,15 @@
 
 GS_EXTERN bool vectorscan_accepts(const char *pattern);
 
-/*
- * The seconds that Vectorscan takes to test each row, on 16 threads; 0 if it is not installed.
- * Without "needs_all" it leaves a row at its first match.
- */
-GS_EXTERN double time_vectorscan(const char *const *patterns, int count, bool needs_all,
+typedef enum VectorscanMode
+{
+    VECTORSCAN_ANY,   /* leaves a row at its first match */
+    VECTORSCAN_FIRST, /* reads on, since an earlier pattern may match later */
+    VECTORSCAN_EACH   /* reads on, and reports each pattern at most once */
+} VectorscanMode;
+
+/* The seconds that Vectorscan takes to test each row, on 16 threads; 0 if it is not installed. */
+GS_EXTERN double time_vectorscan(const char *const *patterns, int count, VectorscanMode mode,
                                  const GsColumn *column, uint64_t *hits);
 
 #endif

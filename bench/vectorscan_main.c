@@ -1,7 +1,7 @@
 /*
  * Times Vectorscan on a set of patterns, and prints how many it accepted and the milliseconds.
  *
- *     vectorscan-bench PATTERNS ROWS COPIES any|first
+ *     vectorscan-bench PATTERNS ROWS COPIES any|first|each
  *
  * The two files hold strings that each end in a zero byte.
  */
@@ -35,11 +35,15 @@ read_strings(const char *path, uint64_t copies)
 int
 main(int argc, char **argv)
 {
-    require_success(argc == 5 ? NULL : "usage: vectorscan-bench PATTERNS ROWS COPIES any|first");
+    require_success(argc == 5 ? NULL
+                              : "usage: vectorscan-bench PATTERNS ROWS COPIES any|first|each");
 
     GsColumn given = read_strings(argv[1], 1);
     GsColumn rows = read_strings(argv[2], strtoul(argv[3], NULL, 10));
     const char **accepted = allocate_pages(given.rows * sizeof(char *));
+    VectorscanMode mode = strcmp(argv[4], "each") == 0    ? VECTORSCAN_EACH
+                          : strcmp(argv[4], "first") == 0 ? VECTORSCAN_FIRST
+                                                          : VECTORSCAN_ANY;
     int count = 0;
     uint64_t hits;
 
@@ -49,8 +53,6 @@ main(int argc, char **argv)
         count += vectorscan_accepts(accepted[count]);
     }
     printf("%d %f\n", count,
-           count > 0 ? 1000 * time_vectorscan(accepted, count, strcmp(argv[4], "first") == 0, &rows,
-                                              &hits)
-                     : 0);
+           count > 0 ? 1000 * time_vectorscan(accepted, count, mode, &rows, &hits) : 0);
     return EXIT_SUCCESS;
 }
