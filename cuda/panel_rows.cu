@@ -3,12 +3,14 @@
  *
  * Steps do not branch, so the lanes of a warp are always at the same one, and interpreting it costs
  * the warp no more than it would one thread.  Lanes that a filter drops wait for the others, and
- * then the whole warp gives its rows to the output (cells.cuh).
+ * then the whole warp gives its rows to the output (cells.cuh).  Rows that matched nothing mostly
+ * need no steps at all (panel_picks.cuh).
  *
  * Spans need far more registers and code than other steps, so there is a kernel without them.
  */
 #include <algorithm>
 
+#include "panel_picks.cuh"
 #include "panel_spans.cuh"
 
 namespace gpustr
@@ -189,7 +191,7 @@ cell_of(const PanelOutput &output, const BlockCells &cells, const GsView *views,
 
 /* Every lane must call this.  "cell" is null in those that have nothing to add. */
 __device__ void
-accumulate(const GsPanel *panel, int64_t *cell, const Outcome &outcome)
+accumulate(const GsPanel *panel, int64_t *cell, const Outcome &outcome, uint32_t weight)
 {
     const Peers peers(cell);
 
@@ -208,23 +210,26 @@ accumulate(const GsPanel *panel, int64_t *cell, const Outcome &outcome)
 
             value = peers.merge(kind, gs_accumulator_of(kind, bits, is_null));
         }
+        if (weight > 1 && kind != GS_MINIMUM && kind != GS_MAXIMUM)
+            value = static_cast<int64_t>(static_cast<uint64_t>(value) * weight);
         if (peers.is_leader())
             merge_into(kind, cell + 1 + panel->nkeys + i, value);
     }
 }
 
-/* Every lane must call this, and "has_row" says whether its row is one to run. */
+/* Every lane must call this. */
 template <bool kHasSpans>
 __device__ void
 run_rows(const PanelOutput &output, const BlockCells &cells, const Part &part, const GsView *views,
-         uint32_t row, bool has_row)
+         Pick pick)
 {
+    const uint32_t row = pick.row;
     const GsPanel *panel = output.panel;
     const GsView *tids = &views[panel->ncolumns];
     int64_t head[1 + GS_PANEL_OUTPUTS_MAX];
     Outcome outcome{head, 0, 0};
     bool is_top = panel->sink == GS_SINK_TOP;
-    bool is_kept = has_row && !gs_span_skips(&part.span, output.buffer, row) &&
+    bool is_kept = pick.has_row && !gs_span_skips(&part.span, output.buffer, row) &&
                    run_steps<kHasSpans>(output, views, row, outcome) &&
                    (!is_top || gs_is_within_bound(&output.job, outcome.outputs(), panel->nkeys,
                                                   outcome.flags));
@@ -242,7 +247,7 @@ run_rows(const PanelOutput &output, const BlockCells &cells, const Part &part, c
     list_rows(output, is_listed, listed, outcome.outputs());
     if (!is_top)
         accumulate(panel, is_kept && !is_listed ? cell_of(output, cells, views, outcome) : nullptr,
-                   outcome);
+                   outcome, pick.weight);
 }
 
 __device__ const Part &
@@ -260,7 +265,7 @@ template <bool kHasSpans>
 __global__ void
 __launch_bounds__(kBlockSize, kBlocksPerMultiprocessor)
     run_panel_rows(const __grid_constant__ PanelOutput output, const Parts parts,
-                   uint32_t block_cells)
+                   const Shortcut shortcut, uint32_t block_cells)
 {
     extern __shared__ unsigned long long cells_memory[];
     __shared__ uint32_t cells_count;
@@ -281,12 +286,14 @@ __launch_bounds__(kBlockSize, kBlocksPerMultiprocessor)
     if (__syncthreads_or(threadIdx.x == 0 && fresh(&output.counts->overflows) != 0) != 0)
         return;
 
-    uint32_t first = part.span.first + (blockIdx.x - part.first_block) * parts.rows_per_block;
-    uint32_t count = min(part.span.end - first, parts.rows_per_block);
-    uint32_t lane = threadIdx.x % kWarpSize;
+    uint32_t share = parts.rows_per_block / (kBlockSize / kWarpSize);
+    uint32_t first = part.span.first + (blockIdx.x - part.first_block) * parts.rows_per_block +
+                     threadIdx.x / kWarpSize * share;
+    RowPicker picker(shortcut, views[shortcut.column], part.span, first,
+                     min(first + share, part.span.end));
 
-    for (uint32_t i = threadIdx.x; i - lane < count; i += kBlockSize)
-        run_rows<kHasSpans>(output, cells, part, views, first + i, i < count);
+    for (Pick pick{}; picker.next(pick);)
+        run_rows<kHasSpans>(output, cells, part, views, pick);
     __syncthreads();
     cells.flush();
 }
@@ -339,7 +346,7 @@ launch_panel_rows(const GsPanel &panel, const PanelOutput &output, const Parts &
     auto *kernel = has_spans(panel) ? run_panel_rows<true> : run_panel_rows<false>;
 
     kernel<<<parts.blocks, kBlockSize, BlockCells::size(&panel, block_cells), stream>>>(
-        output, parts, block_cells);
+        output, parts, find_shortcut(panel), block_cells);
     return cudaGetLastError();
 }
 

@@ -28,7 +28,8 @@
 #include "planner/panel/tables.h"
 
 #define MANY_TABLES 4
-#define FEW_PATTERNS 8
+#define MANY_ROWS 2e7
+#define FEW_PATTERNS 32
 
 typedef struct Aggregation
 {
@@ -122,18 +123,19 @@ add_aggregate_path(const Aggregation *aggregation, const GsPanelChoice *choice, 
 
 /*
  * A batch node counts by pattern results too, and unlike a panel takes no step for each pattern.
- * But it reads one column of one index, so a panel is the quicker for several columns or
- * partitions.
+ * But it reads one column of one index, and every row's TID, so a panel is the quicker for several
+ * columns or partitions, or for very many rows.
  */
 static bool
 is_for_batch_node(const Aggregation *aggregation, const GsPanelChoice *choice)
 {
     const GsCompiledPanel *compiled = choice->compiled;
-    bool has_many_tables =
-        list_length(choice->members) >= MANY_TABLES && list_length(compiled->terms) <= FEW_PATTERNS;
+    bool is_large =
+        (list_length(choice->members) >= MANY_TABLES || choice->rel->tuples >= MANY_ROWS) &&
+        list_length(compiled->terms) <= FEW_PATTERNS;
     List *conditions;
 
-    if (choice->has_index && (list_length(choice->spec.shape.columns) > 1 || has_many_tables))
+    if (choice->has_index && (list_length(choice->spec.shape.columns) > 1 || is_large))
         return false;
     return compiled->terms && compiled->read_columns == 0 && !compiled->residuals &&
            gs_only_counts(&aggregation->grouping, &conditions);
