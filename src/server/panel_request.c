@@ -258,14 +258,20 @@ work_of_panel(const Request *request)
     return work;
 }
 
-static void
+/* Returns whether there are any. */
+static bool
 count_span_walks(Request *request)
 {
     const GsStep *steps = gs_panel_steps(request->panel);
+    bool has_any = false;
 
     for (const GsStep *step = steps; step < steps + request->panel->nsteps; step++)
         if (gs_step_has_span(step->kind) && step->value != 0)
+        {
             request->span_walks[step->column]++;
+            has_any = true;
+        }
+    return has_any;
 }
 
 /* The text that would take as long as the target does. */
@@ -299,7 +305,7 @@ run_in_slices(Request *request, const GsRequirement *requirements, GsPanelTotals
         session->buffer->workspace - gs_panel_tables_size(request->panel, &request->job);
     uint64_t sizes[GS_TARGETS_MAX];
 
-    count_span_walks(request);
+    work.has_spans = count_span_walks(request);
     for (uint32_t i = 0; i < request->ntargets; i++)
         sizes[i] = target_size(request, &request->targets[i], work);
 

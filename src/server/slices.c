@@ -157,6 +157,10 @@ gs_slices_plan(const GsDevice *device, GsClient *client, GsWork work, const uint
     slices.most_bytes = slices.wanted_bytes * MOST_SLICE_GROWTH;
     if (slices.has_verifier)
         slices.wanted_bytes = slices.most_bytes;
+
+    /* A smaller slice would wait just as long for a long row, with the rest of the card idle. */
+    if (work.has_spans)
+        slices.least_bytes = fmax(slices.least_bytes, slices.wanted_bytes);
     slices.is_short = !slices.has_verifier && slices.bytes_left <= slices.wanted_bytes;
     return slices;
 }

@@ -51,6 +51,7 @@ typedef struct GsWork
 {
     double weight; /* as a multiple of its cost in a literal pass */
     bool has_verifier;
+    bool has_spans; /* one thread steps through each row, so a slice lasts as long as its longest */
 } GsWork;
 
 /* "program" is NULL for work that has none. */

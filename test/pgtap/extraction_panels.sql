@@ -100,10 +100,10 @@ FROM unnest('{streamed, coded, live}'::text[]) source, (VALUES
 -- A column too large for a decoded copy has just the rows that are needed decoded.
 CREATE TABLE repetitive AS
 SELECT id, repeat('the same words again, ', 8 + id % 5) || CASE WHEN id % 3 = 0 THEN 'id=' ELSE 'no=' END || id AS line
-FROM generate_series(1, 50000) id;
-CREATE INDEX ON repetitive USING gpustr (line, id);
+FROM generate_series(1, 120000) id;
+CREATE INDEX ON repetitive USING gpustr (line, id) WITH (segment_pages = 100);
 VACUUM ANALYZE repetitive;
-ALTER SYSTEM SET gpustr.gpu_memory = '64MB';
+ALTER SYSTEM SET gpustr.gpu_memory = '256MB';
 SELECT pg_reload_conf() AS ignored, pg_sleep(0.3) AS slept \gset
 SELECT decides('SELECT substring(line FROM ''id=\d*(\d)''), length(split_part(line, '', '', -1)), sum(id) '
                'FROM repetitive GROUP BY 1, 2', 0, 'spans in codes');
