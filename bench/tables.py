@@ -17,7 +17,7 @@ BUILD_ON_ALL_CORES = (
     f"SET max_parallel_maintenance_workers = {CORES - 1};"
     f"SET maintenance_work_mem = '{256 * CORES}MB';"
 )
-BUILD_ON_ONE_CORE = "SET max_parallel_maintenance_workers = 0;"
+BUILD_ON_ONE_CORE = "SET max_parallel_maintenance_workers = 0; SET maintenance_work_mem = '256MB';"
 
 
 def create(table: str, columns: str, rows: int, select_range: str) -> None:

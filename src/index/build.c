@@ -12,9 +12,6 @@
 #include "index/column_types.h"
 #include "index/parallel_build.h"
 
-/* A segment has segment_pages for each string column, but for no more than this many. */
-#define COUNTED_STRINGS_MAX 4
-
 /* This bounds a segment's tombstones, and the results of searching it. */
 #define ENTRIES_PER_PAGE (BLCKSZ / 16)
 
@@ -28,10 +25,10 @@ empty_meta(Relation index)
                    .open_slot = GS_NO_SLOT,
                    .entries_max = segment_pages * ENTRIES_PER_PAGE,
                    .value_max = segment_pages * GS_PAGE_ROOM / 4,
+                   .tail_pages = segment_pages * GS_SEGMENT_GROWTH,
                    .ncolumns = IndexRelationGetNumberOfAttributes(index),
                    .empty_slot = GS_NO_SLOT,
                    .end_block = GS_META_BLOCK + 1};
-    uint32 nstrings = 0;
 
     /* PostgreSQL's own limit is the same, unless it was built with another. */
     if (meta.ncolumns > GS_COLUMNS_MAX)
@@ -42,9 +39,7 @@ empty_meta(Relation index)
         GsStoredType type = gs_column_type(index, column);
 
         meta.types[column] = (GsColumnType){type.kind, type.scale};
-        nstrings += gs_is_stored_as_string(type);
     }
-    meta.tail_pages = segment_pages * Min(Max(nstrings, 1), COUNTED_STRINGS_MAX);
     return meta;
 }
 

@@ -6,6 +6,7 @@
 #include "access/tableam.h"
 #include "access/xact.h"
 #include "commands/progress.h"
+#include "miscadmin.h"
 #include "pgstat.h"
 #include "utils/memutils.h"
 #include "utils/timestamp.h"
@@ -30,6 +31,24 @@ typedef struct Sample
     double bytes;
 } Sample;
 
+/* Each column of strings has its own encoder. */
+static double
+encoders_size(const GsIndex *index)
+{
+    return (double) gs_encoder_size() * index->records.nstrings;
+}
+
+void
+gs_copier_share_memory(GsCopier *copier, int processes)
+{
+    const GsIndex *index = &copier->index;
+    double for_text = maintenance_work_mem * 1024.0 / processes - encoders_size(index) -
+                      (double) index->meta.entries_max * index->ncolumns * MEMORY_PER_VALUE;
+    double pages = Min(for_text / MEMORY_PER_BYTE / GS_PAGE_ROOM, index->meta.tail_pages);
+
+    copier->affordable_pages = (uint32) Max(pages, gs_first_pages(index));
+}
+
 GsCopier *
 gs_copier_create(Relation table, Relation index, IndexInfo *info)
 {
@@ -41,6 +60,7 @@ gs_copier_create(Relation table, Relation index, IndexInfo *info)
     copier->freezer = gs_freezer_create(&copier->index);
     copier->row_context =
         AllocSetContextCreate(CurrentMemoryContext, "gpustr build", ALLOCSET_DEFAULT_SIZES);
+    gs_copier_share_memory(copier, 1);
     return copier;
 }
 
@@ -88,15 +108,13 @@ gs_copier_estimate(GsCopier *copier, BlockNumber table_blocks)
     for (uint64 i = 0; i < count; i++)
         scan_blocks(copier, (GsExtent){i * table_blocks / count, 1}, sample_row, &sample);
 
-    /* Each column of strings has its own encoder. */
-    double encoders = (double) gs_encoder_size() * copier->index.records.nstrings;
+    double encoders = encoders_size(&copier->index);
+    double room = (double) gs_first_pages(&copier->index) * GS_PAGE_ROOM;
 
     if (sample.entries == 0)
-        return (GsSegmentEstimate){INFINITY,
-                                   encoders + (double) MEMORY_PER_BYTE * gs_segment_room(meta)};
+        return (GsSegmentEstimate){INFINITY, encoders + MEMORY_PER_BYTE * room};
 
-    double samples_per_segment =
-        Min(meta->entries_max / sample.entries, gs_segment_room(meta) / sample.bytes);
+    double samples_per_segment = Min(meta->entries_max / sample.entries, room / sample.bytes);
     double memory_per_sample =
         sample.bytes * MEMORY_PER_BYTE + sample.entries * meta->ncolumns * MEMORY_PER_VALUE;
 
@@ -120,7 +138,8 @@ copy_row(Relation index, ItemPointer row, Datum *values, bool *nulls, bool is_al
     GsEntry entry;
 
     gs_entry_of_row(&copier->index, row, values, nulls, &entry);
-    if (!gs_freezer_has_room(copier->freezer, &entry))
+    if (!gs_freezer_has_room(copier->freezer, &entry,
+                             Min(gs_pages_wanted(&copier->index), copier->affordable_pages)))
     {
         gs_copier_flush(copier);
 

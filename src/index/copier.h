@@ -13,13 +13,14 @@ typedef struct GsCopier
     GsIndex index;
     GsFreezer *freezer;
     MemoryContext row_context;
-    BlockNumber next_block; /* where its last scan ended */
+    uint32 affordable_pages; /* in a segment, with its share of maintenance_work_mem */
+    BlockNumber next_block;  /* where its last scan ended */
     int64 entries;
     int64 published_entries;
     double table_rows;
 } GsCopier;
 
-/* What a sample of the table's blocks says about a full segment. */
+/* What a sample of the table's blocks says about one of an index's first segments. */
 typedef struct GsSegmentEstimate
 {
     double blocks; /* of the table that fill it; infinite if the sample has no entry */
@@ -29,6 +30,9 @@ typedef struct GsSegmentEstimate
 /* The index must have its metapage. */
 extern GsCopier *gs_copier_create(Relation table, Relation index, IndexInfo *info);
 extern void gs_copier_destroy(GsCopier *copier);
+
+/* Has it count on its share of the memory, where this many copiers run at once. */
+extern void gs_copier_share_memory(GsCopier *copier, int processes);
 
 /* Adds no entry. */
 extern GsSegmentEstimate gs_copier_estimate(GsCopier *copier, BlockNumber table_blocks);

@@ -33,7 +33,7 @@ gs_entry_of_row(const GsIndex *index, ItemPointer row, const Datum *values, cons
                 GsEntry *entry)
 {
     /* A row's strings get half a segment in all, so that it always fits an empty one. */
-    size_t room = gs_segment_room(&index->meta) / 2;
+    size_t room = gs_first_pages(index) * GS_PAGE_ROOM / 2;
 
     entry->tid = (GsTid){row->ip_blkid.bi_hi, row->ip_blkid.bi_lo, row->ip_posid};
     for (int column = 0; column < index->ncolumns; column++)

@@ -25,6 +25,10 @@
 #define GS_SEGMENT_PAGES_MAX 1000
 #define GS_SEGMENT_PAGES_MIN 2
 
+/* Once an index has so many segments, new ones have this many times segment_pages. */
+#define GS_SMALL_SEGMENTS 32
+#define GS_SEGMENT_GROWTH 4
+
 /* What the metapage and a header have room for. */
 #define GS_COLUMNS_MAX 32
 #define GS_HEADER_GROUPS 22
@@ -103,7 +107,7 @@ typedef struct GsMeta
     uint32 open_slot;  /* where inserts go, unless it is sealed */
     uint32 spare_area; /* only for format 1, whose metapage ends here */
 
-    uint32 tail_pages;  /* a segment has as many rows as fit this many pages of a tail */
+    uint32 tail_pages;  /* no segment has more rows than fit this many pages of a tail */
     uint32 entries_max; /* but no more than these */
     uint32 value_max;   /* a longer string is not stored, and its row is always rechecked */
     uint32 ncolumns;

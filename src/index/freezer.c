@@ -91,12 +91,12 @@ gs_freezer_destroy(GsFreezer *freezer)
 }
 
 bool
-gs_freezer_has_room(const GsFreezer *freezer, const GsEntry *entry)
+gs_freezer_has_room(const GsFreezer *freezer, const GsEntry *entry, uint32 pages)
 {
     const GsIndex *index = freezer->index;
 
     return freezer->handle.segment.header.entries < index->meta.entries_max &&
-           freezer->size + gs_entry_size(index, entry) <= gs_segment_room(&index->meta);
+           freezer->size + gs_entry_size(index, entry) <= pages * GS_PAGE_ROOM;
 }
 
 static void
@@ -131,7 +131,7 @@ gs_freezer_add(GsFreezer *freezer, const GsEntry *entry)
     const GsIndex *index = freezer->index;
     uint32 row = freezer->handle.segment.header.entries;
 
-    Assert(gs_freezer_has_room(freezer, entry));
+    Assert(gs_freezer_has_room(freezer, entry, index->meta.tail_pages));
     if (row == freezer->capacity)
         grow(freezer);
     add_tid(freezer, entry->tid);

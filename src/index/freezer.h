@@ -9,8 +9,8 @@ typedef struct GsFreezer GsFreezer;
 extern GsFreezer *gs_freezer_create(GsIndex *index);
 extern void gs_freezer_destroy(GsFreezer *freezer);
 
-/* A frozen segment takes as many entries as a tail does, so that no image is larger. */
-extern bool gs_freezer_has_room(const GsFreezer *freezer, const GsEntry *entry);
+/* Whether a tail of so many pages would take the entry too.  No segment is larger than a tail. */
+extern bool gs_freezer_has_room(const GsFreezer *freezer, const GsEntry *entry, uint32 pages);
 extern void gs_freezer_add(GsFreezer *freezer, const GsEntry *entry);
 
 /*

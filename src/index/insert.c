@@ -125,7 +125,7 @@ append_to_locked(GsHandle *tail, Buffer header, Buffer last, const GsEntry *entr
     if (page)
         gs_catch_up(tail, page);
     *pages = tail->segment.header.pages + gs_pages_needed(page, packed);
-    if (has_most_entries || *pages > index->meta.tail_pages)
+    if (has_most_entries || *pages > gs_pages_wanted(index))
     {
         Assert(page);
         gs_tail_seal(tail, header);

@@ -36,6 +36,23 @@ gs_has_edition(const GsIndex *index)
     return !gs_is_same_id(index->edition, (GsSegmentId){{0}});
 }
 
+/* The pages of one of the index's first segments, as a tail would hold its rows. */
+static inline uint32
+gs_first_pages(const GsIndex *index)
+{
+    return Min(index->meta.segment_pages * Max(index->records.nstrings, 1), index->meta.tail_pages);
+}
+
+/*
+ * The same for a segment that is filled now.  A small index needs small segments, to be shared out
+ * among processes.  A large one needs few, since each costs a search some time however it ends.
+ */
+static inline uint32
+gs_pages_wanted(const GsIndex *index)
+{
+    return index->meta.nslots < GS_SMALL_SEGMENTS ? gs_first_pages(index) : index->meta.tail_pages;
+}
+
 extern GsSegmentId gs_random_id(void);
 
 extern GsIndex gs_index_open(Relation relation, BufferAccessStrategy strategy);

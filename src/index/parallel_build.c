@@ -57,6 +57,7 @@ typedef struct Task
     Oid index;
     bool is_concurrent;
     TimestampTz start;
+    int processes;
     slock_t lock; /* for the totals */
     Totals totals;
 } Task;
@@ -92,6 +93,8 @@ take_part(GsCopier *copier, shm_toc *contents)
     Task *task = shm_toc_lookup(contents, KEY_TASK, false);
     GsShares *shares = shm_toc_lookup(contents, KEY_SHARES, false);
     GsExtent blocks;
+
+    gs_copier_share_memory(copier, task->processes);
 
     /* The leader's ParallelWorkerNumber is -1. */
     while (gs_shares_take(shares, ParallelWorkerNumber + 1, &blocks))
@@ -206,7 +209,7 @@ create_context(const GsCopier *leader, const Division *division)
     Task *task = add_part(parallel, KEY_TASK, sizes[KEY_TASK]);
 
     *task = (Task){RelationGetRelid(leader->table), RelationGetRelid(leader->index.relation),
-                   leader->info->ii_Concurrent, leader->index.build_start};
+                   leader->info->ii_Concurrent, leader->index.build_start, division->processes};
     SpinLockInit(&task->lock);
     gs_shares_init(add_part(parallel, KEY_SHARES, sizes[KEY_SHARES]), division->processes,
                    division->blocks, division->share_min);

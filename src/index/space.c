@@ -140,7 +140,7 @@ gs_grow_tail(GsIndex *index, uint32 slot, uint32 pages)
         return;
     }
 
-    uint32 most = index->meta.tail_pages - reserved;
+    uint32 most = Max(gs_pages_wanted(index), pages) - reserved;
     uint32 growth = Min(reserved, GROWTH_PAGES_MAX);
 
     add_extents(&list, &tail, Max(pages - reserved, Min(growth, most)), most);

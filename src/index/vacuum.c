@@ -97,7 +97,7 @@ deserves_rewriting(const GsIndex *index, const GsHeader *header)
         return false;
 
     double dead_share = (double) header->dead_entries / header->entries;
-    double filled = Max((double) header->pages / index->meta.tail_pages,
+    double filled = Max((double) header->pages / gs_pages_wanted(index),
                         (double) header->entries / index->meta.entries_max);
 
     if (header->dead_entries == header->entries)

@@ -100,7 +100,7 @@ workspace_wanted(const GsResidentPlan *plan, bool decodes)
 
     uint64 results = count * (gs_results_size(plan->program->row_bits, most_entries) + BLCKSZ);
     uint64 long_rows =
-        Min((uint64) count * gs_segment_room(&plan->index->meta) / 4, LONG_ROW_BYTES);
+        Min((uint64) count * gs_pages_wanted(plan->index) * GS_PAGE_ROOM / 4, LONG_ROW_BYTES);
     uint64 decoding = decodes ? 0
                               : gs_decoding_workspace(listing, plan->column,
                                                       gs_program_suits_codes(plan->program), count);
@@ -183,7 +183,7 @@ gs_resident_add(GsResidentSearch *search, const GsSegment *segment, bool may_hav
     const GsHeader *header = &segment->header;
     GsSearchJob *job = &search->request.search.job;
     const GsMeta *meta = &search->index->meta;
-    uint32 new_pages = NEW_PAGES_MAX * (meta->tail_pages / meta->segment_pages);
+    uint32 new_pages = NEW_PAGES_MAX * (gs_first_pages(search->index) / meta->segment_pages);
     uint64 offset = job->input_offset + job->input_size;
     bool any_dead = false;
 
