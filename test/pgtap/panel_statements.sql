@@ -45,6 +45,30 @@ FROM nodes, (VALUES
     ('UPDATE logs SET k = k + (SELECT count(*) FROM (%s OFFSET 0) q) WHERE id < 100', 'under an UPDATE')
 ) v (frame, place), format(frame, format(query, 2)) statement;
 
+-- The GPU runs one row for all that have the same results, but not where some are NULL, dead or unseen.
+CREATE TABLE weeks (id integer, message text) PARTITION BY RANGE (id);
+SELECT format('CREATE TABLE week_%s PARTITION OF weeks FOR VALUES FROM (%s) TO (%s) WITH (autovacuum_enabled = off)',
+              week, week * 20001, (week + 1) * 20001)
+FROM generate_series(0, 4) week \gexec
+INSERT INTO weeks SELECT id, CASE WHEN id % 97 > 0 OR id / 20001 <> 1 THEN
+    CASE WHEN id % 1009 < 40 THEN 'timeout ' WHEN id % 5 = 0 THEN 'refused ' ELSE 'done ' END || id END
+FROM generate_series(0, 100004) id;
+CREATE INDEX ON weeks USING gpustr (message);
+DELETE FROM week_2 WHERE id % 31 = 0;
+VACUUM ANALYZE weeks;
+DELETE FROM week_3 WHERE id % 3001 = 0;
+SELECT agrees(query, query) || E'\n' || alike(plan_of(query), '%GpuStrGroupScan%', 'as a panel')
+FROM (VALUES
+    ($$count(*) FROM weeks WHERE message LIKE '%timeout%'$$),
+    ($$count(*) FROM weeks WHERE message LIKE '%absent%'$$),
+    ($$count(*) FROM weeks WHERE message !~ 'e.*7'$$),
+    ($$count(*) FROM weeks WHERE message ~ '(\d)\1'$$),
+    ($$sum(substring(message FROM '\d+')::integer) FROM weeks WHERE message LIKE '%refused 1%'$$),
+    ($$message ~ 'ref', count(*), count(*) FILTER (WHERE message ~ '55') FROM weeks GROUP BY 1$$),
+    ($$CASE WHEN message ~ 'time' THEN 1 WHEN message ~ '77' THEN 2 ELSE 0 END, count(*) FROM weeks GROUP BY 1$$),
+    ($$sum(n), min(n), max(n) FROM (SELECT CASE WHEN message ~ 'ref' THEN 5000000000 ELSE -3 END FROM weeks) v (n)$$)
+) v (rest), concat('SELECT ', rest) query;
+
 -- A panel reads all of a table's partitions itself, so it must leave a table with a foreign one alone.
 CREATE EXTENSION file_fdw;
 CREATE SERVER programs FOREIGN DATA WRAPPER file_fdw;
