@@ -42,9 +42,9 @@ sub create_padded
                 CREATE INDEX ${table}_all ON $table USING gpustr ((s || '$padding')) WITH (segment_pages = $segment_pages)");
 }
 
-# With four entries in a segment, this leaves more free extents than the metapage can list.
-create_padded('gaps', 4800, 2);
-ask('DELETE FROM gaps WHERE n / 4 % 2 = 0; VACUUM gaps');
+# With 16 entries in each segment but the first few, this leaves more free extents than the metapage can list.
+create_padded('gaps', 19200, 2);
+ask('DELETE FROM gaps WHERE n / 16 % 2 = 0; VACUUM gaps');
 my $before = pages('gaps_all');
 is_sound('gaps', 'the free list overflows');
 ask('INSERT INTO gaps SELECT n, s FROM gaps LIMIT 780; VACUUM gaps') for 1 .. 3;
