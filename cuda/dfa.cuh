@@ -73,6 +73,14 @@ struct Pieces
     uint64_t bytes;
     uint64_t huge_bytes; /* at least "bytes" */
 
+    /* Whether no row ends in the piece that starts at "first". */
+    __device__ bool is_inside_row(const GsColumn &column, uint64_t first) const
+    {
+        return first + bytes <= column.size &&
+               __ldg(column.marks + first / GS_MARK_BYTES) ==
+                   __ldg(column.marks + (first + bytes) / GS_MARK_BYTES);
+    }
+
     /* Whether the piece at "position" lies wholly inside one huge row. */
     __device__ bool is_interior(const GsColumn &column, uint64_t position) const
     {
@@ -90,7 +98,7 @@ struct Pieces
         };
 
         /* If the row covers any stretch, it covers this one or a neighbour. */
-        return is_covered(position, bytes) &&
+        return is_inside_row(column, position & ~(bytes - 1)) &&
                (is_covered(position, huge_bytes) || is_covered(position + huge_bytes, huge_bytes) ||
                 (position >= huge_bytes && is_covered(position - huge_bytes, huge_bytes)));
     }

@@ -24,7 +24,7 @@ constexpr int kMergeBytes = 64;
 constexpr uint64_t kMinPieceBytes = 8192;
 
 /* One warp reads this much in about the time that a thread takes over a piece. */
-constexpr uint64_t kMinHugeBytes = uint64_t{512} << 10;
+constexpr uint64_t kMinHugeBytes = uint64_t{1} << 20;
 
 /* Pieces grow with the automaton, so that their two tables take an eighth of the text at most. */
 constexpr uint64_t kPieceBytesPerState = 2 * sizeof(uint16_t) * 8;
@@ -108,7 +108,9 @@ join_pieces(const Dfa dfa, const Batches batches, const Pieces pieces)
         state =
             dfa.run_silently(state, column.text + position - pieces.bytes, column.text + position);
     }
-    for (; pieces.is_interior(column, piece * pieces.bytes); piece++)
+
+    /* The row is known to be huge, so the rest of is_interior need not slow this long walk. */
+    for (; pieces.is_inside_row(column, piece * pieces.bytes); piece++)
     {
         tables.entry[piece] = state;
         state = tables.exits[piece * dfa.nstates + state];

@@ -202,11 +202,11 @@ spread(Rig *rig, const Case *test, uint64_t *hits)
     return check(rig, test, hits);
 }
 
-/* A row that covers an aligned 512 kB is cut into pieces.  These just do, or just do not. */
+/* A row that covers an aligned megabyte is cut into pieces.  These just do, or just do not. */
 static bool
 outgrow(Rig *rig, const Case *test, uint64_t *hits)
 {
-    const uint64_t huge = 512 << 10;
+    const uint64_t huge = 1 << 20;
 
     gs_column_reset(&rig->column);
     for (uint64_t i = 0; i < (is_quick ? 2 : 6); i++)
