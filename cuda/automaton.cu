@@ -16,7 +16,7 @@ namespace gpustr
 namespace
 {
 
-constexpr int kRunOnPatience = 512;
+constexpr int kRunOnPatience = 128;
 
 /* If all rows are shorter, threads run on to their ends, and no other kernel is launched. */
 constexpr uint64_t kLongRowBytes = 1024;
