@@ -145,10 +145,11 @@ private:
         uint32_t count = 0;
         uint32_t example = 0;
 
-        __device__ void add(bool is_counted, uint32_t row)
+        /* Bit i of the mask is for row "first" + i. */
+        __device__ void add(uint32_t mask, uint32_t first)
         {
-            count += is_counted ? 1 : 0;
-            example = is_counted ? row : example;
+            count += __popc(mask);
+            example = mask != 0 ? first + gs_lowest_bit(mask) : example;
         }
 
         /* Picks one row for those of the whole warp.  False if there are none. */
@@ -180,38 +181,77 @@ private:
         return value;
     }
 
-    /* Reads the results of up to 32 groups of rows.  Lane n keeps a mask of those to run in group
-     * n. */
+    /* Looks at up to 32 groups of rows.  Lane n keeps a mask of the rows to run in group n. */
     __device__ void survey()
     {
-        const uint32_t *results = view_.results;
-        const uint32_t row_bits = view_.row_bits;
         const bool has_states = view_.tids != nullptr || view_.flags != nullptr;
-        const uint32_t groups = min((end_ - next_ + kWarpSize - 1) / kWarpSize, kWarpSize);
 
-        mask_ = 0;
-#pragma unroll 8
-        for (uint32_t group = 0; group < groups; group++)
-        {
-            const uint32_t place = next_ + group * kWarpSize + lane();
-            const uint32_t row = min(place, end_ - 1);
-            const uint32_t result = gs_result_word(results, row_bits, row, 0) |
-                                    (row_bits > 32 ? gs_result_word(results, row_bits, row, 1) : 0);
-            const bool is_plain =
-                place == row && (!has_states || gs_view_state(&view_, row) == GS_VALUE_KNOWN);
-            const bool is_blank = is_plain && result == 0;
-            const bool is_one = is_plain && result != 0 && tallies_ones_;
-            const uint32_t mask = __ballot_sync(kAllLanes, place == row && !is_blank && !is_one);
-
-            blanks_.add(is_blank && tallies_, row);
-            ones_.add(is_one, row);
-            mask_ = lane() == group ? mask : mask_;
-        }
+        mask_ = view_.row_bits == 1 && !has_states && next_ % kWarpSize == 0
+                    ? survey_by_words()
+                    : survey_by_rows(has_states);
         surveyed_ = next_;
-        next_ += groups * kWarpSize;
+        next_ += kWarpSize * kWarpSize;
         through_ = running_sum(__popc(mask_));
         found_ = __shfl_sync(kAllLanes, through_, kWarpSize - 1);
         taken_ = 0;
+    }
+
+    /* A word of the results is one group's. */
+    __device__ uint32_t survey_by_words()
+    {
+        const uint32_t first = next_ + lane() * kWarpSize;
+
+        if (first >= end_)
+            return 0;
+
+        const uint32_t rows = kAllLanes >> (kWarpSize - min(end_ - first, kWarpSize));
+        const uint32_t ones = view_.results[first / kWarpSize] & rows;
+
+        blanks_.add(tallies_ ? rows & ~ones : 0, first);
+        ones_.add(tallies_ones_ ? ones : 0, first);
+        return tallies_ones_ ? 0 : ones;
+    }
+
+    /* A vote would wait for each load in turn, so a lane loads for several groups first. */
+    __device__ uint32_t survey_by_rows(bool has_states)
+    {
+        constexpr uint32_t kLoads = 8;
+        const uint32_t *results = view_.results;
+        const uint32_t row_bits = view_.row_bits;
+        const uint32_t last_word = row_bits > 32 ? 1 : 0;
+        uint32_t mine = 0;
+
+        for (uint32_t group = 0; group < kWarpSize && next_ + group * kWarpSize < end_;
+             group += kLoads)
+        {
+            const uint32_t first = next_ + group * kWarpSize + lane();
+            uint32_t words[kLoads];
+
+#pragma unroll
+            for (uint32_t i = 0; i < kLoads; i++)
+            {
+                const uint64_t bit = uint64_t{min(first + i * kWarpSize, end_ - 1)} * row_bits;
+
+                words[i] =
+                    (results[bit / 32] >> (bit % 32)) | results[bit / 32 + last_word] * last_word;
+            }
+#pragma unroll
+            for (uint32_t i = 0; i < kLoads; i++)
+            {
+                const uint32_t row = first + i * kWarpSize;
+                const bool has_bits = words[i] << (32 - min(row_bits, 32U)) != 0;
+                const bool is_plain =
+                    row < end_ && (!has_states || gs_view_state(&view_, row) == GS_VALUE_KNOWN);
+                const bool is_blank = is_plain && !has_bits;
+                const bool is_one = is_plain && has_bits && tallies_ones_;
+                const uint32_t mask = __ballot_sync(kAllLanes, row < end_ && !is_blank && !is_one);
+
+                blanks_.add(is_blank && tallies_ ? 1 : 0, row);
+                ones_.add(is_one ? 1 : 0, row);
+                mine = lane() == group + i ? mask : mine;
+            }
+        }
+        return mine;
     }
 
     /* The row that has this number among those of the last survey that are to be run. */
