@@ -170,6 +170,41 @@ drop_implied_arcs(GsNfa *nfa)
     return kept;
 }
 
+/* A state that leads to the match whatever comes next has no use for its other arcs. */
+void
+gs_nfa_drop_extensions(GsNfa *nfa)
+{
+    const int *first_arc = gs_nfa_index(nfa);
+    int kept = 0;
+
+    for (int state = 0; state < nfa->nstates; state++)
+    {
+        const int end = first_arc[state + 1];
+        int last_class = GS_END_CLASS;
+        int characters = 0;
+        bool on_any = false;
+        bool on_end = false;
+
+        for (const GsArc *arc = nfa->arcs + first_arc[state]; arc < nfa->arcs + end; arc++)
+            if (arc->to == GS_NFA_MATCH)
+            {
+                on_any |= arc->class == GS_ANY_CLASS;
+                on_end |= arc->class == GS_END_CLASS;
+                characters += arc->class > last_class && arc->class < nfa->map->nclasses;
+                last_class = Max(last_class, arc->class);
+            }
+
+        bool is_sure = on_end && (on_any || characters == nfa->map->nclasses - 1);
+
+        for (int i = first_arc[state]; i < end; i++)
+            if (!is_sure || nfa->arcs[i].to == GS_NFA_MATCH)
+                nfa->arcs[kept++] = nfa->arcs[i];
+    }
+    nfa->narcs = kept;
+    pfree(nfa->first_arc);
+    nfa->first_arc = NULL;
+}
+
 GsNfa *
 gs_nfa_reduce(GsNfa *nfa)
 {

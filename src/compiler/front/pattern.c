@@ -48,6 +48,7 @@ compile_regex(GsPattern *pattern, GsDialect dialect, const text *source)
     }
     if (!nfa)
         return;
+    gs_nfa_drop_extensions(nfa);
     gs_pattern_from_nfa(pattern, nfa->nstates > UNREDUCED_STATES_MAX ? gs_nfa_reduce(nfa) : nfa);
 
     /* Simplifying discards the NFA, which a rule needs if its DFA is only a filter. */
