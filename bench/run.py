@@ -23,6 +23,7 @@ import sets
 import strings
 import tables
 import translated
+import workloads
 from cases import STOCK_ARMS, TEXT_CASES, Case
 from postgres import CORES, Timing, measure, quote, run, transactions_per_second
 from report import (
@@ -222,6 +223,7 @@ def main() -> None:
         "billion": bench_streamed_billion,
         "large": indexes.bench_large,
         translated.VECTORSCAN_CASE: translated.bench_vectorscan,
+        "workloads": workloads.bench_workloads,
     }
     last = {"changed": indexes.bench_changed, "restart": indexes.bench_restart}
     names = [case.name for case in TEXT_CASES] + [*usual, *last, "panels", "compression"]
