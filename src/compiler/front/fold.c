@@ -1,6 +1,7 @@
 /*
- * Builds a folding's table by calling PostgreSQL's lower() or upper() on every code point, so that
- * it agrees with the collation whichever library provides that.  A process keeps its tables.
+ * Builds a folding's table by calling PostgreSQL's lower() or upper() on every code point that
+ * could have a case, so that it agrees with the collation whichever library provides that.  A
+ * process keeps its tables.
  *
  * The text itself is never folded.  An automaton sees only the class of each character, so it is
  * enough to move each character into the class of its folded form.  For ILIKE '%k%' in a Unicode
@@ -43,6 +44,23 @@ typedef struct FoldTable
     StringInfoData changes; /* an array of Change, in ascending order */
     GsCharMap *irregulars;
 } FoldTable;
+
+/*
+ * What Unicode sets aside for scripts and signs that have no case, or for private use.  Leaving
+ * these out spares a session's first ILIKE more than nine tenths of the work.  Each starts and ends
+ * with a block.
+ */
+static const struct
+{
+    pg_wchar first;
+    pg_wchar end;
+} caseless[] = {
+    {0x3400, 0xA000},              /* Han */
+    {0xAC00, 0xFB00},              /* Hangul, surrogates, private use, and Han again */
+    {0x12000, 0x15000},            /* cuneiform and hieroglyphs */
+    {0x17000, 0x1B000},            /* Tangut, Khitan, and other large scripts of East Asia */
+    {0x20000, GS_CODE_POINT_LIMIT} /* Han, tags, and private use */
+};
 
 static List *tables;
 
@@ -121,11 +139,19 @@ learn_block(FoldTable *table, pg_wchar first, pg_wchar end)
     int count = 0;
 
     for (pg_wchar character = Max(first, 1); character < end; character++)
-        if (!is_utf16_surrogate_first(character) && !is_utf16_surrogate_second(character))
-            block[count++] = character;
+        block[count++] = character;
     if (strcmp(fold_characters(table->folding, block, count), encode(block, count)) != 0)
         for (int i = 0; i < count; i++)
             learn_character(table, block[i]);
+}
+
+static bool
+may_have_case(pg_wchar character)
+{
+    for (size_t i = 0; i < lengthof(caseless); i++)
+        if (character >= caseless[i].first && character < caseless[i].end)
+            return false;
+    return true;
 }
 
 /*
@@ -157,7 +183,8 @@ build_table(GsFolding folding)
         for (pg_wchar first = 0; first < GS_CODE_POINT_LIMIT; first += BLOCK_CHARACTERS)
         {
             CHECK_FOR_INTERRUPTS();
-            learn_block(table, first, first + BLOCK_CHARACTERS);
+            if (may_have_case(first))
+                learn_block(table, first, first + BLOCK_CHARACTERS);
             MemoryContextReset(scratch);
         }
     MemoryContextSwitchTo(caller);

@@ -46,7 +46,7 @@ extern const GsCharMap *gs_fold_charmap_through(const GsFolding *foldings, int c
  */
 extern const GsCharMap *gs_fold_irregulars(GsFolding folding);
 
-/* Whether this process has the table already.  Building it takes tens of milliseconds. */
+/* Whether this process has the table already.  Building it takes a millisecond or two. */
 extern bool gs_fold_is_ready(GsFolding folding);
 
 #endif
