@@ -55,7 +55,7 @@ def load_file(path: str) -> None:
 
 def engine_of(query: str) -> str:
     plan = run(f"EXPLAIN ANALYZE {query}")
-    found = re.search(r"Engine: (\w+)|Left Alone: .*, because (.*)", plan)
+    found = re.search(r"Engine: (\w+)|Not Batched: .*, because (.*)", plan)
     return "none" if not found else found[1] or f"none: {found[2]}"
 
 

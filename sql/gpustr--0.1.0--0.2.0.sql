@@ -97,3 +97,15 @@ COMMENT ON FUNCTION gpustr_regexp_split_to_table IS 'for plans: regexp_split_to_
 CREATE FUNCTION gpustr_split_part(s text, delimiter text, n integer)
     RETURNS text AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION gpustr_split_part IS 'for plans: split_part';
+
+CREATE FUNCTION gpustr_match(s text, pattern text, test text)
+    RETURNS boolean AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_match IS 'for plans: a test against one pattern';
+
+CREATE FUNCTION gpustr_match_set(s text, patterns text[], test text)
+    RETURNS boolean AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_match_set IS 'for plans: a test against ANY or ALL of some patterns';
+
+CREATE FUNCTION gpustr_demand(internal)
+    RETURNS boolean AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_demand IS 'for plan nodes: matches a value that a batch left out';

@@ -16,7 +16,7 @@ EXPLAIN (COSTS OFF)
 SELECT CASE WHEN strpos(lower(line), 'ab') > 0 THEN 1 WHEN line ~ '\d{9}' THEN 2 END, count(*)
 FROM events GROUP BY 1 ORDER BY 1;
 EXPLAIN (COSTS OFF) SELECT * FROM events WHERE line ~ 'abcde' AND id > 5;
-EXPLAIN (COSTS OFF) SELECT * FROM events WHERE line LIKE '%a%' LIMIT 3;
+EXPLAIN (COSTS OFF) SELECT * FROM events WHERE line LIKE '%abcde%' LIMIT 3;
 EXPLAIN (COSTS OFF) DELETE FROM events WHERE gpu_like(line, '%abcde%');
 SET gpustr.enabled = off;
 EXPLAIN (COSTS OFF) SELECT count(*) FROM events WHERE line LIKE '%abcde%';

@@ -26,14 +26,14 @@ EXPLAIN (COSTS OFF) SELECT id FROM logs WHERE id < 10 AND line LIKE 'abc%';
 SET enable_bitmapscan = off;
 EXPLAIN (COSTS OFF) SELECT id FROM logs WHERE host = 5 AND line LIKE '%abc%';
 RESET enable_bitmapscan;
-EXPLAIN (COSTS OFF) SELECT id FROM logs WHERE line LIKE '%a%' LIMIT 5;
 EXPLAIN (COSTS OFF) SELECT id FROM logs WHERE line LIKE '%' || host;
 EXPLAIN (COSTS OFF) SELECT id FROM logs WHERE line || random() LIKE '%abc%';
 
 -- Too small for a batch node, but worth simplifying.
 EXPLAIN (COSTS OFF, VERBOSE)
 SELECT line ~ '^abc$' AS equals, line !~ '^a_c' AS prefix, line ~ 'a%$' AS suffix,
-       regexp_like(line, 'a.c', 'q') AS quoted, line ~ 'ab|cd' AS set, line ~* 'abc' AS folded
+       regexp_like(line, 'a.c', 'q') AS quoted, line ~ 'ab|cd' AS set, line ~* 'abc' AS folded,
+       line ~ '\d' AS class
 FROM medium WHERE line ~ '.*abc.*';
 EXPLAIN (COSTS OFF) SELECT id FROM medium WHERE strpos(line, 'abc') > 0;
 

@@ -103,17 +103,21 @@ gs_read_answers(List *expressions, List *terms)
 
 /* Turns each answer into: CASE WHEN it needs a recheck THEN the term itself ELSE the answer END. */
 static Node *
-allow_rechecks(Node *node, void *terms)
+allow_rechecks(Node *node, void *pair)
 {
+    List *terms = linitial(pair);
+    List *demands = lsecond(pair);
     int term = node ? term_read_by(node) : -1;
 
     if (term < 0)
-        return expression_tree_mutator(node, allow_rechecks, terms);
+        return expression_tree_mutator(node, allow_rechecks, pair);
 
     CaseWhen *recheck = makeNode(CaseWhen);
     CaseExpr *choice = makeNode(CaseExpr);
 
     recheck->expr = (Expr *) answer_var(GS_RECHECK_COLUMN(term), BOOLOID, InvalidOid);
+    if (demands)
+        recheck->expr = make_andclause(list_make2(recheck->expr, list_nth(demands, term)));
     recheck->result = (Expr *) ((GsOccurrence *) list_nth(terms, term))->expression;
     choice->casetype = exprType(node);
     choice->casecollid = exprCollation(node);
@@ -123,9 +127,9 @@ allow_rechecks(Node *node, void *terms)
 }
 
 List *
-gs_allow_rechecks(List *expressions, List *terms)
+gs_allow_rechecks(List *expressions, List *terms, List *demands)
 {
-    return (List *) allow_rechecks((Node *) expressions, terms);
+    return (List *) allow_rechecks((Node *) expressions, list_make2(terms, demands));
 }
 
 Expr *

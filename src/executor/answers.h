@@ -27,8 +27,11 @@ extern List *gs_find_eligible_terms(List *quals, List *outputs, List *eligible);
 /* A copy of those quals or outputs that reads each term's answer. */
 extern List *gs_read_answers(List *expressions, List *terms);
 
-/* Makes the result of gs_read_answers evaluate the terms that need a recheck. */
-extern List *gs_allow_rechecks(List *expressions, List *terms);
+/*
+ * Makes the result of gs_read_answers evaluate the terms that need a recheck.  Unless "demands" is
+ * NIL, it has a call for each term (need.h), which is asked first whether that is still so.
+ */
+extern List *gs_allow_rechecks(List *expressions, List *terms, List *demands);
 
 extern TupleTableSlot *gs_create_answers(List *terms, EState *estate);
 

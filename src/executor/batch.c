@@ -4,7 +4,7 @@
 #include "executor/executor.h"
 #include "utils/memutils.h"
 
-#include "executor/batch.h"
+#include "executor/need.h"
 #include "executor/spec.h"
 #include "settings.h"
 
@@ -18,6 +18,9 @@
 /* A scan that was expected to be short moves to the GPU once it has read this much. */
 #define BULK_BYTES (8 << 20)
 
+/* Each input on the GPU has two connections, with buffers of megabytes. */
+#define GPU_INPUTS_MAX 8
+
 /* Past this, as with many partitions, a node does not keep its buffers for the next rescan. */
 #define KEPT_CONNECTIONS_MAX 16
 
@@ -29,7 +32,10 @@ gs_batcher_init(GsBatcher *batcher, List *inputs, ExprContext *context, int flag
     batcher->ninputs = list_length(inputs);
     batcher->inputs = palloc(sizeof(GsInput *) * batcher->ninputs);
     for (int i = 0; i < batcher->ninputs; i++)
+    {
         batcher->inputs[i] = list_nth(inputs, i);
+        batcher->inputs[i]->batcher = batcher;
+    }
     batcher->bound_context =
         AllocSetContextCreate(CurrentMemoryContext, "gpustr patterns", ALLOCSET_START_SMALL_SIZES);
     for (int side = 0; side < GS_SIDES; side++)
@@ -62,12 +68,20 @@ gs_batcher_finish(GsBatcher *batcher)
         gs_batcher_release(batcher);
 }
 
+bool
+gs_batcher_may_change(const GsBatcher *batcher)
+{
+    for (int i = 0; i < batcher->ninputs; i++)
+        if (gs_input_may_change(batcher->inputs[i]))
+            return true;
+    return false;
+}
+
 void
 gs_batcher_rescan(GsBatcher *batcher)
 {
     batcher->was_rescanned |= batcher->is_exhausted;
-    for (int i = 0; i < batcher->ninputs; i++)
-        batcher->is_bound = batcher->is_bound && !gs_input_may_change(batcher->inputs[i]);
+    batcher->is_bound = batcher->is_bound && !gs_batcher_may_change(batcher);
     batcher->in_flight = NULL;
     batcher->is_exhausted = false;
     batcher->ramp_rows = batcher->flags & GS_EXPECTS_ALL ? GS_GPU_BATCH_ROWS : FIRST_BATCH_ROWS;
@@ -91,8 +105,13 @@ gs_batcher_bind(GsBatcher *batcher)
 
 /* The CPU rounds, or finds one needle, in less time than it takes to hand the values over. */
 static GsEngine
-choose_engine(const GsBatcher *batcher, const GsInput *input)
+choose_engine(const GsBatcher *batcher, const GsBatch *batch, int number)
 {
+    const GsInput *input = batcher->inputs[number];
+
+    if (input->is_deferred[batch->side] ||
+        (gs_engine == GS_ENGINE_GPU ? number + 1 : batcher->ninputs) > GPU_INPUTS_MAX)
+        return GS_CPU;
     if (gs_engine != GS_ENGINE_AUTO)
         return gs_engine == GS_ENGINE_GPU ? GS_GPU : GS_CPU;
 
@@ -123,17 +142,18 @@ void
 gs_batch_open(GsBatcher *batcher, GsBatch *batch)
 {
     GsEngine wanted = GS_CPU;
+    uint32 most_rows = gs_plan_deferrals(batcher, batch);
 
     gs_batcher_bind(batcher);
     for (int i = 0; i < batcher->ninputs; i++)
-        wanted = Max(wanted, choose_engine(batcher, batcher->inputs[i]));
+        wanted = Max(wanted, choose_engine(batcher, batch, i));
 
     batch->engine = GS_CPU;
     for (int i = 0; i < batcher->ninputs; i++)
     {
         GsInput *input = batcher->inputs[i];
         GsEngine engine = gs_runner_begin(
-            input->runners[batch->side], &input->work, choose_engine(batcher, input),
+            input->runners[batch->side], &input->work, choose_engine(batcher, batch, i),
             bytes_allowed(wanted) + SLACK_BYTES, gs_runner_rows_allowed(&input->work, wanted));
 
         batch->engine = Max(batch->engine, engine);
@@ -141,6 +161,7 @@ gs_batch_open(GsBatcher *batcher, GsBatch *batch)
 
     batch->max_bytes = bytes_allowed(batch->engine);
     batch->max_rows = gs_batcher_ramp(batcher);
+    batch->max_rows = Min(batch->max_rows, most_rows);
     for (int i = 0; i < batcher->ninputs; i++)
         batch->max_rows =
             Min(batch->max_rows, gs_runner_rows_allowed(&batcher->inputs[i]->work, batch->engine));
@@ -162,6 +183,13 @@ gs_batch_add_row(GsBatcher *batcher, GsBatch *batch)
     {
         GsInput *input = batcher->inputs[i];
         bool is_null;
+
+        if (input->is_deferred[batch->side])
+        {
+            gs_input_defer(input, batch->side);
+            continue;
+        }
+
         Datum value =
             ExecEvalExprSwitchContext(input->subject_state, batcher->expression_context, &is_null);
 
@@ -183,6 +211,7 @@ fill_and_submit(GsBatcher *batcher, int side)
     batcher->is_exhausted = !batcher->source->fill(batcher->source, batcher, batch);
     if (batch->rows == 0)
         return NULL;
+    batcher->rows_done += batch->rows;
     for (int i = 0; i < batcher->ninputs && !batcher->source->has_answers; i++)
         gs_runner_submit(batcher->inputs[i]->runners[side]);
     return batch;

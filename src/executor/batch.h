@@ -29,6 +29,8 @@ typedef enum GsNodeCounter
     GS_NODE_RESIDENT_SEGMENTS,
     GS_NODE_READ_SEGMENTS,
     GS_NODE_HEAP_FETCHES,
+    GS_NODE_STEPPED_ROWS,
+    GS_NODE_DEMANDS,
     GS_NODE_COUNTERS
 } GsNodeCounter;
 
@@ -85,6 +87,16 @@ struct GsBatcher
     bool was_rescanned; /* after its last row, which is likely to happen again */
     uint32 ramp_rows;
     uint64 bytes_done;
+    uint64 rows_done;
+
+    /* See need.h.  Times are in nanoseconds. */
+    bool is_stepping;
+    uint64 stepped_rows;
+    double table_time;
+    double time_to_risk;
+    double time_to_spend;
+    uint64 next_probe;
+
     uint64 counters[GS_NODE_COUNTERS];
 };
 
@@ -100,6 +112,8 @@ extern void gs_batcher_release(GsBatcher *batcher);
 /* Call this once the last batch has been used.  It releases, unless a rescan is likely. */
 extern void gs_batcher_finish(GsBatcher *batcher);
 
+/* Whether a rescan can change any of the patterns. */
+extern bool gs_batcher_may_change(const GsBatcher *batcher);
 extern void gs_batcher_rescan(GsBatcher *batcher);
 
 /* For sources: the most rows that the next batch should have. */

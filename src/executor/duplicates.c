@@ -35,7 +35,7 @@ hash_row(const Results *results, int count, uint32 row)
         uint32 nwords = has_words(input, row) ? input->nwords : 0;
         uint64 first = nwords > 0 ? gs_result_word(input->words, input->row_bits, row, 0) : 0;
 
-        hash = (hash + (first << 2 | input->states[row])) * GOLDEN_RATIO;
+        hash = (hash + (first << 3 | input->states[row])) * GOLDEN_RATIO;
         for (uint32 i = 1; i < nwords; i++)
             if (unlikely(words[i] != 0))
                 hash = (hash + ((uint64) i << 32 | words[i])) * GOLDEN_RATIO;

@@ -86,6 +86,8 @@ explain_work(const GsNodeState *state, ExplainState *es)
 {
     const uint64 *batches = &state->batcher.counters[GS_NODE_BATCHES];
     uint64 rechecks = state->batcher.counters[GS_NODE_RECHECKS];
+    uint64 stepped = state->batcher.counters[GS_NODE_STEPPED_ROWS];
+    uint64 demands = state->batcher.counters[GS_NODE_DEMANDS];
     bool is_text = es->format == EXPLAIN_FORMAT_TEXT;
 
     ExplainPropertyText("Engine", gs_engine_name(batches[GS_GPU] > 0 ? GS_GPU : GS_CPU), es);
@@ -102,6 +104,10 @@ explain_work(const GsNodeState *state, ExplainState *es)
         ExplainPropertyUInteger("Segments Read", NULL, counters[GS_NODE_READ_SEGMENTS], es);
         ExplainPropertyUInteger("Heap Fetches", NULL, counters[GS_NODE_HEAP_FETCHES], es);
     }
+    if (!is_text || stepped > 0)
+        ExplainPropertyUInteger("Rows Not Batched", NULL, stepped, es);
+    if (!is_text || demands > 0)
+        ExplainPropertyUInteger("Values Read on Demand", NULL, demands, es);
     if (!is_text || rechecks > 0)
         ExplainPropertyUInteger("Rows Rechecked", NULL, rechecks, es);
 }

@@ -6,6 +6,7 @@
 #include "optimizer/optimizer.h"
 
 #include "executor/input.h"
+#include "expression/cost.h"
 #include "expression/hazard.h"
 #include "expression/number.h"
 
@@ -48,8 +49,13 @@ gs_inputs_create(List *terms, PlanState *parent)
             input->terms = palloc(sizeof(GsTermState) * (list_length(terms) - i));
             for (int side = 0; side < GS_SIDES; side++)
                 input->runners[side] = gs_runner_create();
+            input->is_guarded = gs_term_has_predicate(&state.term);
             inputs = lappend(inputs, input);
         }
+        input->is_guarded &= term->reach < 1 && state.operand;
+        state.input = input;
+        state.expected_count =
+            gs_term_has_predicate(&state.term) ? gs_expected_count(&state.term) : 1;
         input->terms[input->nterms++] = state;
     }
     return inputs;
@@ -188,7 +194,7 @@ gs_input_bind(GsInput *input, ExprContext *context)
         bind_predicates(input, context);
     for (int i = 0; i < input->nterms; i++)
         extracts |= input->terms[i].term.kind == GS_TERM_EXTRACTION;
-    return extracts || !input->matcher || input->matcher->may_recheck;
+    return extracts || input->is_guarded || !input->matcher || input->matcher->may_recheck;
 }
 
 /* A NULL takes the place of an empty row, and its result is never read. */
@@ -198,6 +204,12 @@ gs_input_add_unusual(GsInput *input, int side, Datum value, bool is_null)
     if (is_null)
     {
         gs_runner_append_text(input->runners[side], "", 0);
+        return;
+    }
+
+    if (input->is_guarded)
+    {
+        gs_input_defer(input, side);
         return;
     }
 
@@ -303,7 +315,8 @@ gs_input_answer(const GsInput *input, const GsResults *results, uint32 row, Datu
                 bool *nulls)
 {
     bool is_null = results->states[row] == GS_ROW_NULL;
-    bool is_unread = results->states[row] == GS_ROW_UNREAD;
+    bool is_deferred = results->states[row] == GS_ROW_DEFERRED;
+    bool is_unread = results->states[row] == GS_ROW_UNREAD || is_deferred;
     bool any_recheck = false;
 
     if (!input->matcher)
@@ -346,5 +359,5 @@ gs_input_answer(const GsInput *input, const GsResults *results, uint32 row, Datu
         values[GS_VALUE_COLUMN(state->number)] = answer.value;
         nulls[GS_VALUE_COLUMN(state->number)] = answer.isnull;
     }
-    return any_recheck;
+    return any_recheck && !is_deferred;
 }

@@ -28,6 +28,8 @@ typedef struct GsTermState
     GsTerm term;
     int number; /* among the node's terms */
     int chain;
+    int expected_count; /* of patterns */
+    struct GsInput *input;
     GsRuleSupplier *rules; /* set for the term that has no operand */
     ExprState *operand;
     ExprState *option;
@@ -37,8 +39,9 @@ typedef struct GsTermState
 typedef enum GsRowState
 {
     GS_ROW_NULL = 1,
-    GS_ROW_UNREAD, /* no engine saw the value, so all its answers need a recheck */
-    GS_ROW_BLANK   /* its result is all zeros */
+    GS_ROW_UNREAD,  /* no engine saw the value, so all its answers need a recheck */
+    GS_ROW_BLANK,   /* its result is all zeros */
+    GS_ROW_DEFERRED /* the value is matched only if an expression demands it (need.h) */
 } GsRowState;
 
 /* What is known of one batch's rows. */
@@ -66,6 +69,15 @@ typedef struct GsInput
     const GsToken *token; /* NULL if the split is left to its function */
     int32 split_number;
 
+    /* See need.h. */
+    struct GsBatcher *batcher;
+    bool is_guarded;
+    bool is_seldom_needed;
+    bool is_deferred[GS_SIDES];
+    bool is_pending; /* the current row has yet to demand it */
+    uint64 demands;
+    uint64 sampled_bytes;
+
     GsRunner *runners[GS_SIDES];
     GsResults results[GS_SIDES];
 } GsInput;
@@ -91,9 +103,19 @@ extern void gs_input_add_number(GsInput *input, int side, Datum value, bool is_n
 /* Sets a side's results from its runner, which has finished. */
 extern void gs_input_take_results(GsInput *input, int side);
 
-/* Stores the terms' answers in the arrays of their slot.  Returns whether any needs a recheck. */
+/*
+ * Stores the terms' answers in the arrays of their slot.  Returns whether any needs a recheck.  The
+ * answers of a deferred value are marked as if they did, but do not count.
+ */
 extern bool gs_input_answer(const GsInput *input, const GsResults *results, uint32 row,
                             Datum *values, bool *nulls);
+
+static inline void
+gs_input_defer(GsInput *input, int side)
+{
+    input->results[side].states[input->runners[side]->column.rows] = GS_ROW_DEFERRED;
+    gs_runner_append_text(input->runners[side], "", 0);
+}
 
 static inline void
 gs_input_add(GsInput *input, int side, Datum value, bool is_null)

@@ -7,10 +7,14 @@
 #include "optimizer/clauses.h"
 
 #include "executor/columns.h"
+#include "executor/need.h"
 #include "executor/node.h"
 #include "executor/source.h"
 #include "expression/recheck.h"
+#include "expression/stand_in.h"
+#include "settings.h"
 #include "executor/state.h"
+#include "expression/cost.h"
 #include "expression/hazard.h"
 
 /* The node's expressions, as they read the source's rows. */
@@ -78,6 +82,12 @@ take_terms(GsNodeState *state, Expressions *expressions)
 
     expressions->quals = gs_read_answers(expressions->quals, state->terms);
     expressions->outputs = gs_read_answers(expressions->outputs, state->terms);
+    if (gs_contains_term((Node *) list_make2(expressions->quals, expressions->outputs)) &&
+        gs_may_take_builtins())
+    {
+        expressions->quals = gs_use_stand_ins(expressions->quals, &(List *){NIL});
+        expressions->outputs = gs_use_stand_ins(expressions->outputs, &(List *){NIL});
+    }
     if (spec->flags & GS_DROPS_UNMATCHED)
     {
         NullTest *has_matches = makeNode(NullTest);
@@ -132,20 +142,62 @@ create_route(PlanState *node, List *quals, List *outputs)
                      gs_reads_row(list_make2(quals, outputs))};
 }
 
+/*
+ * Decides whether the node will watch what its rows need, and returns each term's call for that if
+ * so.  A node that counts gives a row for each that it steps to, and a join has no stock test.
+ */
+static List *
+watch_needs(GsNodeState *state)
+{
+    GsBatcher *batcher = &state->batcher;
+    Expr **calls = palloc(sizeof(Expr *) * list_length(state->terms));
+    bool is_possible = !batcher->source->has_answers;
+    bool has_guarded = false;
+    List *demands = NIL;
+
+    state->may_step = !gs_force && !state->counts && !state->spec.joined &&
+                      ((state->spec.flags & GS_MAY_NEED_FEW) || gs_may_need_nothing(batcher));
+    for (int i = 0; i < batcher->ninputs; i++)
+    {
+        has_guarded |= batcher->inputs[i]->is_guarded;
+        state->may_step &= gs_term_has_predicate(&batcher->inputs[i]->terms[0].term);
+    }
+    is_possible &= has_guarded || state->may_step;
+    for (int i = 0; i < batcher->ninputs; i++)
+        for (int j = 0; j < batcher->inputs[i]->nterms && is_possible; j++)
+        {
+            GsTermState *term = &batcher->inputs[i]->terms[j];
+            double table_time = state->may_step ? gs_table_time_of_term(&term->term) : 0;
+
+            batcher->table_time = Max(batcher->table_time, table_time);
+            is_possible = (calls[term->number] = gs_demand_call(term)) != NULL;
+        }
+    for (int i = 0; i < batcher->ninputs; i++)
+        batcher->inputs[i]->is_guarded &= is_possible;
+    state->may_step &= is_possible && !state->why_row_by_row;
+    for (int i = 0; is_possible && i < list_length(state->terms); i++)
+        demands = lappend(demands, calls[i]);
+    return demands;
+}
+
 static void
 create_routes(GsNodeState *state, List *quals, List *outputs)
 {
     PlanState *node = &state->base.ss.ps;
+    List *demands = watch_needs(state);
     int count = 0;
 
     while (count < list_length(quals) &&
            gs_follows_from_patterns(list_nth(quals, count), state->terms))
         count++;
+
+    List *rechecking = gs_keep_regexes_compiled(
+        gs_allow_rechecks(list_make2(quals, outputs), state->terms, demands));
+
     state->pattern_quals = ExecInitQual(list_truncate(list_copy(quals), count), node);
-
-    List *rechecking =
-        gs_keep_regexes_compiled(gs_allow_rechecks(list_make2(quals, outputs), state->terms));
-
+    if (demands)
+        state->demanding_quals =
+            ExecInitQual(list_truncate(list_copy(linitial(rechecking)), count), node);
     state->rechecked = create_route(node, linitial(rechecking), lsecond(rechecking));
     state->rechecked.reads_row = true;
 
@@ -191,11 +243,13 @@ begin(CustomScanState *node, EState *estate, int eflags)
 
     /* Most of these run once a batch or never, and JIT would compile them all. */
     estate->es_jit_flags = 0;
-    create_routes(state, expressions.quals, expressions.outputs);
     state->joined = ExecInitExpr(state->spec.joined, plan_state);
     gs_batcher_init(&state->batcher, gs_inputs_create(state->terms, plan_state),
                     plan_state->ps_ExprContext, state->spec.flags);
+    create_routes(state, expressions.quals, expressions.outputs);
     estate->es_jit_flags = jit_flags;
+    if (state->may_step)
+        gs_begin_stepping(&state->batcher);
 }
 
 static void
@@ -209,6 +263,11 @@ rescan(CustomScanState *node)
         gs_counts_reset(state->counts);
     gs_batcher_rescan(&state->batcher);
     state->batcher.source->rescan(state->batcher.source);
+
+    /* Short scans add up while their patterns stay the same, and may come to repay compiling. */
+    if (state->may_step && !state->why_row_by_row && !state->batcher.is_bound &&
+        (!state->batcher.is_stepping || gs_batcher_may_change(&state->batcher)))
+        gs_begin_stepping(&state->batcher);
 }
 
 /* Connections to the GPU server close with the query's memory. */

@@ -46,7 +46,7 @@ may_bind_early(const GsNodeState *state)
     for (int i = 0; i < state->batcher.ninputs; i++)
         if (!gs_input_may_bind_early(state->batcher.inputs[i]))
             return false;
-    return !state->why_row_by_row;
+    return !state->why_row_by_row && !(state->spec.flags & GS_MAY_NEED_FEW && state->may_step);
 }
 
 /* Copies them unless "shared" is NULL, and returns the offset after them. */

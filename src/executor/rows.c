@@ -11,6 +11,7 @@
 #include "miscadmin.h"
 #include "utils/rel.h"
 
+#include "executor/need.h"
 #include "executor/state.h"
 
 /* WHERE CURRENT OF looks in a scan's slot for the TID of the row that it last returned. */
@@ -31,6 +32,7 @@ set_weight(GsNodeState *state, int64 weight)
     state->answers->tts_values[GS_WEIGHT_COLUMN] = Int64GetDatum(weight);
 }
 
+/* NULL at the end, or when the node stops stepping. */
 static TupleTableSlot *
 next_without_batches(GsNodeState *state)
 {
@@ -41,8 +43,13 @@ next_without_batches(GsNodeState *state)
     set_weight(state, 1);
     for (int term = 0; term < list_length(state->terms); term++)
         state->answers->tts_values[GS_RECHECK_COLUMN(term)] = BoolGetDatum(true);
-    while (source->step(source, &tid))
+    while (state->why_row_by_row || gs_keep_stepping(&state->batcher))
     {
+        if (!source->step(source, &tid))
+        {
+            ExecClearTuple(node->ss_ScanTupleSlot);
+            break;
+        }
         ResetExprContext(node->ps.ps_ExprContext);
         if (ExecQual(state->rechecked.quals, node->ps.ps_ExprContext))
         {
@@ -52,7 +59,6 @@ next_without_batches(GsNodeState *state)
         }
         InstrCountFiltered1(node, 1);
     }
-    ExecClearTuple(node->ss_ScanTupleSlot);
     return NULL;
 }
 
@@ -65,10 +71,19 @@ gs_node_close_batch(GsNodeState *state)
     state->batch = NULL;
 }
 
+/* False at the end.  If the node takes to stepping instead, it has no batch. */
 static bool
 open_next_batch(GsNodeState *state)
 {
+    GsBatcher *batcher = &state->batcher;
+    bool is_idle = state->batch && gs_review_deferrals(batcher, state->batch);
+
     gs_node_close_batch(state);
+    if (is_idle && state->may_step && !batcher->in_flight && !batcher->is_exhausted)
+    {
+        gs_begin_stepping(batcher);
+        return true;
+    }
     state->batch = gs_batcher_next(&state->batcher);
     state->next_row = 0;
     if (state->batch && (state->pattern_quals || state->counts))
@@ -103,26 +118,53 @@ find_unsettled_row(GsNodeState *state)
 
 /* Returns whether any needs a recheck. */
 static bool
-load_answers(GsNodeState *state, uint32 row)
+load_answers(GsNodeState *state, uint32 row, bool *has_deferred)
 {
     MemoryContext caller =
         MemoryContextSwitchTo(state->base.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
     bool needs_recheck = false;
 
     for (int i = 0; i < state->batcher.ninputs; i++)
-        needs_recheck |= gs_input_answer(
-            state->batcher.inputs[i], &state->batcher.inputs[i]->results[state->batch->side], row,
-            state->answers->tts_values, state->answers->tts_isnull);
+    {
+        GsInput *input = state->batcher.inputs[i];
+        const GsResults *results = &input->results[state->batch->side];
+
+        needs_recheck |= gs_input_answer(input, results, row, state->answers->tts_values,
+                                         state->answers->tts_isnull);
+        input->is_pending = results->states[row] == GS_ROW_DEFERRED;
+        *has_deferred |= input->is_pending;
+    }
     MemoryContextSwitchTo(caller);
     return needs_recheck;
+}
+
+/* What holds for the row's duplicates too, if it can be told without their deferred values. */
+static GsVerdict
+find_verdict(GsNodeState *state, uint32 row, bool has_deferred)
+{
+    const uint64 demands = state->batcher.counters[GS_NODE_DEMANDS];
+
+    if (has_deferred)
+        state->batcher.source->fetch(state->batcher.source, state->batch, row);
+
+    bool passes = ExecQual(has_deferred ? state->demanding_quals : state->pattern_quals,
+                           state->base.ss.ps.ps_ExprContext);
+
+    if (passes && has_deferred && state->counts)
+        (void) ExecProject(state->rechecked.projection);
+    if (state->batcher.counters[GS_NODE_DEMANDS] != demands)
+        return GS_UNSHARED;
+    return !passes ? GS_REJECTED : state->counts ? GS_COUNTED : GS_PASSED;
 }
 
 /* NULL if that settles the row, by its being rejected or counted. */
 static const GsRoute *
 choose_route(GsNodeState *state, uint32 row)
 {
+    bool has_deferred = false;
+
     set_weight(state, 1);
-    if (load_answers(state, row))
+    if (load_answers(state, row, &has_deferred))
     {
         /* An index never counts an entry that needs a recheck. */
         Assert(!state->batch->weights || state->batch->weights[row] == 1);
@@ -130,26 +172,25 @@ choose_route(GsNodeState *state, uint32 row)
         state->batcher.counters[GS_NODE_RECHECKS]++;
         return &state->rechecked;
     }
+
+    const GsRoute *route = has_deferred ? &state->rechecked : &state->answered;
+
     if (!state->verdicts)
-        return &state->answered;
+        return route;
 
     /* The first of the duplicates leaves no verdict if a rounding or a split had it rechecked. */
     uint8 *verdict = &state->verdicts[state->duplicates.first[row]];
 
-    if (*verdict == GS_PASSED)
-        return &state->answered;
-    if (!ExecQual(state->pattern_quals, state->base.ss.ps.ps_ExprContext))
-    {
-        *verdict = GS_REJECTED;
+    if (*verdict == GS_UNTESTED)
+        *verdict = find_verdict(state, row, has_deferred);
+    if (*verdict == GS_REJECTED)
         InstrCountFiltered1(state, 1);
-        return NULL;
+    else if (*verdict == GS_COUNTED)
+    {
+        Assert(state->duplicates.first[row] == row);
+        gs_counts_add(state->counts, state->batch, row, state->duplicates.count[row]);
     }
-    *verdict = state->counts ? GS_COUNTED : GS_PASSED;
-    if (!state->counts)
-        return &state->answered;
-    Assert(state->duplicates.first[row] == row);
-    gs_counts_add(state->counts, state->batch, row, state->duplicates.count[row]);
-    return NULL;
+    return *verdict == GS_REJECTED || *verdict == GS_COUNTED ? NULL : route;
 }
 
 /* NULL if the row is dropped, or kept for later. */
@@ -204,6 +245,9 @@ stop_batching(GsNodeState *state)
                 (batcher->in_flight ? batcher->in_flight->rows : 0) + batcher->is_exhausted;
     gs_node_close_batch(state);
     gs_batcher_release(batcher);
+    batcher->is_stepping = false;
+    for (int i = 0; i < batcher->ninputs; i++)
+        batcher->inputs[i]->is_pending = false;
     state->why_row_by_row = "the cursor has moved backwards";
     while (ahead > 0 && batcher->source->step(batcher->source, &tid))
         ahead--;
@@ -223,7 +267,13 @@ gs_node_next_row(CustomScanState *node)
     {
         CHECK_FOR_INTERRUPTS();
         ResetExprContext(node->ss.ps.ps_ExprContext);
-        if (find_unsettled_row(state))
+        if (state->batcher.is_stepping)
+        {
+            output = next_without_batches(state);
+            if (state->batcher.is_stepping)
+                break;
+        }
+        else if (find_unsettled_row(state))
             output = take_row(state, state->next_row++);
         else if (state->counts && gs_counts_are_due(state->counts))
             output = take_count(state);

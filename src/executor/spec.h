@@ -21,7 +21,8 @@ typedef enum GsSpecFlag
      */
     GS_COUNTS = 1 << 2,
 
-    GS_DROPS_UNMATCHED = 1 << 3 /* the join above has no use for a row that matches no rule */
+    GS_DROPS_UNMATCHED = 1 << 3, /* the join above has no use for a row that matches no rule */
+    GS_MAY_NEED_FEW = 1 << 4     /* the query is expected to stop early */
 } GsSpecFlag;
 
 typedef struct GsSpec

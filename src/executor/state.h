@@ -22,7 +22,8 @@ typedef enum GsVerdict
     GS_UNTESTED,
     GS_PASSED,
     GS_REJECTED,
-    GS_COUNTED
+    GS_COUNTED,
+    GS_UNSHARED /* each demands a deferred value of its own */
 } GsVerdict;
 
 typedef struct GsNodeState
@@ -34,10 +35,12 @@ typedef struct GsNodeState
     TupleTableSlot *answers;
     const char *why_row_by_row; /* NULL if it uses batches */
 
-    ExprState *pattern_quals; /* the first quals, as far as they follow from pattern results */
-    GsRoute answered;         /* the other quals, for a row that needs no recheck */
-    GsRoute rechecked;        /* all the quals, for a row that does */
+    ExprState *pattern_quals;   /* the first quals, as far as they follow from pattern results */
+    ExprState *demanding_quals; /* the same, for a row that has a deferred value */
+    GsRoute answered;           /* the other quals, for a row that needs no recheck */
+    GsRoute rechecked;          /* all the quals, for a row that does */
     ExprState *joined;
+    bool may_step; /* see need.h */
 
     GsBatch *batch;
     uint32 next_row;

@@ -19,6 +19,7 @@ typedef struct TableSource
     HeapScanDesc scan;
     int next_on_page;
     int count_on_page;
+    bool has_stepped; /* to a row, since the last batch */
 } TableSource;
 
 static bool
@@ -47,6 +48,13 @@ add_columns(TableSource *table, GsBatcher *batcher, GsBatch *batch)
     {
         GsInput *input = batcher->inputs[i];
         bool is_null;
+
+        if (unlikely(input->is_deferred[batch->side]))
+        {
+            gs_input_defer(input, batch->side);
+            continue;
+        }
+
         Datum value =
             heap_getattr(&table->row.tuple, ((Var *) input->subject)->varattno, columns, &is_null);
 
@@ -86,10 +94,12 @@ step(GsSource *source, ItemPointer tid)
         CHECK_FOR_INTERRUPTS();
         ResetExprContext(node->ps_ExprContext);
         *tid = table->row.slot->tts_tid;
+        table->has_stepped = true;
         if (ExecQual(table->leading, node->ps_ExprContext))
             return true;
         InstrCountFiltered1(node, 1);
     }
+    table->has_stepped = false;
     return false;
 }
 
@@ -101,6 +111,12 @@ fill(GsSource *source, GsBatcher *batcher, GsBatch *batch)
     bool uses_slot = table->leading || !subjects_are_columns(batcher);
 
     begin_scan(table);
+    if (table->has_stepped)
+    {
+        table->next_on_page = (int) table->scan->rs_cindex + 1;
+        table->count_on_page = gs_heap_rest_of_page(table->scan);
+        table->has_stepped = false;
+    }
     while (batch->rows == 0 || !gs_batch_is_full(batcher, batch))
     {
         HeapScanDesc scan = table->scan;
@@ -154,6 +170,7 @@ rescan(GsSource *source)
 
     gs_heap_row_release(&table->row);
     table->next_on_page = table->count_on_page = 0;
+    table->has_stepped = false;
     if (table->scan)
         table_rescan(&table->scan->rs_base, NULL);
 }

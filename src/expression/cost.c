@@ -3,12 +3,22 @@
  */
 #include "postgres.h"
 
+#include "utils/array.h"
+#include "utils/builtins.h"
+
+#include "compiler/front/regex.h"
 #include "compiler/regex_cache.h"
 #include "expression/cost.h"
 
+#define UNKNOWN_PATTERN_COUNT 10
+
 #define CALL_NS 15
 #define LOWER_NS_PER_BYTE 12
-#define TABLE_NS 30e6
+#define FOLD_TABLE_NS 1.5e6
+
+/* A loss of this much is not noticed.  Of any more, the query must have spent several times. */
+#define SMALL_LOSS_NS 1.5e6
+#define LOSS_RATIO 4
 
 /* With more regexes than it caches, PostgreSQL recompiles each for every row. */
 #define RECOMPILE_NS 20e3
@@ -22,7 +32,8 @@ static const struct
              [GS_SYNTAX_ILIKE] = {200, 2.5 + LOWER_NS_PER_BYTE, 200e3},
              [GS_SYNTAX_REGEX] = {300, 12, 500e3},
              [GS_SYNTAX_CONTAINS] = {40, 0.8, 5e3},
-             [GS_SYNTAX_PREFIX] = {CALL_NS, 0, 20e3}};
+             [GS_SYNTAX_PREFIX] = {CALL_NS, 0, 20e3},
+             [GS_SYNTAX_EQUALS] = {CALL_NS, 0, 20e3}};
 
 double
 gs_stock_time(const GsPredicate *predicate, int count, double bytes)
@@ -41,17 +52,47 @@ gs_compile_time(const GsPredicate *predicate)
     return times[predicate->syntax].compile;
 }
 
-/*
- * A regex needs a table for each class, such as \w, that it names.  Only compiling would tell
- * which, so every regex is charged for one.
- */
 double
-gs_table_time(const GsPredicate *predicate)
+gs_table_time(const GsPredicate *predicate, const text *pattern)
 {
     GsFolding own = {predicate->syntax == GS_SYNTAX_ILIKE ? GS_FOLD_LOWER : GS_FOLD_NONE,
                      predicate->collation};
-    bool is_ready = gs_fold_is_ready(own) && gs_fold_is_ready(predicate->folding) &&
-                    predicate->syntax != GS_SYNTAX_REGEX;
+    bool has_folds = gs_fold_is_ready(own) && gs_fold_is_ready(predicate->folding);
+    bool has_classes = predicate->syntax != GS_SYNTAX_REGEX || gs_regex_has_class_table() ||
+                       !gs_regex_may_name_class(pattern ? text_to_cstring(pattern) : NULL);
 
-    return is_ready ? 0 : TABLE_NS;
+    return (has_folds ? 0 : FOLD_TABLE_NS) + (has_classes ? 0 : GS_CLASS_TABLE_NS);
+}
+
+double
+gs_time_to_risk(double time)
+{
+    return time + (LOSS_RATIO - 1) * Max(time - SMALL_LOSS_NS, 0);
+}
+
+int
+gs_expected_count(const GsTerm *term)
+{
+    const Const *patterns = (const Const *) term->operand;
+
+    if (term->predicate.form == GS_FORM_ONE)
+        return 1;
+    if (patterns && IsA(patterns, ArrayExpr))
+        return list_length(((ArrayExpr *) term->operand)->elements);
+    if (!patterns || !IsA(patterns, Const) || patterns->constisnull)
+        return UNKNOWN_PATTERN_COUNT;
+
+    ArrayType *array = DatumGetArrayTypeP(patterns->constvalue);
+
+    return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+}
+
+double
+gs_table_time_of_term(const GsTerm *term)
+{
+    const Const *pattern = (const Const *) term->operand;
+    bool is_known = term->predicate.form == GS_FORM_ONE && gs_term_has_predicate(term) &&
+                    IsA(pattern, Const) && !pattern->constisnull;
+
+    return gs_table_time(&term->predicate, is_known ? DatumGetTextPP(pattern->constvalue) : NULL);
 }

@@ -10,8 +10,7 @@
 #include "compat.h"
 #include "expression/eligibility.h"
 
-/* Each subject takes two buffers in each process.  Each term takes two columns of a slot. */
-#define SUBJECTS_MAX 8
+/* Each term takes two columns of a slot. */
 #define TERMS_MAX 16000
 
 /* Anything less than 1 says that a term in the outputs is not sure to be evaluated. */
@@ -227,10 +226,8 @@ consider(const GsSite *site, GsEligibility *result, GsOccurrence *occurrence)
         refuse(result, occurrence, obstacle);
     else if (shared)
         lfirst(shared) = lappend(lfirst(shared), occurrence);
-    else if (list_length(result->subjects) < SUBJECTS_MAX)
-        result->subjects = lappend(result->subjects, list_make1(occurrence));
     else
-        refuse(result, occurrence, "the node has too many subjects");
+        result->subjects = lappend(result->subjects, list_make1(occurrence));
 }
 
 /* Leaves out stock operators where those may not be taken over, which needs no note. */

@@ -116,8 +116,8 @@ is_valid_pattern(GsDialect dialect, const text *source)
     if (dialect.syntax == GS_SYNTAX_REGEX)
         return !gs_source_limitation(source, dialect.collation) &&
                gs_regex_is_valid(source, dialect.regex_flags, dialect.collation);
-    return dialect.syntax == GS_SYNTAX_CONTAINS || dialect.syntax == GS_SYNTAX_PREFIX ||
-           size == 0 || VARDATA_ANY(source)[size - 1] != '\\';
+    return (dialect.syntax != GS_SYNTAX_LIKE && dialect.syntax != GS_SYNTAX_ILIKE) || size == 0 ||
+           VARDATA_ANY(source)[size - 1] != '\\';
 }
 
 bool

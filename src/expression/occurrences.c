@@ -130,6 +130,12 @@ find(Node *node, void *context)
         find_in_operands(search, ((BoolExpr *) node)->args, is_andclause(node));
     else if (IsA(node, CoalesceExpr))
         find_in_operands(search, ((CoalesceExpr *) node)->args, true);
+    else if (IsA(node, Aggref))
+    {
+        find((Node *) ((Aggref *) node)->aggfilter, search);
+        find_at(search, ((Aggref *) node)->args,
+                search->reach * (((Aggref *) node)->aggfilter ? REACH_IF_FALSE : 1));
+    }
     else if (IsA(node, CaseExpr))
         find_in_case(search, (CaseExpr *) node);
     else

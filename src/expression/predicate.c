@@ -137,7 +137,7 @@ stock_matches(const GsBoundPredicate *bound, const text *subject_text, const tex
 {
     const GsPredicate *predicate = &bound->predicate;
     Datum subject = PointerGetDatum(subject_text);
-    PGFunction function = text_starts_with;
+    PGFunction function = predicate->syntax == GS_SYNTAX_EQUALS ? texteq : text_starts_with;
 
     if (predicate->syntax == GS_SYNTAX_CONTAINS)
         return DatumGetInt32(DirectFunctionCall2Coll(textpos, predicate->collation, subject,
@@ -148,7 +148,7 @@ stock_matches(const GsBoundPredicate *bound, const text *subject_text, const tex
                                                     PointerGetDatum(bound->option)));
     if (predicate->syntax == GS_SYNTAX_REGEX)
         function = predicate->ignore_case ? texticregexeq : textregexeq;
-    else if (predicate->syntax != GS_SYNTAX_PREFIX)
+    else if (predicate->syntax == GS_SYNTAX_LIKE || predicate->syntax == GS_SYNTAX_ILIKE)
         function = predicate->syntax == GS_SYNTAX_LIKE ? textlike : texticlike;
     if (bound->option)
         pattern_text = apply_escape(pattern_text, bound->option);
@@ -156,7 +156,7 @@ stock_matches(const GsBoundPredicate *bound, const text *subject_text, const tex
                                                 PointerGetDatum(pattern_text)));
 }
 
-/* A plain call's lone regex may differ in every row, so it is left to PostgreSQL's small cache. */
+/* A plain call's lone regex may never come again, so at first it is left to PostgreSQL's cache. */
 static bool
 ask_stock(ResultSource *source, int index)
 {
@@ -167,7 +167,7 @@ ask_stock(ResultSource *source, int index)
     CHECK_FOR_INTERRUPTS();
     source->current = index;
     if (dialect->syntax == GS_SYNTAX_REGEX && !bound->group.is_stock &&
-        (source->is_recheck || bound->predicate.form != GS_FORM_ONE))
+        (source->is_recheck || bound->predicate.form != GS_FORM_ONE || bound->uses > 0))
         outcome = gs_run_cached_regex(bound->patterns[index], dialect->regex_flags,
                                       dialect->collation, source->subject);
 
@@ -332,13 +332,21 @@ gs_one_matches_by_stock(const GsBoundPredicate *bound, const text *subject, int 
     return result;
 }
 
+static const text *
+folded(const GsBoundPredicate *bound, const text *subject)
+{
+    GsFolding folding = bound->predicate.folding;
+
+    return folding.kind == GS_FOLD_NONE ? subject : gs_fold_text(folding, subject);
+}
+
 static NullableDatum
 answer_by_stock(const GsBoundPredicate *bound, const text *subject, bool is_recheck)
 {
-    ResultSource source = {bound, subject, .current = GS_NOWHERE, .is_recheck = is_recheck};
+    ResultSource source = {bound, folded(bound, subject), .current = GS_NOWHERE,
+                           .is_recheck = is_recheck};
     ErrorContextCallback context = {error_context_stack, blame_current, &source};
 
-    Assert(bound->predicate.folding.kind == GS_FOLD_NONE);
     if (bound->is_null)
         return null_answer;
     error_context_stack = &context;
@@ -392,7 +400,7 @@ recheck_filters(const GsBoundPredicate *bound, const GsMatcher *matcher, const t
     int count = (int) ((matcher->key_offset - matcher->rechecks_offset) / sizeof(GsRecheck));
     const GsProgram *filters = gs_matcher_filters(matcher);
     uint32 *passed = filters ? palloc(gs_results_size(filters->row_bits, 1)) : NULL;
-    ResultSource source = {bound, subject, .is_recheck = true};
+    ResultSource source = {bound, folded(bound, subject), .is_recheck = true};
 
     if (filters)
         run_program(matcher, filters, subject, passed);

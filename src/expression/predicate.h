@@ -46,6 +46,7 @@ typedef struct GsBoundPredicate
     const text **patterns; /* before any escape is applied; NULL for a NULL element */
     const text *option;
     GsGroup group; /* what to compile */
+    int uses;      /* a plain call counts up to 2, and from the second on a regex stays compiled */
 } GsBoundPredicate;
 
 /* Raises no error for a bad pattern or option. */
@@ -58,7 +59,7 @@ extern bool gs_predicate_can_chain(const GsPredicate *predicate);
 /* The answer for a NULL subject. */
 extern NullableDatum gs_answer_for_null(const GsBoundPredicate *bound);
 
-/* The answer by PostgreSQL's own functions, with their errors.  The predicate has no folding. */
+/* The answer by PostgreSQL's own functions, with their errors. */
 extern NullableDatum gs_answer_by_stock(const GsBoundPredicate *bound, const text *subject);
 
 /* The answer from an engine's result for a row, which must not need a recheck. */

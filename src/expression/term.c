@@ -5,7 +5,9 @@
 #include "access/transam.h"
 #include "catalog/pg_language.h"
 #include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "nodes/nodeFuncs.h"
+#include "parser/parse_coerce.h"
 #include "utils/builtins.h"
 #include "utils/catcache.h"
 #include "utils/fmgroids.h"
@@ -38,7 +40,8 @@ recognize_builtin(Oid function, GsPredicate *predicate)
 #undef OPERATOR
         case F_REGEXP_LIKE_TEXT_TEXT:
         case F_REGEXP_LIKE_TEXT_TEXT_TEXT:
-            *predicate = (GsPredicate){GS_SYNTAX_REGEX};
+            *predicate = (GsPredicate){GS_SYNTAX_REGEX,
+                                       .has_option = function == F_REGEXP_LIKE_TEXT_TEXT_TEXT};
             return true;
         case F_STARTS_WITH:
             *predicate = (GsPredicate){GS_SYNTAX_PREFIX};
@@ -95,9 +98,28 @@ gs_may_take_builtins(void)
     return gs_offload_builtins && OidIsValid(gs_find_function("gpu_contains", "gpustr_contains"));
 }
 
+/*
+ * Whether the function is one of PostgreSQL's own under another name, as citext's pattern operators
+ * are.  Its arguments are then text in all but their type.
+ */
+static bool
+recognize_alias(HeapTuple function, GsPredicate *predicate)
+{
+    const FormData_pg_proc *form = (Form_pg_proc) GETSTRUCT(function);
+
+    return form->prolang == INTERNALlanguageId && form->pronargs == 2 && form->proisstrict &&
+           form->prorettype == BOOLOID && form->provolatile == PROVOLATILE_IMMUTABLE &&
+           !form->prosecdef && heap_attisnull(function, Anum_pg_proc_proconfig, NULL) &&
+           IsBinaryCoercible(form->proargtypes.values[0], TEXTOID) &&
+           IsBinaryCoercible(form->proargtypes.values[1], TEXTOID) &&
+           recognize_builtin(fmgr_internal_function(text_column(function, Anum_pg_proc_prosrc)),
+                             predicate) &&
+           !predicate->has_option;
+}
+
 /* gpustr's functions are known by their C symbols, so that they may be renamed or moved. */
 static bool
-recognize_own(Oid function_oid, GsTerm *term)
+recognize_added(Oid function_oid, GsTerm *term)
 {
     static const struct
     {
@@ -121,6 +143,7 @@ recognize_own(Oid function_oid, GsTerm *term)
     const char *symbol = own_symbol(function);
     Oid result_type = ((Form_pg_proc) GETSTRUCT(function))->prorettype;
 
+    term->is_builtin = recognize_alias(function, &term->predicate);
     ReleaseSysCache(function);
     for (size_t i = 0; i < lengthof(functions); i++)
         if (strcmp(symbol, functions[i].symbol) == 0)
@@ -129,7 +152,7 @@ recognize_own(Oid function_oid, GsTerm *term)
             term->number_type = gs_number_type(result_type);
             return term->kind != GS_TERM_ROUNDING || term->number_type != GS_NUMBER_TYPES;
         }
-    return false;
+    return term->is_builtin;
 }
 
 Expr *
@@ -195,7 +218,7 @@ gs_term_recognize_function(Oid function, GsTerm *term)
         return true;
     }
     return term->is_builtin ? recognize_builtin(function, &term->predicate)
-                            : recognize_own(function, term);
+                            : recognize_added(function, term);
 }
 
 bool
@@ -255,6 +278,20 @@ recognize_position(OpExpr *comparison, GsTerm *term)
     return true;
 }
 
+/* Only folding makes an equality slow enough to be worth taking over. */
+static bool
+recognize_equality(OpExpr *comparison, GsTerm *term)
+{
+    const Expr *value = gs_strip_relabeling(lsecond(comparison->args));
+
+    if (!IsA(linitial(comparison->args), FuncExpr) ||
+        !(IsA(value, Const) || (IsA(value, Param) && ((Param *) value)->paramkind == PARAM_EXTERN)))
+        return false;
+    *term = (GsTerm){.is_builtin = true, .predicate.syntax = GS_SYNTAX_EQUALS};
+    set_arguments(term, comparison->args, comparison->inputcollid);
+    return term->predicate.folding.kind != GS_FOLD_NONE;
+}
+
 bool
 gs_term_recognize(Node *expression, GsTerm *term)
 {
@@ -271,6 +308,8 @@ gs_term_recognize(Node *expression, GsTerm *term)
         set_opfuncid(call);
         if (is_integer_comparison(call->opfuncid))
             return recognize_position(call, term);
+        if (call->opfuncid == F_TEXTEQ)
+            return recognize_equality(call, term);
         return gs_term_recognize_call(call->opfuncid, call->args, call->inputcollid, term);
     }
     if (!IsA(expression, ScalarArrayOpExpr))

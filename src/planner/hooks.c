@@ -15,6 +15,7 @@
 #include "executor/join.h"
 #include "executor/node.h"
 #include "executor/panel/node.h"
+#include "executor/race.h"
 #include "planner/aggregate/paths.h"
 #include "planner/hooks.h"
 #include "planner/join/paths.h"
@@ -22,6 +23,7 @@
 #include "planner/panel/group_path.h"
 #include "planner/panel/scan_path.h"
 #include "planner/panel/top_path.h"
+#include "planner/race/paths.h"
 #include "planner/rewrite/plans.h"
 #include "planner/scan/index_path.h"
 #include "planner/scan/paths.h"
@@ -33,12 +35,26 @@ static set_rel_pathlist_hook_type previous_scan_paths;
 static set_join_pathlist_hook_type previous_join_paths;
 static create_upper_paths_hook_type previous_upper_paths;
 
+/* A cursor may move backwards, or be asked for its position, and a race can do neither. */
+static bool is_planning_cursor;
+
 static PlannedStmt *
 plan_query(Query *query, const char *source, int options, ParamListInfo params)
 {
-    PlannedStmt *statement =
-        (previous_planner ? previous_planner : standard_planner)(query, source, options, params);
+    bool was_planning_cursor = is_planning_cursor;
+    PlannedStmt *statement;
 
+    is_planning_cursor = options & CURSOR_OPT_FAST_PLAN;
+    PG_TRY();
+    {
+        statement = (previous_planner ? previous_planner : standard_planner)(query, source, options,
+                                                                             params);
+    }
+    PG_FINALLY();
+    {
+        is_planning_cursor = was_planning_cursor;
+    }
+    PG_END_TRY();
     if (gs_enabled)
         gs_simplify_expressions(statement);
     return statement;
@@ -68,6 +84,8 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *
     }
     if (previous_scan_paths)
         previous_scan_paths(root, rel, number, entry);
+    if (gs_enabled)
+        gs_race_for_extreme(root, rel);
 }
 
 static void
@@ -111,6 +129,8 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
     }
     else if (gs_enabled && stage == UPPERREL_ORDERED)
         gs_add_top_paths(root, input, output);
+    else if (gs_enabled && stage == UPPERREL_FINAL && !is_planning_cursor)
+        gs_race_final_paths(root, input, output, extra);
 }
 
 void
@@ -121,6 +141,8 @@ gs_install_hooks(void)
     RegisterCustomScanMethods(&gs_batch_methods);
     RegisterCustomScanMethods(&gs_join_methods);
     RegisterCustomScanMethods(&gs_result_methods);
+    RegisterCustomScanMethods(&gs_race_methods);
+    RegisterCustomScanMethods(&gs_meter_methods);
     for (size_t i = 0; i < lengthof(gs_panel_methods); i++)
         RegisterCustomScanMethods(&gs_panel_methods[i]);
 

@@ -52,11 +52,10 @@ gs_is_taking_notes(const PlannerInfo *root)
 static const char *
 name_of(const GsTerm *term)
 {
-    static const char *const kinds[] = {[GS_SYNTAX_LIKE] = "LIKE",
-                                        [GS_SYNTAX_ILIKE] = "ILIKE",
-                                        [GS_SYNTAX_REGEX] = "regex",
-                                        [GS_SYNTAX_CONTAINS] = "contains",
-                                        [GS_SYNTAX_PREFIX] = "starts with"};
+    static const char *const kinds[] = {
+        [GS_SYNTAX_LIKE] = "LIKE",          [GS_SYNTAX_ILIKE] = "ILIKE",
+        [GS_SYNTAX_REGEX] = "regex",        [GS_SYNTAX_CONTAINS] = "contains",
+        [GS_SYNTAX_PREFIX] = "starts with", [GS_SYNTAX_EQUALS] = "equality"};
 
     if (gs_term_has_predicate(term))
         return kinds[term->predicate.syntax];
@@ -205,7 +204,7 @@ print_notes(List *notes, ExplainState *es)
     foreach(cell, lines)
     {
         ExplainOpenGroup("Note", NULL, true, es);
-        ExplainPropertyText("GpuStr Left Alone", strVal(lfirst(cell)), es);
+        ExplainPropertyText("GpuStr Not Batched", strVal(lfirst(cell)), es);
         ExplainCloseGroup("Note", NULL, true, es);
     }
 }

@@ -145,6 +145,26 @@ gs_search_cost(PlannerInfo *root, const IndexOptInfo *index, uint32 columns)
     return cost_within(pages * ratio, ratio, room);
 }
 
+/* A semi or anti join reads on only to a row's first partner, but a bitmap is searched for whole.
+ */
+static bool
+repeats_search_for_one_row(const PlannerInfo *root, const IndexPath *path)
+{
+    const RelOptInfo *rel = path->indexinfo->rel;
+    ListCell *cell;
+
+    foreach(cell, path->path.param_info ? root->join_info_list : NIL)
+    {
+        const SpecialJoinInfo *join = lfirst(cell);
+
+        if ((join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI) &&
+            bms_overlap(IS_OTHER_REL(rel) ? rel->top_parent_relids : rel->relids,
+                        join->syn_righthand))
+            return true;
+    }
+    return false;
+}
+
 void
 gs_estimate_bitmap(PlannerInfo *root, IndexPath *path, double loops, Cost *startup, Cost *total,
                    Selectivity *selectivity, double *correlation, double *pages)
@@ -167,6 +187,8 @@ gs_estimate_bitmap(PlannerInfo *root, IndexPath *path, double loops, Cost *start
 
     GsSearchCost cost = gs_search_cost(root, index, columns);
 
+    if (repeats_search_for_one_row(root, path))
+        cost.startup += disable_cost;
     *startup = cost.startup;
     *total = cost.startup + cost.on_gpu + cost.divisible +
              *selectivity * index->rel->tuples * cpu_index_tuple_cost;

@@ -7,20 +7,24 @@
 #include "search/heap_scan.h"
 
 int
+gs_heap_rest_of_page(HeapScanDesc scan)
+{
+    if (!(scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE))
+        elog(ERROR, "a GpuStr scan needs an MVCC snapshot");
+    for (; scan->rs_cindex + 1 < scan->rs_ntuples; scan->rs_cindex++)
+        pgstat_count_heap_getnext(scan->rs_base.rs_rd);
+    return (int) scan->rs_ntuples;
+}
+
+int
 gs_heap_next_page(HeapScanDesc scan)
 {
     CHECK_FOR_INTERRUPTS();
     if (!heap_getnext(&scan->rs_base, ForwardScanDirection))
         return 0;
-    if (!(scan->rs_base.rs_flags & SO_ALLOW_PAGEMODE))
-        elog(ERROR, "a GpuStr scan needs an MVCC snapshot");
 
-    int count = (int) scan->rs_ntuples;
+    int count = gs_heap_rest_of_page(scan);
     const char *page = BufferGetPage(scan->rs_cbuf);
-
-    scan->rs_cindex = scan->rs_ntuples - 1;
-    for (int i = 1; i < count; i++)
-        pgstat_count_heap_getnext(scan->rs_base.rs_rd);
 
     /* Rows lie from the page's end downwards, which the processor is slow to notice. */
     for (int offset = BLCKSZ - 64; offset >= ((PageHeader) page)->pd_upper; offset -= 64)

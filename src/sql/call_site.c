@@ -1,27 +1,47 @@
 /*
  * Compiling costs far more than one call of PostgreSQL's own function, and a call site cannot know
  * how many rows will come.  So it uses PostgreSQL's function until, with one pattern, that has cost
- * as much as compiling would, and only then compiles.  By the estimates of expression/cost.h, it
- * never takes more than twice as long as the better choice would have.
+ * more than compiling would (gs_time_to_risk), and only then compiles.
+ *
+ * Where the patterns come from a table of rules, each comes back with every row.  So a site keeps
+ * all that it has prepared, up to the memory of a hash table, and then starts afresh.
  */
 #include "postgres.h"
 
-#include "nodes/primnodes.h"
-#include "utils/datum.h"
+#include "common/hashfn.h"
+#include "miscadmin.h"
+#include "portability/instr_time.h"
+#include "utils/builtins.h"
+#include "utils/hsearch.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
 #include "expression/cost.h"
+#include "expression/stand_in.h"
 #include "settings.h"
 #include "sql/call_site.h"
 
+/* We take about this many times as long over a regex as PostgreSQL's compiler does. */
+#define COMPILING_RATIO 4
+
+typedef struct Key
+{
+    const struct varlena *arguments[GS_SITE_ARGUMENTS_MAX]; /* NULL for those that a call lacks */
+    Oid collation;
+} Key;
+
+typedef struct Entry
+{
+    Key key;
+    void *prepared; /* NULL after an error */
+} Entry;
+
 typedef struct CallSite
 {
-    MemoryContext context; /* of the arguments and what was prepared */
-    bool is_prepared;
-    Oid collation;
-    Datum arguments[GS_SITE_ARGUMENTS_MAX];
-    void *prepared;
+    MemoryContext context; /* of the entries, their arguments and what was prepared */
+    bool is_fixed;         /* the arguments cannot change */
+    HTAB *entries;         /* made only for a second pattern */
+    Entry last;
 } CallSite;
 
 typedef struct PreparedPredicate
@@ -31,96 +51,209 @@ typedef struct PreparedPredicate
     GsMatcher *matcher;
 } PreparedPredicate;
 
-/* Whether the site was prepared for these arguments.  A Const cannot change, so is not compared. */
-static bool
-is_current(const CallSite *site, FunctionCallInfo fcinfo, int count)
+static uint32
+hash_key(const void *pointer, Size unused)
 {
-    const FuncExpr *call = (FuncExpr *) fcinfo->flinfo->fn_expr;
+    const Key *key = pointer;
+    uint32 hash = 0;
 
-    if (!site->is_prepared || site->collation != PG_GET_COLLATION())
+    for (int i = 0; i < GS_SITE_ARGUMENTS_MAX && key->arguments[i]; i++)
+        hash = hash_combine(hash, hash_bytes((const uint8 *) VARDATA_ANY(key->arguments[i]),
+                                             (int) VARSIZE_ANY_EXHDR(key->arguments[i])));
+    return hash;
+}
+
+static int
+compare_keys(const void *a, const void *b, Size unused)
+{
+    const Key *left = a;
+    const Key *right = b;
+
+    for (int i = 0; i < GS_SITE_ARGUMENTS_MAX && left->arguments[i]; i++)
+        if (VARSIZE_ANY_EXHDR(left->arguments[i]) != VARSIZE_ANY_EXHDR(right->arguments[i]) ||
+            memcmp(VARDATA_ANY(left->arguments[i]), VARDATA_ANY(right->arguments[i]),
+                   VARSIZE_ANY_EXHDR(left->arguments[i])) != 0)
+            return 1;
+    return left->collation != right->collation;
+}
+
+/*
+ * PL/pgSQL keeps a site for as long as its transaction lasts, while its variables change.  Those
+ * are parameters to a plain expression, so only a constant counts as fixed.
+ */
+static CallSite *
+create_site(FmgrInfo *function, int count)
+{
+    const FuncExpr *call = (FuncExpr *) function->fn_expr;
+    CallSite *site = MemoryContextAllocZero(function->fn_mcxt, sizeof(CallSite));
+
+    site->context = AllocSetContextCreate(function->fn_mcxt, "gpustr call", ALLOCSET_SMALL_SIZES);
+    site->is_fixed = call && IsA(call, FuncExpr);
+    for (int i = 1; i <= count && site->is_fixed; i++)
+        site->is_fixed = IsA(list_nth(call->args, i), Const);
+    return site;
+}
+
+/* Puts the last entry away, and makes the one for this key the last.  False if there is none. */
+static bool
+recall(CallSite *site, const Key *key)
+{
+    HASHCTL layout = {.keysize = sizeof(Key),
+                      .entrysize = sizeof(Entry),
+                      .hash = hash_key,
+                      .match = compare_keys,
+                      .hcxt = site->context};
+    Entry last = site->last;
+
+    site->last.prepared = NULL;
+    if (MemoryContextMemAllocated(site->context, true) > get_hash_memory_limit())
+    {
+        site->entries = NULL;
+        MemoryContextReset(site->context);
         return false;
-    for (int i = 0; i < count; i++)
-        if (!(call && IsA(call, FuncExpr) && IsA(list_nth(call->args, i + 1), Const)) &&
-            !datum_image_eq(site->arguments[i], PG_GETARG_DATUM(i + 1), false, -1))
-            return false;
-    return true;
+    }
+    if (!site->entries && !last.prepared)
+        return false;
+    if (!site->entries)
+    {
+        site->entries = hash_create("gpustr patterns of a call", 64, &layout,
+                                    HASH_ELEM | HASH_FUNCTION | HASH_COMPARE | HASH_CONTEXT);
+        *(Entry *) hash_search(site->entries, &last.key, HASH_ENTER, NULL) = last;
+    }
+
+    const Entry *known = hash_search(site->entries, key, HASH_FIND, NULL);
+
+    if (known)
+        site->last = *known;
+    return known != NULL;
 }
 
 void *
 gs_prepared(FunctionCallInfo fcinfo, int count, GsPrepare prepare, const void *context)
 {
-    CallSite *site = fcinfo->flinfo->fn_extra;
+    FmgrInfo *function = fcinfo->flinfo;
+    CallSite *site = function->fn_extra =
+        function->fn_extra ? function->fn_extra : create_site(function, count);
+    Entry entry = {.key.collation = PG_GET_COLLATION()};
+    Datum arguments[GS_SITE_ARGUMENTS_MAX] = {0};
 
     Assert(count <= GS_SITE_ARGUMENTS_MAX);
-    if (!site)
-    {
-        site = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(CallSite));
-        site->context =
-            AllocSetContextCreate(fcinfo->flinfo->fn_mcxt, "gpustr call", ALLOCSET_SMALL_SIZES);
-        fcinfo->flinfo->fn_extra = site;
-    }
-    if (is_current(site, fcinfo, count))
-        return site->prepared;
-    MemoryContextReset(site->context);
-    *site = (CallSite){site->context, .collation = PG_GET_COLLATION()};
+    if (site->is_fixed && site->last.prepared)
+        return site->last.prepared;
+    for (int i = 0; i < count; i++)
+        entry.key.arguments[i] = PG_GETARG_VARLENA_PP(i + 1);
+    if ((site->last.prepared && compare_keys(&entry.key, &site->last.key, 0) == 0) ||
+        recall(site, &entry.key))
+        return site->last.prepared;
 
     MemoryContext caller = MemoryContextSwitchTo(site->context);
 
     for (int i = 0; i < count; i++)
-        site->arguments[i] = PointerGetDatum(PG_DETOAST_DATUM_COPY(PG_GETARG_DATUM(i + 1)));
-    site->prepared = prepare(site->arguments, site->collation, context);
-    site->is_prepared = true;
+    {
+        entry.key.arguments[i] = PG_DETOAST_DATUM_COPY(PointerGetDatum(entry.key.arguments[i]));
+        arguments[i] = PointerGetDatum(entry.key.arguments[i]);
+    }
+    entry.prepared = prepare(arguments, entry.key.collation, context);
     MemoryContextSwitchTo(caller);
-    return site->prepared;
+    if (site->entries && entry.prepared)
+        *(Entry *) hash_search(site->entries, &entry.key, HASH_ENTER, NULL) = entry;
+    site->last = entry;
+    return entry.prepared;
+}
+
+static PreparedPredicate *
+prepare_bound(const GsPredicate *predicate, Datum patterns, Datum option)
+{
+    PreparedPredicate *prepared = palloc0(sizeof(PreparedPredicate));
+    GsBoundPredicate *bound = &prepared->bound;
+
+    *bound = gs_bind_predicate(predicate, (NullableDatum){patterns}, (NullableDatum){option});
+    prepared->time_to_spend =
+        gs_time_to_risk(gs_table_time(predicate, bound->count == 1 ? bound->patterns[0] : NULL) +
+                        gs_compile_time(predicate) * bound->count);
+    if (bound->count > gs_set_limit(predicate->syntax) && !predicate->is_unlimited)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("a set cannot have more than %d %s", gs_set_limit(predicate->syntax),
+                       predicate->syntax == GS_SYNTAX_REGEX ? "regular expressions" : "needles"),
+                errdetail("This one has %d.", bound->count));
+    return prepared;
 }
 
 static void *
 prepare_predicate(const Datum *arguments, Oid collation, const void *context)
 {
-    PreparedPredicate *prepared = palloc0(sizeof(PreparedPredicate));
     GsPredicate predicate = *(const GsPredicate *) context;
 
     predicate.collation = collation;
-    prepared->bound =
-        gs_bind_predicate(&predicate, (NullableDatum){arguments[0]}, (NullableDatum){arguments[1]});
-    prepared->time_to_spend =
-        gs_table_time(&predicate) + gs_compile_time(&predicate) * prepared->bound.count;
-    if (prepared->bound.count > gs_set_limit(predicate.syntax) && !predicate.is_unlimited)
-        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
-                errmsg("a set cannot have more than %d %s", gs_set_limit(predicate.syntax),
-                       predicate.syntax == GS_SYNTAX_REGEX ? "regular expressions" : "needles"),
-                errdetail("This one has %d.", prepared->bound.count));
-    return prepared;
+    return prepare_bound(&predicate, arguments[0], arguments[1]);
 }
 
-static void
-compile_if_due(PreparedPredicate *prepared, double subject_bytes)
+static void *
+prepare_stand_in(const Datum *arguments, Oid collation, const void *is_set)
 {
-    const GsBoundPredicate *bound = &prepared->bound;
+    GsPredicate predicate =
+        gs_parse_stand_in(TextDatumGetCString(arguments[1]), *(const bool *) is_set, collation);
 
-    prepared->time_to_spend -= gs_stock_time(&bound->predicate, bound->count, subject_bytes);
-    if (prepared->time_to_spend > 0 && !gs_force)
-        return;
-
-    MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(prepared));
-
-    prepared->matcher = gs_matcher_compile(&bound->group, 1);
-    MemoryContextSwitchTo(caller);
+    return prepare_bound(&predicate, arguments[0], 0);
 }
 
-NullableDatum
-gs_call_predicate(FunctionCallInfo fcinfo, const GsPredicate *predicate)
+/*
+ * One regex can take a thousand times as long as another, so those are timed.  The call that first
+ * keeps a regex compiled tells instead how long our own compiling may take.
+ */
+static NullableDatum
+answer_by_stock(PreparedPredicate *prepared, const text *subject)
 {
-    PreparedPredicate *prepared =
-        gs_prepared(fcinfo, 1 + predicate->has_option, prepare_predicate, predicate);
+    GsBoundPredicate *bound = &prepared->bound;
+    instr_time started;
+    instr_time taken;
 
+    if (bound->predicate.syntax != GS_SYNTAX_REGEX || bound->predicate.form != GS_FORM_ONE)
+    {
+        prepared->time_to_spend -=
+            gs_stock_time(&bound->predicate, bound->count, VARSIZE_ANY_EXHDR(subject));
+        return gs_answer_by_stock(bound, subject);
+    }
+    INSTR_TIME_SET_CURRENT(started);
+
+    NullableDatum answer = gs_answer_by_stock(bound, subject);
+
+    INSTR_TIME_SET_CURRENT(taken);
+    INSTR_TIME_SUBTRACT(taken, started);
+    prepared->time_to_spend -=
+        INSTR_TIME_GET_DOUBLE(taken) * 1e9 * (bound->uses == 1 ? -COMPILING_RATIO : 1);
+    bound->uses = Min(bound->uses + 1, 2);
+    return answer;
+}
+
+static NullableDatum
+answer(FunctionCallInfo fcinfo, PreparedPredicate *prepared)
+{
     if (PG_ARGISNULL(0))
         return gs_answer_for_null(&prepared->bound);
 
     const text *subject = PG_GETARG_TEXT_PP(0);
 
-    if (!prepared->matcher)
-        compile_if_due(prepared, VARSIZE_ANY_EXHDR(subject));
+    if (!prepared->matcher && (prepared->time_to_spend <= 0 || gs_force))
+    {
+        MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(prepared));
+
+        prepared->matcher = gs_matcher_compile(&prepared->bound.group, 1);
+        MemoryContextSwitchTo(caller);
+    }
     return prepared->matcher ? gs_answer_by_matcher(&prepared->bound, prepared->matcher, subject)
-                             : gs_answer_by_stock(&prepared->bound, subject);
+                             : answer_by_stock(prepared, subject);
+}
+
+NullableDatum
+gs_call_predicate(FunctionCallInfo fcinfo, const GsPredicate *predicate)
+{
+    return answer(fcinfo,
+                  gs_prepared(fcinfo, 1 + predicate->has_option, prepare_predicate, predicate));
+}
+
+NullableDatum
+gs_call_stand_in(FunctionCallInfo fcinfo, bool is_set)
+{
+    return answer(fcinfo, gs_prepared(fcinfo, 2, prepare_stand_in, &is_set));
 }

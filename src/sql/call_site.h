@@ -1,6 +1,6 @@
 /*
  * State for plain function calls, which no plan node has taken over.  A call site keeps what it has
- * prepared from its pattern in fn_extra, for as long as the pattern stays the same.
+ * prepared from its patterns in fn_extra.
  */
 #ifndef GS_CALL_SITE_H
 #define GS_CALL_SITE_H
@@ -12,8 +12,8 @@
 #define GS_SITE_ARGUMENTS_MAX 2
 
 /*
- * Runs in a memory context that is kept until the pattern changes.  "arguments" are copies in the
- * same context, so the result may point into them.
+ * Runs in a memory context that is kept at least until the pattern changes.  "arguments" are copies
+ * in the same context, so the result may point into them.
  */
 typedef void *(*GsPrepare)(const Datum *arguments, Oid collation, const void *context);
 
@@ -26,5 +26,8 @@ extern void *gs_prepared(FunctionCallInfo fcinfo, int count, GsPrepare prepare,
 
 /* Evaluates a predicate whose subject, pattern and any option are the arguments of the call. */
 extern NullableDatum gs_call_predicate(FunctionCallInfo fcinfo, const GsPredicate *predicate);
+
+/* The same for a stand-in (expression/stand_in.h), whose last argument names the predicate. */
+extern NullableDatum gs_call_stand_in(FunctionCallInfo fcinfo, bool is_set);
 
 #endif

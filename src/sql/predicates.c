@@ -1,6 +1,7 @@
 /* The predicates as plain calls on one value. */
 #include "postgres.h"
 
+#include "executor/need.h"
 #include "expression/functions.h"
 #include "sql/call_site.h"
 
@@ -43,6 +44,29 @@ Datum
 gpustr_recheck_all(PG_FUNCTION_ARGS)
 {
     return call(fcinfo, (GsPredicate){GS_SYNTAX_REGEX, GS_FORM_ALL, .is_unlimited = true});
+}
+
+PG_FUNCTION_INFO_V1(gpustr_match);
+Datum
+gpustr_match(PG_FUNCTION_ARGS)
+{
+    return give(fcinfo, gs_call_stand_in(fcinfo, false));
+}
+
+PG_FUNCTION_INFO_V1(gpustr_match_set);
+Datum
+gpustr_match_set(PG_FUNCTION_ARGS)
+{
+    if (PG_ARGISNULL(1) || PG_ARGISNULL(2))
+        PG_RETURN_NULL();
+    return give(fcinfo, gs_call_stand_in(fcinfo, true));
+}
+
+PG_FUNCTION_INFO_V1(gpustr_demand);
+Datum
+gpustr_demand(PG_FUNCTION_ARGS)
+{
+    PG_RETURN_BOOL(gs_demand((GsTermState *) PG_GETARG_POINTER(0)));
 }
 
 /* The SQL script of version 0.1.0 declares this, so the library has to have it. */

@@ -94,7 +94,7 @@ known_tables(Oid collation)
 static double
 table_time(const GsPace *pace, Oid collation)
 {
-    return pg_popcount32(pace->classes & ~known_tables(collation)) * gs_table_time(&any_regex);
+    return pg_popcount32(pace->classes & ~known_tables(collation)) * GS_CLASS_TABLE_NS;
 }
 
 /* The string at hand counts too, so that one huge value is enough. */

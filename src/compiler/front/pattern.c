@@ -91,6 +91,9 @@ gs_pattern_compile_anew(GsDialect dialect, const text *source, GsEffort effort)
         case GS_SYNTAX_PREFIX:
             gs_compile_literal(pattern, GS_SHAPE_PREFIX, text_to_cstring(source));
             break;
+        case GS_SYNTAX_EQUALS:
+            gs_compile_literal(pattern, GS_SHAPE_EQUALS, text_to_cstring(source));
+            break;
     }
     return pattern;
 }

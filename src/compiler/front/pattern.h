@@ -16,7 +16,8 @@ typedef enum GsSyntax
     GS_SYNTAX_ILIKE,
     GS_SYNTAX_REGEX,
     GS_SYNTAX_CONTAINS, /* strpos(s, needle) > 0 */
-    GS_SYNTAX_PREFIX    /* starts_with */
+    GS_SYNTAX_PREFIX,   /* starts_with */
+    GS_SYNTAX_EQUALS    /* lower(s) = value */
 } GsSyntax;
 
 /* All that decides what a pattern's text means.  Has no padding, so it can be a hash key. */

@@ -151,6 +151,23 @@ class_boundaries(Oid collation, int char_class)
     return found;
 }
 
+bool
+gs_regex_may_name_class(const char *source)
+{
+    if (!source)
+        return true;
+    for (const char *escape = source; (escape = strchr(escape, '\\')) && escape[1]; escape += 2)
+        if (strchr("dDsSwWmMyY", escape[1]))
+            return true;
+    return strstr(source, "[:") != NULL;
+}
+
+bool
+gs_regex_has_class_table(void)
+{
+    return known_boundaries != NIL;
+}
+
 /* Every code point at which the colour may differ from the one before, in ascending order. */
 static List *
 color_boundaries(const struct colormap *colormap, Oid collation)

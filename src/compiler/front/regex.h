@@ -18,6 +18,15 @@ extern bool gs_regex_apply_options(const text *options, int *flags);
 /* The same for functions such as regexp_replace, which also take the letter g. */
 extern bool gs_regex_apply_options_with_g(const text *options, int *flags, bool *is_global);
 
+/*
+ * Whether importing the regex may have to build the table of a class such as \w, which takes tens
+ * of milliseconds.  "source" is NULL if it is not known.
+ */
+extern bool gs_regex_may_name_class(const char *source);
+
+/* Whether this process has built any such table. */
+extern bool gs_regex_has_class_table(void);
+
 extern bool gs_regex_is_valid(const text *source, int flags, Oid collation);
 
 /*

@@ -155,11 +155,11 @@ pays(PlannerInfo *root, const GsJoinChoice *choice, GsDemand demand)
     if (rules > gs_set_limit(predicate->syntax) ||
         rules * choice->rules->reltarget->width > RULE_BYTES_MAX)
         return false;
-    return gs_force ||
-           choice->text->rows * demand.fraction *
-                   gs_stock_time(predicate, (int) rules,
-                                 gs_subject_bytes(root, choice->term.subject)) >
-               2 * (JOIN_START_NS + rules * gs_compile_time(predicate) + gs_table_time(predicate));
+    return gs_force || choice->text->rows * demand.fraction *
+                               gs_stock_time(predicate, (int) rules,
+                                             gs_subject_bytes(root, choice->term.subject)) >
+                           2 * (JOIN_START_NS + rules * gs_compile_time(predicate) +
+                                gs_table_time(predicate, NULL));
 }
 
 /*

@@ -179,30 +179,44 @@ choose_by_model(const Request *request, IndexOptInfo *model)
     return choice && choice->has_index ? choice : NULL;
 }
 
-/* As in payoff.c: whether batching the patterns on some subject repays compiling them. */
+/*
+ * As in payoff.c: whether batching the patterns on some subject repays compiling them.  A panel
+ * reads a guarded subject for every row, so the others must pay for that even if no row needs it.
+ */
 static bool
 streaming_pays(const Request *request, List *occurrences, double rows)
 {
+    double margin = 0;
+    bool pays = false;
     ListCell *cell;
     ListCell *other;
-    bool pays = gs_force;
 
     foreach(cell, occurrences)
     {
         const GsTerm *term = &((GsOccurrence *) lfirst(cell))->term;
         double bytes = gs_subject_bytes(request->root, term->subject);
+        bool is_guarded = true;
         List *alike = NIL;
 
         if (bytes > STREAMED_VALUE_BYTES_MAX)
             return false;
-        foreach(other, pays ? NIL : occurrences)
+        foreach(other, gs_force ? NIL : occurrences)
             if (equal(((GsOccurrence *) lfirst(other))->term.subject, term->subject))
+            {
+                if (!alike && lfirst(other) != lfirst(cell))
+                    break;
                 alike = lappend(alike, lfirst(other));
-        pays =
-            pays || (linitial(alike) == lfirst(cell) &&
-                     gs_time_saved_per_row(alike, bytes, false) * rows > gs_time_to_start(alike));
+                is_guarded &= ((GsOccurrence *) lfirst(other))->reach < 1;
+            }
+        if (!alike)
+            continue;
+
+        double saved = gs_time_saved_per_row(alike, bytes, false);
+
+        pays |= saved * rows > gs_time_to_start(alike);
+        margin += is_guarded ? -gs_time_to_batch(bytes) : saved;
     }
-    return pays;
+    return gs_force || (pays && margin > 0);
 }
 
 static double

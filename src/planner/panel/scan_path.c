@@ -58,15 +58,26 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, Lis
     return &scan->scan.plan;
 }
 
+static const CustomPathMethods path_methods = {"GpuStrPanel", plan_path};
+
+const GsPanelChoice *
+gs_panel_choice_of_path(const Path *path)
+{
+    const CustomPath *custom = (const CustomPath *) path;
+
+    return IsA(path, CustomPath) && custom->methods == &path_methods
+               ? linitial(custom->custom_private)
+               : NULL;
+}
+
 static Path *
 create_path(PlannerInfo *root, GsPanelChoice *choice, PathTarget *target, int workers)
 {
-    static const CustomPathMethods methods = {"GpuStrPanel", plan_path};
     CustomPath *custom = makeNode(CustomPath);
     Path *path = &custom->path;
     ListCell *cell;
 
-    custom->methods = &methods;
+    custom->methods = &path_methods;
     custom->custom_private = list_make1(choice);
     path->pathtype = T_CustomScan;
     path->parent = choice->rel;

@@ -10,4 +10,7 @@ extern List *gs_panel_paths(PlannerInfo *root, GsPanelChoice *choice, PathTarget
 /* Offers to find a table's rows by several columns of an index. */
 extern void gs_add_filter_paths(PlannerInfo *root, RelOptInfo *rel);
 
+/* NULL unless the path is one for a panel. */
+extern const GsPanelChoice *gs_panel_choice_of_path(const Path *path);
+
 #endif

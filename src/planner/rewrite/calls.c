@@ -9,6 +9,7 @@
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
+#include "compiler/front/regex.h"
 #include "expression/privileges.h"
 #include "expression/term.h"
 #include "planner/rewrite/calls.h"
@@ -42,10 +43,7 @@ gs_like_pattern(const char *before, const char *literal, const char *after)
 bool
 gs_is_quick_to_compile(const char *regex)
 {
-    for (const char *escape = regex; (escape = strchr(escape, '\\')) && escape[1]; escape += 2)
-        if (strchr("dDsSwWmMyY", escape[1]))
-            return false;
-    return strlen(regex) <= SOURCE_BYTES_MAX && !strstr(regex, "[:");
+    return strlen(regex) <= SOURCE_BYTES_MAX && !gs_regex_may_name_class(regex);
 }
 
 Expr *
@@ -57,6 +55,16 @@ gs_as_text(Expr *expression)
                                     COERCE_IMPLICIT_CAST);
 }
 
+/* PostgreSQL has listed the functions that the plan depends on already. */
+void
+gs_depend_on_function(PlannedStmt *statement, Oid function)
+{
+    PlannerGlobal dependencies = {.invalItems = statement->invalItems};
+
+    record_plan_function_dependency(&(PlannerInfo){.glob = &dependencies}, function);
+    statement->invalItems = dependencies.invalItems;
+}
+
 Expr *
 gs_own_call(PlannedStmt *statement, const char *name, const char *symbol, List *arguments,
             Oid collation)
@@ -66,12 +74,9 @@ gs_own_call(PlannedStmt *statement, const char *name, const char *symbol, List *
     if (!OidIsValid(function))
         return NULL;
 
-    /* PostgreSQL has listed the functions that the plan depends on already, so add this one. */
-    PlannerGlobal dependencies = {.invalItems = statement->invalItems};
     Oid type = get_func_rettype(function);
 
-    record_plan_function_dependency(&(PlannerInfo){.glob = &dependencies}, function);
-    statement->invalItems = dependencies.invalItems;
+    gs_depend_on_function(statement, function);
     return (Expr *) makeFuncExpr(function, type, arguments,
                                  type_is_collatable(type) ? collation : InvalidOid, collation,
                                  COERCE_EXPLICIT_CALL);

@@ -15,6 +15,8 @@ extern bool gs_is_quick_to_compile(const char *regex);
 /* Binary relabelling keeps the padding of a char(n), which its pattern operators see too. */
 extern Expr *gs_as_text(Expr *expression);
 
+extern void gs_depend_on_function(PlannedStmt *statement, Oid function);
+
 /* A call of one of gpustr's functions.  NULL if the database lacks it. */
 extern Expr *gs_own_call(PlannedStmt *statement, const char *name, const char *symbol,
                          List *arguments, Oid collation);

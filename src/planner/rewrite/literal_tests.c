@@ -77,6 +77,7 @@ recognize_test(Node *node, GsTerm *term)
     const Const *option = (const Const *) term->option;
 
     return term->kind == GS_TERM_PREDICATE && term->is_builtin && predicate->form == GS_FORM_ONE &&
+           predicate->folding.kind == GS_FOLD_NONE &&
            (predicate->syntax == GS_SYNTAX_REGEX || predicate->syntax == GS_SYNTAX_CONTAINS) &&
            IsA(operand, Const) && !operand->constisnull &&
            (!option || (IsA(option, Const) && !option->constisnull));

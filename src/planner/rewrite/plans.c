@@ -11,7 +11,11 @@
 
 #include "executor/join.h"
 #include "executor/node.h"
+#include "executor/panel/node.h"
+#include "executor/race.h"
+#include "expression/stand_in.h"
 #include "planner/children.h"
+#include "planner/rewrite/calls.h"
 #include "planner/rewrite/literal_tests.h"
 #include "planner/rewrite/plans.h"
 #include "planner/rewrite/span_calls.h"
@@ -21,6 +25,13 @@
 /* With fewer rows, looking at a pattern takes longer than a simpler one saves. */
 #define TESTED_ROWS_MIN 500
 
+/* A regex can be costly enough for a stand-in to pay with so few. */
+#define REGEX_ROWS_MIN 16
+
+/* In a statement of this cost any node may be run over and over, and a stand-in's cost is nothing.
+ */
+#define LARGE_STATEMENT_COST 100
+
 typedef enum Shape
 {
     UNKNOWN,      /* hands off it, and all that is below it */
@@ -28,6 +39,17 @@ typedef enum Shape
     EVALUATES,    /* its quals and target list are used for nothing but to be evaluated */
     BATCHES_TERMS /* one of ours, whose terms have to stay as they are */
 } Shape;
+
+static Shape
+shape_of_custom(const CustomScan *scan)
+{
+    if (scan->methods == &gs_race_methods)
+        return PASSES_ROWS;
+    if (scan->methods == &gs_meter_methods || scan->methods == &gs_result_methods)
+        return EVALUATES;
+    return gs_is_batch_node(&scan->scan.plan) || scan->methods == &gs_join_methods ? BATCHES_TERMS
+                                                                                   : UNKNOWN;
+}
 
 /* A ForeignScan is unknown, since its wrapper may read its expressions, or replace them. */
 static Shape
@@ -55,6 +77,7 @@ shape_of(const Plan *plan)
         case T_ProjectSet:
         case T_Agg:
         case T_Group:
+        case T_WindowAgg:
             return EVALUATES;
         case T_Append:
         case T_MergeAppend:
@@ -66,7 +89,6 @@ shape_of(const Plan *plan)
         case T_Hash:
         case T_Unique:
         case T_SetOp:
-        case T_WindowAgg:
         case T_Gather:
         case T_GatherMerge:
         case T_Limit:
@@ -74,10 +96,7 @@ shape_of(const Plan *plan)
         case T_ModifyTable:
             return PASSES_ROWS;
         case T_CustomScan:
-            return gs_is_batch_node(plan) ||
-                           ((const CustomScan *) plan)->methods == &gs_join_methods
-                       ? BATCHES_TERMS
-                       : UNKNOWN;
+            return shape_of_custom((const CustomScan *) plan);
         default:
             return UNKNOWN;
     }
@@ -112,16 +131,21 @@ typedef struct Contents
 {
     bool has_test;
     bool has_call;
+    double stand_in_rows; /* from which a stand-in is worth having; 0 if there is none to have */
 } Contents;
 
 static bool
 note_contents(Node *node, void *context)
 {
     Contents *contents = context;
+    GsTerm term;
 
     if (!node || IsA(node, Var) || IsA(node, Const))
         return false;
     contents->has_test = contents->has_test || gs_may_be_literal_test(node);
+    if (contents->stand_in_rows != REGEX_ROWS_MIN && gs_deserves_stand_in(node, &term))
+        contents->stand_in_rows =
+            term.predicate.syntax == GS_SYNTAX_REGEX ? REGEX_ROWS_MIN : TESTED_ROWS_MIN;
     contents->has_call |= gs_is_span_call(node);
     return expression_tree_walker(node, note_contents, context);
 }
@@ -155,6 +179,18 @@ scanned_table(const PlannedStmt *statement, const Plan *plan)
                  : InvalidOid;
 }
 
+static Node *
+use_stand_ins(Node *expression, void *statement)
+{
+    List *functions = NIL;
+    ListCell *cell;
+
+    expression = gs_use_stand_ins(expression, &functions);
+    foreach(cell, functions)
+        gs_depend_on_function(statement, lfirst_oid(cell));
+    return expression;
+}
+
 /*
  * "fraction" is the share of the node's rows that the Limits above it are expected to read, and
  * "loops" is how often it is expected to run.
@@ -168,19 +204,26 @@ simplify_node(PlannedStmt *statement, Plan *plan, Shape shape, double fraction, 
     note_contents((Node *) plan->qual, &contents);
     note_contents((Node *) plan->targetlist, &contents);
     note_contents(others ? (Node *) *others : NULL, &contents);
-    if (!contents.has_call && !contents.has_test)
+    if (!contents.has_call && !contents.has_test && contents.stand_in_rows == 0)
         return;
 
     Oid table = scanned_table(statement, plan);
+    double rows = rows_evaluated(plan, table);
+    bool is_tiny =
+        !gs_force && gs_is_tiny(plan->total_cost * (contents.has_call ? loops : 1), table);
+    bool wants_stand_ins = contents.stand_in_rows > 0 && shape == EVALUATES &&
+                           (gs_force || rows >= contents.stand_in_rows ||
+                            statement->planTree->total_cost >= LARGE_STATEMENT_COST);
 
-    if ((!gs_force && gs_is_tiny(plan->total_cost * (contents.has_call ? loops : 1), table)) ||
-        !gs_may_take_builtins())
+    if ((is_tiny && !wants_stand_ins) || !gs_may_take_builtins())
         return;
-    if (contents.has_call)
+    if (contents.has_call && !is_tiny)
         rewrite_node(statement, plan, gs_rewrite_span_calls);
-    if (contents.has_test && shape == EVALUATES &&
-        (gs_force || rows_evaluated(plan, table) * fraction >= TESTED_ROWS_MIN))
+    if (contents.has_test && !is_tiny && shape == EVALUATES &&
+        (gs_force || rows * fraction >= TESTED_ROWS_MIN))
         rewrite_node(statement, plan, gs_rewrite_tests);
+    if (wants_stand_ins)
+        rewrite_node(statement, plan, use_stand_ins);
 }
 
 static void

@@ -55,14 +55,12 @@ weigh_subject(PlannerInfo *root, GsChoice *choice, List *occurrences, GsDemand d
     {
         double saved_per_row =
             gs_time_saved_per_row(occurrences, bytes, choice->source.kind != GS_SOURCE_TABLE);
-        double needed = gs_time_to_start(occurrences);
 
-        if (saved_per_row * rows * demand.fraction <= needed)
+        /* How many of the rows need it is left for the node to see (executor/need.h). */
+        if (saved_per_row * rows <= gs_time_to_start(occurrences))
         {
             refuse(choice, occurrences,
-                   saved_per_row <= 0              ? "it is as quick row by row"
-                   : saved_per_row * rows > needed ? "the query is expected to stop early"
-                                                   : TOO_LITTLE_TEXT);
+                   saved_per_row <= 0 ? "it is as quick row by row" : TOO_LITTLE_TEXT);
             return;
         }
     }

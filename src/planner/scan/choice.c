@@ -27,7 +27,8 @@ gs_choice_create(const GsGoal *goal, const GsEligibility *eligibility, GsDemand 
 {
     GsChoice *choice = palloc(sizeof(GsChoice));
     int flags = (demand.expects_all ? GS_EXPECTS_ALL : 0) | (goal->counts ? GS_COUNTS : 0) |
-                (goal->drops_unmatched ? GS_DROPS_UNMATCHED : 0);
+                (goal->drops_unmatched ? GS_DROPS_UNMATCHED : 0) |
+                (demand.fraction < 1 ? GS_MAY_NEED_FEW : 0);
 
     *choice = (GsChoice){.spec = {.flags = flags, .joined = goal->joined, .counted = goal->counted},
                          .leading = eligibility->leading,

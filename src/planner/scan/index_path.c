@@ -29,6 +29,12 @@
 /* The part of a page's cost that workers share: pinning and locking it. */
 #define PAGE_VISIT_TUPLES 10
 
+/*
+ * A scan tests a row's cheap quals first, and may then need no pattern.  The index has to fetch
+ * every match to test them, which is the slower way if this share of the rows match.
+ */
+#define FETCHED_SHARE_MAX 0.3
+
 #define FORCED_COST_SHARE 1e-4
 
 bool
@@ -109,7 +115,7 @@ choose_terms(PlannerInfo *root, const IndexOptInfo *index, int column, const GsG
     return choice;
 }
 
-/* NULL if the index would only have every row fetched. */
+/* NULL if the index would only have every row fetched, or most. */
 static Path *
 create_path(PlannerInfo *root, Relation table, IndexOptInfo *index, int column, const GsGoal *goal,
             int workers)
@@ -131,6 +137,10 @@ create_path(PlannerInfo *root, Relation table, IndexOptInfo *index, int column, 
             others = lappend(others, lfirst(cell));
     }
     if (!filter && !goal->counts && !goal->drops_unmatched)
+        return NULL;
+    if (filter && others && !goal->joined && !gs_force &&
+        clauselist_selectivity(root, filter, (int) index->rel->relid, JOIN_INNER, NULL) >
+            FETCHED_SHARE_MAX)
         return NULL;
 
     Path *path = &gs_path_of_choice(choice, index->rel, goal)->path;

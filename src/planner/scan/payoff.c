@@ -4,9 +4,9 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/pg_class.h"
+#include "fmgr.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
 #include "utils/syscache.h"
@@ -17,7 +17,6 @@
 #include "planner/scan/payoff.h"
 #include "settings.h"
 
-#define NODE_START_NS 1e6
 #define ROW_NS 25
 #define LITERAL_NS_PER_BYTE 0.3
 #define AUTOMATON_NS_PER_BYTE 1.2
@@ -25,7 +24,6 @@
 
 #define TINY_PLAN_COST 10
 #define UNKNOWN_WIDTH 32
-#define UNKNOWN_PATTERN_COUNT 10
 
 /* How often a LIKE that starts with a literal is taken to get past it. */
 #define ANCHOR_SELECTIVITY 0.1
@@ -91,23 +89,6 @@ gs_subject_bytes(PlannerInfo *root, Expr *subject)
     return IsA(subject, Var) ? bytes : Max(bytes, UNKNOWN_WIDTH);
 }
 
-static int
-pattern_count(const GsTerm *term)
-{
-    const Const *patterns = (const Const *) term->operand;
-
-    if (term->predicate.form == GS_FORM_ONE)
-        return 1;
-    if (IsA(term->operand, ArrayExpr))
-        return list_length(((ArrayExpr *) term->operand)->elements);
-    if (!IsA(patterns, Const) || patterns->constisnull)
-        return UNKNOWN_PATTERN_COUNT;
-
-    ArrayType *array = DatumGetArrayTypeP(patterns->constvalue);
-
-    return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-}
-
 /* Stock LIKE stops at the first byte that differs from a leading literal. */
 static double
 share_read_by_stock(const GsTerm *term)
@@ -150,19 +131,24 @@ gs_time_saved_per_row(List *occurrences, double bytes, bool copies_rows)
     saved -= bytes * (is_lone_needle(occurrences) ? LITERAL_NS_PER_BYTE : AUTOMATON_NS_PER_BYTE);
     foreach(cell, occurrences)
     {
-        const GsOccurrence *occurrence = lfirst(cell);
-        const GsTerm *term = &occurrence->term;
+        const GsTerm *term = &((GsOccurrence *) lfirst(cell))->term;
 
-        saved += occurrence->reach * gs_stock_time(&term->predicate, pattern_count(term),
-                                                   bytes * share_read_by_stock(term));
+        saved += gs_stock_time(&term->predicate, gs_expected_count(term),
+                               bytes * share_read_by_stock(term));
     }
     return saved;
 }
 
 double
+gs_time_to_batch(double bytes)
+{
+    return ROW_NS + bytes * AUTOMATON_NS_PER_BYTE;
+}
+
+double
 gs_time_to_start(List *occurrences)
 {
-    double compiling = NODE_START_NS;
+    double compiling = GS_NODE_START_NS;
     double tables = 0;
     ListCell *cell;
 
@@ -170,8 +156,8 @@ gs_time_to_start(List *occurrences)
     {
         const GsTerm *term = &((GsOccurrence *) lfirst(cell))->term;
 
-        compiling += pattern_count(term) * gs_compile_time(&term->predicate);
-        tables = Max(tables, gs_table_time(&term->predicate));
+        compiling += gs_expected_count(term) * gs_compile_time(&term->predicate);
+        tables = Max(tables, gs_table_time_of_term(term));
     }
     return compiling + tables;
 }

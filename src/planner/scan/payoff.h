@@ -13,8 +13,12 @@ extern bool gs_is_tiny(Cost cost, Oid table);
 /* The average size of a subject. */
 extern double gs_subject_bytes(PlannerInfo *root, Expr *subject);
 
-/* Nanoseconds saved on each row by batching these GsOccurrence, which share a subject. */
+/* Nanoseconds saved by batching these GsOccurrence, which share a subject, for a row that needs
+ * them. */
 extern double gs_time_saved_per_row(List *occurrences, double bytes, bool copies_rows);
+
+/* Nanoseconds that a value of this size costs a batch, at most. */
+extern double gs_time_to_batch(double bytes);
 
 /* Nanoseconds that must be saved to make up for compiling them. */
 extern double gs_time_to_start(List *occurrences);

@@ -1,0 +1,143 @@
+/* Writes a test as a stand-in, and reads it back. */
+#include "postgres.h"
+
+#include "catalog/pg_collation.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+
+#include "expression/privileges.h"
+#include "expression/stand_in.h"
+
+static const char *const foldings[] = {
+    [GS_FOLD_NONE] = "", [GS_FOLD_LOWER] = "lower ", [GS_FOLD_UPPER] = "upper "};
+static const char *const negations[] = {"", "not "};
+static const char *const cases[] = {"", "caseless "};
+static const char *const syntaxes[] = {
+    [GS_SYNTAX_LIKE] = "like",     [GS_SYNTAX_ILIKE] = "ilike",
+    [GS_SYNTAX_REGEX] = "regex",   [GS_SYNTAX_CONTAINS] = "contains",
+    [GS_SYNTAX_PREFIX] = "prefix", [GS_SYNTAX_EQUALS] = "equals"};
+static const char *const forms[] = {
+    [GS_FORM_ONE] = "", [GS_FORM_ANY] = " any", [GS_FORM_ALL] = " all"};
+
+/* Only these are known not to change, and so need not be compared with the last row's. */
+static bool
+is_fixed(Expr *operand)
+{
+    operand = gs_strip_relabeling(operand);
+    return IsA(operand, Const) ||
+           (IsA(operand, Param) && ((Param *) operand)->paramkind == PARAM_EXTERN);
+}
+
+/* PostgreSQL is slow to fold case and to run a regex, but as quick as we are with a plain LIKE. */
+bool
+gs_deserves_stand_in(Node *node, GsTerm *term)
+{
+    if (!gs_term_recognize(node, term))
+        return false;
+
+    const GsPredicate *predicate = &term->predicate;
+    bool folds = predicate->folding.kind != GS_FOLD_NONE;
+
+    return term->kind == GS_TERM_PREDICATE && term->is_builtin && !term->option &&
+           (predicate->form == GS_FORM_ONE || is_fixed(term->operand)) &&
+           (folds ? predicate->folding.collation == predicate->collation
+                  : predicate->syntax == GS_SYNTAX_ILIKE || predicate->syntax == GS_SYNTAX_REGEX) &&
+           !gs_collation_limitation(predicate->collation);
+}
+
+static Expr *
+relabel(Expr *expression, Oid type)
+{
+    expression = gs_strip_relabeling(expression);
+    if (exprType((Node *) expression) == type)
+        return expression;
+    return (Expr *) makeRelabelType(expression, type, -1, exprCollation((Node *) expression),
+                                    COERCE_IMPLICIT_CAST);
+}
+
+/* NULL if the database has not been updated to have the function. */
+static FuncExpr *
+stand_in_for(const GsTerm *term)
+{
+    const GsPredicate *predicate = &term->predicate;
+    bool is_set = predicate->form != GS_FORM_ONE;
+    const char *name = is_set ? "gpustr_match_set" : "gpustr_match";
+    Oid function = gs_find_function(name, name);
+    char *test = psprintf("%s%s%s%s%s", foldings[predicate->folding.kind],
+                          negations[predicate->negated], cases[predicate->ignore_case],
+                          syntaxes[predicate->syntax], forms[predicate->form]);
+
+    if (!OidIsValid(function))
+        return NULL;
+    return makeFuncExpr(function, BOOLOID,
+                        list_make3(relabel(term->subject, TEXTOID),
+                                   relabel(term->operand, is_set ? TEXTARRAYOID : TEXTOID),
+                                   makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
+                                             CStringGetTextDatum(test), false, false)),
+                        InvalidOid, predicate->collation, COERCE_EXPLICIT_CALL);
+}
+
+/* A hashed SubPlan takes its test apart, and expects operators there. */
+static Node *
+use_stand_ins(Node *node, void *functions)
+{
+    GsTerm term;
+
+    if (node && IsA(node, SubPlan) && ((SubPlan *) node)->useHashTable)
+        return node;
+    node = expression_tree_mutator(node, use_stand_ins, functions);
+
+    FuncExpr *call = node && gs_deserves_stand_in(node, &term) ? stand_in_for(&term) : NULL;
+
+    if (!call || !gs_anyone_may_call((Node *) list_make2(node, call),
+                                     list_make2(term.subject, term.operand)))
+        return node;
+    *(List **) functions = list_append_unique_oid(*(List **) functions, call->funcid);
+    return (Node *) call;
+}
+
+void *
+gs_use_stand_ins(void *expression, List **functions)
+{
+    return use_stand_ins(expression, functions);
+}
+
+/* Moves past the last of the words that the text starts with, and returns its number, or else -1.
+ */
+static int
+take_word(const char **next, const char *const *words, int count)
+{
+    while (--count >= 0 && strncmp(*next, words[count], strlen(words[count])) != 0)
+        continue;
+    *next += count >= 0 ? strlen(words[count]) : 0;
+    return count;
+}
+
+GsPredicate
+gs_parse_stand_in(const char *test, bool is_set, Oid collation)
+{
+    const char *next = test;
+    int folding = take_word(&next, foldings, lengthof(foldings));
+    int negation = take_word(&next, negations, lengthof(negations));
+    int ignores_case = take_word(&next, cases, lengthof(cases));
+    int syntax = take_word(&next, syntaxes, lengthof(syntaxes));
+    int form = take_word(&next, forms, lengthof(forms));
+
+    if (syntax < 0 || *next != '\0' || is_set != (form != GS_FORM_ONE) ||
+        (ignores_case && syntax != GS_SYNTAX_REGEX))
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("\"%s\" is not a test that this function can make", test));
+    if (gs_collation_limitation(collation))
+        ereport(
+            ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("this function cannot be used, because %s", gs_collation_limitation(collation)));
+    return (GsPredicate){syntax,
+                         form,
+                         ignores_case,
+                         negation,
+                         .is_unlimited = true,
+                         .collation = collation,
+                         .folding = {folding, folding != GS_FOLD_NONE ? collation : InvalidOid}};
+}
