@@ -6,8 +6,6 @@
 #include "postgres.h"
 
 #include "mb/pg_wchar.h"
-#include "miscadmin.h"
-#include "nodes/pg_list.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 
@@ -158,18 +156,22 @@ gpustr_regexp_count(PG_FUNCTION_ARGS)
     return gs_call_regex(fcinfo, &(GsRegexCall){count_by_spans, regexp_count, GS_NO_GROUPS, 3});
 }
 
-/* A text[] of all the groups of a match.  "spans" is scratch space. */
-static Datum
-array_of_groups(GsSpanRow *row, GsSpan match, StringInfo spans)
+/* The length of the array that a match gives. */
+static int32
+count_groups(const GsSpanRow *row)
+{
+    return Max((int32) row->program->ngroups, 1);
+}
+
+static void
+append_groups(GsSpanRow *row, GsSpan match, StringInfo spans)
 {
     GsSpanMemo memo;
     GsSpan span;
 
     memset(memo.is_known, 0, sizeof(memo.is_known));
-    resetStringInfo(spans);
-    for (int32 group = 1; group <= Max((int32) row->program->ngroups, 1); group++)
+    for (int32 group = 1; group <= count_groups(row); group++)
         append_span(spans, find_group(row, match, group, &memo, &span) ? span : GS_NULL_PIECE);
-    return gs_array_of_pieces((const char *) row->bytes, spans);
 }
 
 static Datum
@@ -181,7 +183,8 @@ match_by_spans(FunctionCallInfo fcinfo, GsSpanRow *row, bool is_global)
     if (!next_match(row, &(uint32){0}, &match))
         PG_RETURN_NULL();
     initStringInfo(&spans);
-    return array_of_groups(row, match, &spans);
+    append_groups(row, match, &spans);
+    return gs_array_of_pieces((const char *) row->bytes, &spans);
 }
 
 PG_FUNCTION_INFO_V1(gpustr_regexp_match);
@@ -192,16 +195,24 @@ gpustr_regexp_match(PG_FUNCTION_ARGS)
 }
 
 static Datum
+set_of(const GsSpanRow *row, StringInfoData spans, int array_length)
+{
+    GsSpanSet *set = palloc(sizeof(GsSpanSet));
+
+    *set = (GsSpanSet){(const char *) row->bytes, spans, array_length};
+    PG_RETURN_POINTER(set);
+}
+
+static Datum
 matches_by_spans(FunctionCallInfo fcinfo, GsSpanRow *row, bool is_global)
 {
-    List *rows = NIL;
     StringInfoData spans;
     GsSpan match;
 
     initStringInfo(&spans);
-    for (uint32 from = 0; (is_global || !rows) && next_match(row, &from, &match);)
-        rows = lappend(rows, DatumGetPointer(array_of_groups(row, match, &spans)));
-    PG_RETURN_POINTER(rows);
+    for (uint32 from = 0; (is_global || spans.len == 0) && next_match(row, &from, &match);)
+        append_groups(row, match, &spans);
+    return set_of(row, spans, count_groups(row));
 }
 
 PG_FUNCTION_INFO_V1(gpustr_regexp_matches);
@@ -322,15 +333,7 @@ gpustr_regexp_split_to_array(PG_FUNCTION_ARGS)
 static Datum
 split_to_table_by_spans(FunctionCallInfo fcinfo, GsSpanRow *row, bool is_global)
 {
-    StringInfoData pieces = find_pieces(row, 0);
-    List *rows = NIL;
-
-    for (size_t i = 0; i < pieces.len / sizeof(GsSpan); i++)
-    {
-        CHECK_FOR_INTERRUPTS();
-        rows = lappend(rows, DatumGetPointer(text_of(row, ((GsSpan *) pieces.data)[i])));
-    }
-    PG_RETURN_POINTER(rows);
+    return set_of(row, find_pieces(row, 0), 0);
 }
 
 PG_FUNCTION_INFO_V1(gpustr_regexp_split_to_table);

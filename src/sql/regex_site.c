@@ -9,6 +9,7 @@
 
 #include "compat.h"
 #include "compiler/front/regex.h"
+#include "expression/split.h"
 #include "interrupts.h"
 #include "sql/regex_pace.h"
 #include "sql/regex_site.h"
@@ -255,15 +256,21 @@ gs_call_regex(FunctionCallInfo fcinfo, const GsRegexCall *call)
 }
 
 static Datum
-next_in_list(PG_FUNCTION_ARGS)
+next_of_spans(PG_FUNCTION_ARGS)
 {
     FuncCallContext *set = SRF_PERCALL_SETUP();
-    const List *rows = set->user_fctx;
+    const GsSpanSet *rows = set->user_fctx;
+    int size = Max(rows->array_length, 1) * (int) sizeof(GsSpan);
 
-    if (set->call_cntr == (uint64) list_length(rows))
+    if (set->call_cntr * size == (uint64) rows->spans.len)
         SRF_RETURN_DONE(set);
 
-    Datum row = PointerGetDatum(list_nth(rows, (int) set->call_cntr));
+    StringInfoData spans = {rows->spans.data + set->call_cntr * size, size};
+    const GsSpan *first = (const GsSpan *) spans.data;
+    Datum row = rows->array_length > 0
+                    ? gs_array_of_pieces(rows->string, &spans)
+                    : PointerGetDatum(cstring_to_text_with_len(rows->string + first->start,
+                                                               (int) (first->end - first->start)));
 
     SRF_RETURN_NEXT(set, row);
 }
@@ -291,8 +298,8 @@ begin_set(Site *site, FunctionCallInfo fcinfo, const GsRegexCall *call)
         return time_stock(site, regex, fcinfo, call->by_stock);
     }
     set->user_fctx = DatumGetPointer(rows);
-    site->next_in_set = next_in_list;
-    return next_in_list(fcinfo);
+    site->next_in_set = next_of_spans;
+    return next_of_spans(fcinfo);
 }
 
 Datum

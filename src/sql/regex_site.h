@@ -6,6 +6,7 @@
 #define GS_REGEX_SITE_H
 
 #include "fmgr.h"
+#include "lib/stringinfo.h"
 
 #include "compiler/spans/compile.h"
 
@@ -23,10 +24,15 @@ typedef struct GsRegexCall
 /* These two keep their state in fn_extra. */
 extern Datum gs_call_regex(FunctionCallInfo fcinfo, const GsRegexCall *call);
 
-/*
- * For a function that returns a set, a row for each call.  "by_spans" returns the List of all the
- * rows, which are pointers.
- */
+/* A set's rows are kept as spans, which take far less memory, and are built as they are read. */
+typedef struct GsSpanSet
+{
+    const char *string;
+    StringInfoData spans; /* an array of GsSpan */
+    int array_length;     /* 0 if each row is a text, and not a text[] */
+} GsSpanSet;
+
+/* For a function that returns a set, a row for each call.  "by_spans" returns a GsSpanSet. */
 extern Datum gs_call_regex_for_set(FunctionCallInfo fcinfo, const GsRegexCall *call);
 
 /* Makes the whole row undecided if this result is. */

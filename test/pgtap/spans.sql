@@ -123,6 +123,22 @@ SELECT all_agree($$SELECT regex, format('SELECT regexp_matches(repeat(s, id), %L
                    FROM unnest(ARRAY['(.*)(b.*)', '(.*?)(a+)$', '^(.*)(.)', '(.{0,255})(.)', '(a.{0,200})c', '(?<=ab)(\w+)',
                                      '(\w+)(?= \w)', '(é.*)(中|a)', '()']) regex$$, 0.95, 'long strings');
 
+-- The memory that a query holds once it has returned its first row.
+CREATE FUNCTION bytes_held(query text) RETURNS numeric LANGUAGE plpgsql AS $$
+DECLARE
+    rows refcursor;
+    bytes numeric := (SELECT sum(total_bytes) FROM pg_backend_memory_contexts);
+BEGIN
+    OPEN rows NO SCROLL FOR EXECUTE query;
+    MOVE rows;
+    bytes := (SELECT sum(total_bytes) FROM pg_backend_memory_contexts) - bytes;
+    CLOSE rows;
+    RETURN bytes;
+END $$;
+SELECT cmp_ok(bytes_held(format('SELECT %s FROM (SELECT repeat(''a'', 500000) || id AS s FROM texts OFFSET 0) q', call)) / 500000,
+              '<', 16.0, call || ' holds no more than spans')
+FROM unnest(ARRAY['regexp_matches(s, ''.'', ''g'')', 'regexp_split_to_table(s, '''')']) call;
+
 CREATE TABLE fields AS
 SELECT one_of('a', 'aa', 'ab', ' ', 'é', '', repeat('a', 32), repeat('a', 33)) AS delimiter, n
 FROM (SELECT generate_series(-5, 5) UNION ALL VALUES (2147483647), (-2147483648)) numbers (n), generate_series(1, 8);
