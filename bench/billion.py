@@ -130,13 +130,12 @@ def bench_too_large(source: str) -> None:
     print_header(
         f"With gpustr.gpu_memory at half of the index's {size / 1e9:.1f} GB. Milliseconds, and how"
         " many times as fast as the CPU engine.",
-        *["Query", "cpu, one run", "gpu", "auto"],
+        *["Query", "cpu, one run", "auto"],
     )
     with gpu_memory.limited_to(size // 2):
         for panel in COMMON[0], MANY[-1]:
             cpu = on_all(panel, source, "cpu", 1)
-            others = [on_all(panel, source, engine, 2) for engine in ("gpu", "auto")]
-            print_row(panel.title, cpu.cell(), *(other.beside_slower(cpu) for other in others))
+            print_row(panel.title, cpu.cell(), on_all(panel, source, "auto", 2).beside_slower(cpu))
         print(f"\n{gpu_memory.residency(INDEXES)}.", flush=True)
 
 
@@ -152,9 +151,9 @@ def bench_lines() -> None:
     for panel in queries:
         print_row(panel.title, on_all(panel, source, BEST_ENGINE, RUNS).cell())
     regexes = line_queries.first_regex()
-    rows = BOUNDS[1][1] - BOUNDS[1][0]
-    part = on_gpustr(regexes, as_lines(PARTITIONS[1]), BEST_ENGINE, True, rows, 1, FORCE)
-    print_row(f"{regexes.title}, one run on {rows:,} of them", part.cell())
+    if HAS_GPU:
+        whole = on_all(regexes, source, "gpu", 1, "SET statement_timeout = '10min';")
+        print_row(f"{regexes.title}, one run", whole.cell())
 
     print_header(
         "Their answers, and the CPU engine's milliseconds for one run.",
@@ -168,10 +167,6 @@ def bench_lines() -> None:
     print_row(regexes.title, f"{beside_cpu(regexes, 0, False)}, without stock", "", "")
     if HAS_GPU:
         bench_too_large(source)
-        load_card()
-        print_header(f"{ROWS:,} lines. Milliseconds, one run.", "Query", "Index, gpu")
-        whole = on_all(regexes, source, "gpu", 1, "SET statement_timeout = '10min';")
-        print_row(regexes.title, whole.cell())
 
 
 def bench_ids() -> None:
