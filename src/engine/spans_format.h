@@ -27,9 +27,8 @@
 #define GS_MOVE_ENDS 1U    /* a match ends before this character */
 #define GS_MOVE_LAST 2U    /* no match ends later */
 #define GS_MOVE_UNKNOWN 4U /* with LAST: the DFA was not built beyond here */
-#define GS_MOVE_IDLE 8U   /* in a search: no match is under way.  Else: every character repeats it \
-                           */
-#define GS_MOVE_LOOKS 16U /* it leads to a lookaround, in place of a row */
+#define GS_MOVE_IDLE 8U    /* in a search, no match is under way; else any character repeats it */
+#define GS_MOVE_LOOKS 16U  /* it leads to a lookaround, in place of a row */
 #define GS_MOVE_SHIFT 5
 
 /* A lookaround is three moves: to its own DFA, and those to make if that matches and if not. */
