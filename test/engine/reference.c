@@ -4,6 +4,7 @@
  */
 #include "reference.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #define RESULT_WORDS_MAX 64
@@ -248,6 +249,7 @@ of_span(Walk *walk, const GsStep *step)
     char delimiter[3] = "";
     int64_t length = 0;
 
+    assert(walk->span != NULL);
     switch (step->kind)
     {
         case GS_STEP_FIELD:
