@@ -127,9 +127,11 @@ append_quick_starters(PlannerInfo *root, RelOptInfo *rel, Path *append)
     if (!leaves.append)
         return append;
     foreach(cell, leaves.paths)
-        if (!(lfirst(cell) =
-                  cheapest(((Path *) lfirst(cell))->parent->pathlist, NIL, STARTUP_COST)))
+    {
+        lfirst(cell) = cheapest(((Path *) lfirst(cell))->parent->pathlist, NIL, STARTUP_COST);
+        if (!lfirst(cell))
             return append;
+    }
     return gs_append_leaves(root, &leaves, append->pathtarget);
 }
 
