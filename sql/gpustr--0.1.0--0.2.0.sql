@@ -106,6 +106,13 @@ CREATE FUNCTION gpustr_match_set(s text, patterns text[], test text)
     RETURNS boolean AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE PARALLEL SAFE;
 COMMENT ON FUNCTION gpustr_match_set IS 'for plans: a test against ANY or ALL of some patterns';
 
+CREATE FUNCTION gpustr_match_key(s text, key text[])
+    RETURNS boolean AS 'MODULE_PATHNAME' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION gpustr_match_key IS 'for plans: gpustr_match, with the test and the pattern in an array';
+CREATE OPERATOR @# (LEFTARG = text, RIGHTARG = text[], FUNCTION = gpustr_match_key,
+    RESTRICT = pg_catalog.matchingsel, JOIN = pg_catalog.matchingjoinsel);
+COMMENT ON OPERATOR @# (text, text[]) IS 'for plans: searches an index for a test under lower or upper';
+ALTER OPERATOR FAMILY gpustr_text_ops USING gpustr ADD OPERATOR 15 @# (text, text[]);
 CREATE FUNCTION gpustr_demand(internal)
     RETURNS boolean AS 'MODULE_PATHNAME' LANGUAGE C VOLATILE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION gpustr_demand IS 'for plan nodes: matches a value that a batch left out';

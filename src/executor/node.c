@@ -82,12 +82,8 @@ take_terms(GsNodeState *state, Expressions *expressions)
 
     expressions->quals = gs_read_answers(expressions->quals, state->terms);
     expressions->outputs = gs_read_answers(expressions->outputs, state->terms);
-    if (gs_contains_term((Node *) list_make2(expressions->quals, expressions->outputs)) &&
-        gs_may_take_builtins())
-    {
-        expressions->quals = gs_use_stand_ins(expressions->quals, &(List *){NIL});
-        expressions->outputs = gs_use_stand_ins(expressions->outputs, &(List *){NIL});
-    }
+    expressions->quals = gs_with_stand_ins(expressions->quals);
+    expressions->outputs = gs_with_stand_ins(expressions->outputs);
     if (spec->flags & GS_DROPS_UNMATCHED)
     {
         NullTest *has_matches = makeNode(NullTest);

@@ -5,8 +5,11 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+#include "utils/array.h"
 #include "utils/builtins.h"
 
+#include "expression/occurrences.h"
 #include "expression/privileges.h"
 #include "expression/stand_in.h"
 
@@ -57,6 +60,17 @@ relabel(Expr *expression, Oid type)
                                     COERCE_IMPLICIT_CAST);
 }
 
+static Const *
+name_test(const GsPredicate *predicate)
+{
+    char *test = psprintf("%s%s%s%s%s", foldings[predicate->folding.kind],
+                          negations[predicate->negated], cases[predicate->ignore_case],
+                          syntaxes[predicate->syntax], forms[predicate->form]);
+
+    return makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(test), false,
+                     false);
+}
+
 /* NULL if the database has not been updated to have the function. */
 static FuncExpr *
 stand_in_for(const GsTerm *term)
@@ -65,17 +79,13 @@ stand_in_for(const GsTerm *term)
     bool is_set = predicate->form != GS_FORM_ONE;
     const char *name = is_set ? "gpustr_match_set" : "gpustr_match";
     Oid function = gs_find_function(name, name);
-    char *test = psprintf("%s%s%s%s%s", foldings[predicate->folding.kind],
-                          negations[predicate->negated], cases[predicate->ignore_case],
-                          syntaxes[predicate->syntax], forms[predicate->form]);
 
     if (!OidIsValid(function))
         return NULL;
     return makeFuncExpr(function, BOOLOID,
                         list_make3(relabel(term->subject, TEXTOID),
                                    relabel(term->operand, is_set ? TEXTARRAYOID : TEXTOID),
-                                   makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
-                                             CStringGetTextDatum(test), false, false)),
+                                   name_test(predicate)),
                         InvalidOid, predicate->collation, COERCE_EXPLICIT_CALL);
 }
 
@@ -104,15 +114,51 @@ gs_use_stand_ins(void *expression, List **functions)
     return use_stand_ins(expression, functions);
 }
 
+List *
+gs_with_stand_ins(List *expressions)
+{
+    return gs_contains_term((Node *) expressions) && gs_may_take_builtins()
+               ? gs_use_stand_ins(expressions, &(List *){NIL})
+               : expressions;
+}
+
+Expr *
+gs_key_condition(const GsTerm *term, Oid key_operator)
+{
+    ArrayExpr *key = makeNode(ArrayExpr);
+
+    key->array_typeid = TEXTARRAYOID;
+    key->array_collid = DEFAULT_COLLATION_OID;
+    key->element_typeid = TEXTOID;
+    key->elements = list_make2(name_test(&term->predicate), relabel(term->operand, TEXTOID));
+    key->location = -1;
+
+    Expr *condition = make_opclause(key_operator, BOOLOID, false, relabel(term->subject, TEXTOID),
+                                    (Expr *) eval_const_expressions(NULL, (Node *) key), InvalidOid,
+                                    term->predicate.collation);
+
+    set_opfuncid((OpExpr *) condition);
+    return condition;
+}
+
+bool
+gs_is_key_function(Oid function)
+{
+    return function == gs_find_function("gpustr_match_key", "gpustr_match_key");
+}
+
 /* Moves past the last of the words that the text starts with, and returns its number, or else -1.
  */
 static int
 take_word(const char **next, const char *const *words, int count)
 {
-    while (--count >= 0 && strncmp(*next, words[count], strlen(words[count])) != 0)
-        continue;
-    *next += count >= 0 ? strlen(words[count]) : 0;
-    return count;
+    for (int i = count - 1; i >= 0; i--)
+        if (strncmp(*next, words[i], strlen(words[i])) == 0)
+        {
+            *next += strlen(words[i]);
+            return i;
+        }
+    return -1;
 }
 
 GsPredicate
@@ -125,7 +171,7 @@ gs_parse_stand_in(const char *test, bool is_set, Oid collation)
     int syntax = take_word(&next, syntaxes, lengthof(syntaxes));
     int form = take_word(&next, forms, lengthof(forms));
 
-    if (syntax < 0 || *next != '\0' || is_set != (form != GS_FORM_ONE) ||
+    if (folding < 0 || syntax < 0 || *next != '\0' || is_set != (form != GS_FORM_ONE) ||
         (ignores_case && syntax != GS_SYNTAX_REGEX))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("\"%s\" is not a test that this function can make", test));
@@ -140,4 +186,23 @@ gs_parse_stand_in(const char *test, bool is_set, Oid collation)
                          .is_unlimited = true,
                          .collation = collation,
                          .folding = {folding, folding != GS_FOLD_NONE ? collation : InvalidOid}};
+}
+
+GsBoundPredicate
+gs_bind_key(NullableDatum key, Oid collation)
+{
+    GsPredicate predicate = {GS_SYNTAX_LIKE, .collation = collation};
+    Datum *parts;
+    bool *nulls;
+    int count;
+
+    if (key.isnull)
+        return gs_bind_predicate(&predicate, key, (NullableDatum){0});
+    deconstruct_array(DatumGetArrayTypeP(key.value), TEXTOID, -1, false, TYPALIGN_INT, &parts,
+                      &nulls, &count);
+    if (count != 2 || nulls[0])
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("a search key must be the name of a test and a pattern"));
+    predicate = gs_parse_stand_in(TextDatumGetCString(parts[0]), false, collation);
+    return gs_bind_predicate(&predicate, (NullableDatum){parts[1], nulls[1]}, (NullableDatum){0});
 }

@@ -19,7 +19,25 @@ extern bool gs_deserves_stand_in(Node *node, GsTerm *term);
 /* A copy of the expression with stand-ins.  Adds the functions that those call to *functions. */
 extern void *gs_use_stand_ins(void *expression, List **functions);
 
+/* For a node that is starting: the same, if the settings and the database allow it. */
+extern List *gs_with_stand_ins(List *expressions);
+
 /* Reads a stand-in's last argument.  Raises an error if it names no test. */
 extern GsPredicate gs_parse_stand_in(const char *test, bool is_set, Oid collation);
+
+/*
+ * An index is searched only by an operator on its column.  So a test of one pattern can also be
+ * written with a *key*:  line @# '{upper like, %X%}'.  This is that operator's number in its
+ * family.
+ */
+#define GS_KEY_STRATEGY 15
+
+/* The term must deserve a stand-in, and have one pattern. */
+extern Expr *gs_key_condition(const GsTerm *term, Oid key_operator);
+
+extern bool gs_is_key_function(Oid function);
+
+/* Raises an error if the array is no key. */
+extern GsBoundPredicate gs_bind_key(NullableDatum key, Oid collation);
 
 #endif

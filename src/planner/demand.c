@@ -188,3 +188,15 @@ gs_foresee_outputs(PlannerInfo *root)
             outputs = lappend(outputs, lfirst_node(TargetEntry, cell)->expr);
     return (List *) gs_before_grouping(root, (Node *) outputs);
 }
+
+/* Only that query is planned without any of the steps that come after the scans and joins. */
+bool
+gs_is_query_for_extreme(const PlannerInfo *root)
+{
+    const TargetEntry *output =
+        list_length(root->processed_tlist) == 1 ? linitial(root->processed_tlist) : NULL;
+
+    return root->parent_root && root->parent_root->parse->hasAggs && root->limit_tuples == 1 &&
+           !root->upper_rels[UPPERREL_FINAL] && output && output->resname &&
+           strcmp(output->resname, "agg_target") == 0;
+}

@@ -35,4 +35,10 @@ extern Oid gs_table_of(const PlannerInfo *root, const RelOptInfo *rel);
  */
 extern List *gs_foresee_outputs(PlannerInfo *root);
 
+/*
+ * Whether this is the query that planagg.c makes of a min or a max:
+ * "SELECT x FROM t WHERE x IS NOT NULL AND ... ORDER BY x LIMIT 1".
+ */
+extern bool gs_is_query_for_extreme(const PlannerInfo *root);
+
 #endif

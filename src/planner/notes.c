@@ -2,6 +2,7 @@
 #include "postgres.h"
 
 #include "commands/explain.h"
+#include "rewrite/rewriteManip.h"
 #include "tcop/tcopprot.h"
 #include "utils/builtins.h"
 #include "utils/hsearch.h"
@@ -13,8 +14,9 @@
 
 typedef struct Note
 {
-    /* These two only tell notes apart.  The genetic optimizer frees its join relations. */
     const PlannerInfo *root;
+
+    /* This only tells notes apart.  The genetic optimizer frees its join relations. */
     const RelOptInfo *base_rel; /* NULL for a join, since several joins can have one clause */
 
     Node *term;
@@ -190,6 +192,35 @@ standard_ExplainOneQuery(Query *query, int options, IntoClause *into, ExplainSta
 }
 #endif
 
+/* PostgreSQL plans some subqueries in two ways, and leaves a NULL for the plan that it drops. */
+static bool
+is_dropped_subplan(const PlannerInfo *level)
+{
+    ListCell *root;
+    ListCell *plan;
+
+    forboth(root, level->glob->subroots, plan, level->glob->subplans)
+        if (lfirst(root) == level)
+            return lfirst(plan) == NULL;
+    return false;
+}
+
+/*
+ * A min or a max is planned both as an aggregate and as a query of its own.  The aggregate's level
+ * has "minmax_aggs" if that query won, and then keeps only its terms on the aggregates' results.
+ */
+static bool
+is_about_dropped_plan(const Note *note)
+{
+    if (note->root->minmax_aggs && !contain_aggs_of_level(note->term, 0))
+        return true;
+    for (const PlannerInfo *level = note->root; level->parent_root; level = level->parent_root)
+        if (is_dropped_subplan(level) ||
+            (gs_is_query_for_extreme(level) && !level->parent_root->minmax_aggs))
+            return true;
+    return false;
+}
+
 /* Tools expect one element for each query in the structured formats, so those need VERBOSE. */
 static void
 print_notes(List *notes, ExplainState *es)
@@ -200,7 +231,8 @@ print_notes(List *notes, ExplainState *es)
     if (es->format != EXPLAIN_FORMAT_TEXT && !es->verbose)
         return;
     foreach(cell, notes)
-        lines = list_append_unique(lines, makeString(((Note *) lfirst(cell))->text));
+        if (!is_about_dropped_plan(lfirst(cell)))
+            lines = list_append_unique(lines, makeString(((Note *) lfirst(cell))->text));
     foreach(cell, lines)
     {
         ExplainOpenGroup("Note", NULL, true, es);

@@ -7,7 +7,7 @@
 #include "pgstat.h"
 #include "utils/memutils.h"
 
-#include "expression/term.h"
+#include "expression/stand_in.h"
 #include "index/entry.h"
 #include "index/visit.h"
 #include "search/bitmap.h"
@@ -39,6 +39,22 @@ gs_end_scan(IndexScanDesc scan)
 {
 }
 
+static GsBoundPredicate
+bind_key(const ScanKeyData *key)
+{
+    NullableDatum operand = {key->sk_argument, key->sk_flags & SK_ISNULL};
+    GsTerm term;
+
+    if (gs_is_key_function(key->sk_func.fn_oid))
+        return gs_bind_key(operand, key->sk_collation);
+    if (!gs_term_recognize_function(key->sk_func.fn_oid, &term))
+        elog(ERROR, "gpustr cannot search by function %u", key->sk_func.fn_oid);
+    term.predicate.collation = key->sk_collation;
+    if (key->sk_flags & SK_SEARCHARRAY)
+        term.predicate.form = GS_FORM_ANY;
+    return gs_bind_predicate(&term.predicate, operand, (NullableDatum){0});
+}
+
 static Keys
 compile_keys(IndexScanDesc scan, int column)
 {
@@ -47,18 +63,9 @@ compile_keys(IndexScanDesc scan, int column)
 
     for (const ScanKeyData *key = scan->keyData; key < scan->keyData + scan->numberOfKeys; key++)
     {
-        GsTerm term;
-
         if (key->sk_attno != column + 1)
             continue;
-        if (!gs_term_recognize_function(key->sk_func.fn_oid, &term))
-            elog(ERROR, "gpustr cannot search by function %u", key->sk_func.fn_oid);
-        term.predicate.collation = key->sk_collation;
-        if (key->sk_flags & SK_SEARCHARRAY)
-            term.predicate.form = GS_FORM_ANY;
-        keys.predicates[keys.count] = gs_bind_predicate(
-            &term.predicate, (NullableDatum){key->sk_argument, key->sk_flags & SK_ISNULL},
-            (NullableDatum){0});
+        keys.predicates[keys.count] = bind_key(key);
         groups[keys.count] = keys.predicates[keys.count].group;
         keys.count++;
     }

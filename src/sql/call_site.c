@@ -162,12 +162,13 @@ gs_prepared(FunctionCallInfo fcinfo, int count, GsPrepare prepare, const void *c
 }
 
 static PreparedPredicate *
-prepare_bound(const GsPredicate *predicate, Datum patterns, Datum option)
+prepare_bound(GsBoundPredicate values)
 {
     PreparedPredicate *prepared = palloc0(sizeof(PreparedPredicate));
     GsBoundPredicate *bound = &prepared->bound;
+    const GsPredicate *predicate = &bound->predicate;
 
-    *bound = gs_bind_predicate(predicate, (NullableDatum){patterns}, (NullableDatum){option});
+    *bound = values;
     prepared->time_to_spend =
         gs_time_to_risk(gs_table_time(predicate, bound->count == 1 ? bound->patterns[0] : NULL) +
                         gs_compile_time(predicate) * bound->count);
@@ -185,7 +186,8 @@ prepare_predicate(const Datum *arguments, Oid collation, const void *context)
     GsPredicate predicate = *(const GsPredicate *) context;
 
     predicate.collation = collation;
-    return prepare_bound(&predicate, arguments[0], arguments[1]);
+    return prepare_bound(gs_bind_predicate(&predicate, (NullableDatum){arguments[0]},
+                                           (NullableDatum){arguments[1]}));
 }
 
 static void *
@@ -194,7 +196,14 @@ prepare_stand_in(const Datum *arguments, Oid collation, const void *is_set)
     GsPredicate predicate =
         gs_parse_stand_in(TextDatumGetCString(arguments[1]), *(const bool *) is_set, collation);
 
-    return prepare_bound(&predicate, arguments[0], 0);
+    return prepare_bound(
+        gs_bind_predicate(&predicate, (NullableDatum){arguments[0]}, (NullableDatum){0}));
+}
+
+static void *
+prepare_key(const Datum *arguments, Oid collation, const void *unused)
+{
+    return prepare_bound(gs_bind_key((NullableDatum){arguments[0]}, collation));
 }
 
 /*
@@ -256,4 +265,10 @@ NullableDatum
 gs_call_stand_in(FunctionCallInfo fcinfo, bool is_set)
 {
     return answer(fcinfo, gs_prepared(fcinfo, 2, prepare_stand_in, &is_set));
+}
+
+NullableDatum
+gs_call_with_key(FunctionCallInfo fcinfo)
+{
+    return answer(fcinfo, gs_prepared(fcinfo, 1, prepare_key, NULL));
 }

@@ -30,4 +30,7 @@ extern NullableDatum gs_call_predicate(FunctionCallInfo fcinfo, const GsPredicat
 /* The same for a stand-in (expression/stand_in.h), whose last argument names the predicate. */
 extern NullableDatum gs_call_stand_in(FunctionCallInfo fcinfo, bool is_set);
 
+/* The same for a call whose second argument is a search key (gs_bind_key). */
+extern NullableDatum gs_call_with_key(FunctionCallInfo fcinfo);
+
 #endif

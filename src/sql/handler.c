@@ -11,7 +11,7 @@
 #include "utils/syscache.h"
 
 #include "compat.h"
-#include "expression/term.h"
+#include "expression/stand_in.h"
 #include "index/am.h"
 #include "search/bitmap.h"
 #include "search/cost.h"
@@ -35,7 +35,8 @@ validate_class(Oid class)
         Oid member = ((Form_pg_amop) GETSTRUCT(&members->members[i]->tuple))->amopopr;
         GsTerm term;
 
-        if (!gs_term_recognize_function(get_opcode(member), &term))
+        if (!gs_term_recognize_function(get_opcode(member), &term) &&
+            !gs_is_key_function(get_opcode(member)))
         {
             ereport(INFO, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
                     errmsg("gpustr cannot search by operator %s", format_operator(member)));

@@ -62,6 +62,13 @@ gpustr_match_set(PG_FUNCTION_ARGS)
     return give(fcinfo, gs_call_stand_in(fcinfo, true));
 }
 
+PG_FUNCTION_INFO_V1(gpustr_match_key);
+Datum
+gpustr_match_key(PG_FUNCTION_ARGS)
+{
+    return give(fcinfo, gs_call_with_key(fcinfo));
+}
+
 PG_FUNCTION_INFO_V1(gpustr_demand);
 Datum
 gpustr_demand(PG_FUNCTION_ARGS)

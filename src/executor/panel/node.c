@@ -6,6 +6,7 @@
 #include "miscadmin.h"
 #include "utils/memutils.h"
 
+#include "expression/stand_in.h"
 #include "executor/panel/node.h"
 #include "executor/panel/state.h"
 #include "panel/run/reader.h"
@@ -23,7 +24,8 @@ create_cell_reader(GsPanelScan *scan)
         columns = lappend(columns, ((GsField *) lfirst(cell))->column);
     *reader = (GsCellReader){
         MakeSingleTupleTableSlot(ExecTypeFromExprList(columns), &TTSOpsVirtual),
-        ExecInitQual(compiled->cell_quals, NULL), gs_panel_projection(scan, compiled->cell_outputs),
+        ExecInitQual(gs_with_stand_ins(compiled->cell_quals), NULL),
+        gs_panel_projection(scan, gs_with_stand_ins(compiled->cell_outputs)),
         AllocSetContextCreate(scan->context, "gpustr cell", ALLOCSET_START_SMALL_SIZES)};
     MemoryContextSwitchTo(caller);
     return reader;

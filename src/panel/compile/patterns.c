@@ -17,6 +17,19 @@ adopt_column(const GsBuilder *builder, GsTerm *term)
     return column;
 }
 
+/* If the term's subject is coalesce(s, 'constant'), makes it s and returns the constant. */
+static const Const *
+take_fallback(GsTerm *term)
+{
+    List *choices = IsA(term->subject, CoalesceExpr) ? ((CoalesceExpr *) term->subject)->args : NIL;
+    const Const *fallback = list_length(choices) == 2 ? lsecond(choices) : NULL;
+
+    if (!fallback || !IsA(fallback, Const) || fallback->constisnull)
+        return NULL;
+    term->subject = gs_strip_relabeling(linitial(choices));
+    return fallback;
+}
+
 /* A pattern that is tested again, outside any chain, reads the same bits. */
 static int
 add_predicate(List **predicates, GsBoundPredicate *bound)
@@ -51,13 +64,17 @@ gs_bind_pattern_test(GsBuilder *builder, Expr *expression, int chain, GsPatternT
         return false;
 
     int column = adopt_column(builder, &term);
+    const Const *fallback = column == GS_NO_COLUMN ? take_fallback(&term) : NULL;
 
+    if (fallback)
+        column = adopt_column(builder, &term);
     if (column == GS_NO_COLUMN)
         return false;
     builder->terms = lappend(builder->terms, expression);
     *test = (GsPatternTest){
         {GS_STEP_PATTERN, column},
-        .type = {term.predicate.form == GS_FORM_FIRST ? GS_STORED_INT32 : GS_STORED_BOOL}};
+        .type = {term.predicate.form == GS_FORM_FIRST ? GS_STORED_INT32 : GS_STORED_BOOL},
+        .fallback = fallback};
     if (!builder->context)
         return true;
 
@@ -65,7 +82,7 @@ gs_bind_pattern_test(GsBuilder *builder, Expr *expression, int chain, GsPatternT
 
     *bound = gs_bind_predicate(&term.predicate, gs_constant_value(builder, term.operand),
                                gs_constant_value(builder, term.option));
-    bound->group.chain = gs_predicate_can_chain(&term.predicate) ? chain : GS_NO_CHAIN;
+    bound->group.chain = gs_predicate_can_chain(&term.predicate) && !fallback ? chain : GS_NO_CHAIN;
     test->bound = bound;
     if (bound->count > 0)
         test->step.a = add_predicate(&builder->predicates[column], bound);
@@ -90,8 +107,8 @@ push_without_patterns(GsBuilder *builder, const GsPatternTest *test)
  * The step tells whether any pattern matches, which NOT LIKE ALL negates, or whether all do, which
  * NOT LIKE ANY negates.  A NULL among the patterns counts as a test whose answer is NULL.
  */
-void
-gs_push_pattern_test(GsBuilder *builder, const GsPatternTest *test)
+static void
+push_column_test(GsBuilder *builder, const GsPatternTest *test)
 {
     const GsBoundPredicate *bound = test->bound;
 
@@ -112,4 +129,38 @@ gs_push_pattern_test(GsBuilder *builder, const GsPatternTest *test)
         if (bound->predicate.negated)
             gs_add_plain_step(builder, GS_STEP_NOT);
     }
+}
+
+/* A pattern that may be invalid is left to PostgreSQL, which raises its error only for a row. */
+static void
+push_fallback_answer(GsBuilder *builder, const GsPatternTest *test)
+{
+    const GsMatcher *matcher = test->bound ? gs_matcher_compile(&test->bound->group, 1) : NULL;
+
+    if (!matcher || matcher->has_stock)
+    {
+        gs_push_state(builder, GS_VALUE_UNDECIDED);
+        return;
+    }
+
+    NullableDatum answer =
+        gs_answer_by_matcher(test->bound, matcher, DatumGetTextPP(test->fallback->constvalue));
+
+    if (answer.isnull)
+        gs_push_state(builder, GS_VALUE_NULL);
+    else
+        gs_push_number(builder, DatumGetInt32(answer.value));
+}
+
+/* With a fallback, this is CASE WHEN s IS NULL THEN its answer ELSE the test of s END. */
+void
+gs_push_pattern_test(GsBuilder *builder, const GsPatternTest *test)
+{
+    push_column_test(builder, test);
+    if (!test->fallback)
+        return;
+    gs_add_step(builder, (GsStep){GS_STEP_NUMBER, test->step.column});
+    gs_add_plain_step(builder, GS_STEP_IS_NULL);
+    push_fallback_answer(builder, test);
+    gs_add_plain_step(builder, GS_STEP_SELECT);
 }

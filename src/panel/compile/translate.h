@@ -51,6 +51,7 @@ typedef struct GsPatternTest
     GsStep step;
     const GsBoundPredicate *bound; /* NULL in a dry run */
     GsStoredType type;
+    const Const *fallback; /* what coalesce gives for a NULL in the column, if anything */
 } GsPatternTest;
 
 extern bool gs_bind_pattern_test(GsBuilder *builder, Expr *expression, int chain,

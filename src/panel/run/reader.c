@@ -13,6 +13,7 @@
 #include "utils/memutils.h"
 
 #include "expression/recheck.h"
+#include "expression/stand_in.h"
 #include "panel/run/reader.h"
 
 typedef struct GsRowReader
@@ -92,7 +93,8 @@ open_reader(GsPanelScan *scan, int table)
         scan->tables[table].index ? table_index_fetch_begin(heap) : NULL,
         table_slot_create(heap, NULL),
         ExecInitQual(gs_panel_map_columns(scan, table, linitial(rechecking)), NULL),
-        ExecInitQual(gs_panel_map_columns(scan, table, scan->compiled->residuals), NULL),
+        ExecInitQual(
+            gs_panel_map_columns(scan, table, gs_with_stand_ins(scan->compiled->residuals)), NULL),
         gs_panel_projection(scan, gs_panel_map_columns(scan, table, lsecond(rechecking)))};
     MemoryContextSwitchTo(caller);
     return scan->reader = reader;

@@ -242,19 +242,6 @@ gs_race_final_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
     output->pathlist = list_make1(race);
 }
 
-/* That query is "SELECT x FROM t WHERE x IS NOT NULL AND ... ORDER BY x LIMIT 1"; see planagg.c. */
-static bool
-looks_for_extreme(const PlannerInfo *root)
-{
-    const TargetEntry *output =
-        list_length(root->processed_tlist) == 1 ? linitial(root->processed_tlist) : NULL;
-
-    return root->parent_root && root->parent_root->parse->hasAggs &&
-           !root->parent_root->simple_rel_array && root->limit_tuples == 1 &&
-           root->query_pathkeys && !root->upper_rels[UPPERREL_FINAL] && output && output->resname &&
-           strcmp(output->resname, "agg_target") == 0;
-}
-
 /*
  * PostgreSQL weighs this query against a plain aggregate, which may use the same search.  The race
  * has to win that, so it is given half the cost.
@@ -262,7 +249,8 @@ looks_for_extreme(const PlannerInfo *root)
 void
 gs_race_for_extreme(PlannerInfo *root, RelOptInfo *rel)
 {
-    if (gs_force || rel->reloptkind != RELOPT_BASEREL || !looks_for_extreme(root))
+    if (gs_force || rel->reloptkind != RELOPT_BASEREL || !gs_is_query_for_extreme(root) ||
+        !root->query_pathkeys || root->parent_root->simple_rel_array)
         return;
 
     Path *first = cheapest(rel->pathlist, root->query_pathkeys, STARTUP_COST);

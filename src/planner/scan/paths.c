@@ -13,6 +13,7 @@
 #include "compat.h"
 #include "planner/notes.h"
 #include "planner/scan/batch_path.h"
+#include "planner/scan/bitmap_path.h"
 #include "planner/scan/choice.h"
 #include "planner/scan/index_path.h"
 #include "planner/scan/leaves.h"
@@ -157,9 +158,13 @@ gs_add_scan_paths(PlannerInfo *root, RelOptInfo *rel)
     if (has_children)
         add_all(rel, append_paths(root, rel, &goal));
     else
-        add_all(rel, list_concat(batch_paths(root, rel, &goal),
-                                 list_concat(gs_index_paths(root, rel, &goal, false),
-                                             gs_index_paths(root, rel, &goal, true))));
+    {
+        List *paths = batch_paths(root, rel, &goal);
+
+        paths = list_concat(paths, gs_index_paths(root, rel, &goal, false));
+        paths = list_concat(paths, gs_index_paths(root, rel, &goal, true));
+        add_all(rel, list_concat(paths, gs_bitmap_paths(root, rel)));
+    }
 }
 
 void
