@@ -3,6 +3,7 @@
 
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 
@@ -72,4 +73,24 @@ gs_rescan_child(const PlanState *node, PlanState *child)
         UpdateChangedParamSet(child, node->chgParam);
     if (!child->chgParam)
         ExecReScan(child);
+}
+
+TupleTableSlot *
+gs_scan_child(ScanState *node, TupleTableSlot *(*next_row)(ScanState *) )
+{
+    ExprContext *context = node->ps.ps_ExprContext;
+
+    for (;;)
+    {
+        CHECK_FOR_INTERRUPTS();
+        ResetExprContext(context);
+
+        TupleTableSlot *row = context->ecxt_scantuple = next_row(node);
+
+        if (TupIsNull(row))
+            return NULL;
+        if (ExecQual(node->ps.qual, context))
+            return node->ps.ps_ProjInfo ? ExecProject(node->ps.ps_ProjInfo) : row;
+        InstrCountFiltered1(node, 1);
+    }
 }

@@ -26,4 +26,10 @@ extern void gs_accept_any_slots(PlanState *node);
 /* Passes the node's changed parameters on to a child in custom_ps, and has it start over. */
 extern void gs_rescan_child(const PlanState *node, PlanState *child);
 
+/*
+ * ExecScan for a node that reads no table.  While EvalPlanQual tests a changed row again, ExecScan
+ * takes such a node for a pushed-down join, and may never ask it for rows.
+ */
+extern TupleTableSlot *gs_scan_child(ScanState *node, TupleTableSlot *(*next_row)(ScanState *) );
+
 #endif

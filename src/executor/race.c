@@ -77,13 +77,6 @@ as_scan_row(ScanState *node, TupleTableSlot *row)
     return ExecStoreVirtualTuple(own);
 }
 
-/* No race is planned for a query that locks rows. */
-static bool
-recheck(ScanState *node, TupleTableSlot *row)
-{
-    return true;
-}
-
 static TupleTableSlot *
 next_metered_row(ScanState *node)
 {
@@ -96,7 +89,7 @@ next_metered_row(ScanState *node)
 static TupleTableSlot *
 run_meter(CustomScanState *node)
 {
-    return ExecScan(&node->ss, next_metered_row, recheck);
+    return gs_scan_child(&node->ss, next_metered_row);
 }
 
 static Node *
@@ -176,7 +169,7 @@ next_winning_row(ScanState *node)
 static TupleTableSlot *
 run_race(CustomScanState *node)
 {
-    return ExecScan(&node->ss, next_winning_row, recheck);
+    return gs_scan_child(&node->ss, next_winning_row);
 }
 
 static void

@@ -107,7 +107,10 @@ SELECT same(query) || E'\n' || cmp_ok(counter(query, 'Won by Second'), '>', 0::n
 FROM unnest(ARRAY[
     $$SELECT id FROM notes WHERE remark ILIKE '%OLDEST%' ORDER BY id LIMIT 12$$,
     $$SELECT n, ARRAY(SELECT id FROM notes WHERE remark ILIKE '%OLDEST%' AND id <> n ORDER BY id FETCH FIRST n ROWS WITH TIES)
-      FROM generate_series(1, 11) n$$]) query;
+      FROM generate_series(1, 11) n$$,
+    $$SELECT n, ARRAY(SELECT id FROM notes WHERE remark ILIKE '%OLDEST%' AND id NOT IN (SELECT x FROM generate_series(1, 20) x WHERE x <> n)
+                      ORDER BY id LIMIT 3)
+      FROM generate_series(1, 5) n$$]) query;
 CREATE SEQUENCE calls;
 SELECT is(counter($$SELECT nextval('calls') FROM notes WHERE remark ILIKE '%OLDEST%' ORDER BY id LIMIT 12$$, 'Won by Second'), NULL,
           'what has effects is not raced');

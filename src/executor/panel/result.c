@@ -25,16 +25,10 @@ next_child_row(ScanState *node)
     return row;
 }
 
-static bool
-recheck(ScanState *node, TupleTableSlot *row)
-{
-    return true;
-}
-
 static TupleTableSlot *
 next_row(CustomScanState *node)
 {
-    return ExecScan(&node->ss, next_child_row, recheck);
+    return gs_scan_child(&node->ss, next_child_row);
 }
 
 static void
