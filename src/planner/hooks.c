@@ -123,10 +123,8 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
     if (previous_upper_paths)
         previous_upper_paths(root, stage, input, output, extra);
     if (gs_enabled && stage == UPPERREL_GROUP_AGG)
-    {
-        gs_add_aggregate_paths(root, input, output, extra);
-        gs_add_group_paths(root, input, output, extra);
-    }
+        gs_add_aggregate_paths(root, input, output, extra,
+                               gs_add_group_paths(root, input, output, extra));
     else if (gs_enabled && stage == UPPERREL_ORDERED)
         gs_add_top_paths(root, input, output);
     else if (gs_enabled && stage == UPPERREL_FINAL && !is_planning_cursor)

@@ -23,6 +23,7 @@
 #include "planner/aggregate/targets.h"
 #include "planner/join/paths.h"
 #include "planner/notes.h"
+#include "planner/scan/index_path.h"
 #include "planner/scan/leaves.h"
 #include "settings.h"
 
@@ -114,8 +115,28 @@ count_by_stock(const Aggregation *aggregation, Path *leaf)
                      AGGSPLIT_INITIAL_SERIAL);
 }
 
-/* An aggregate above a foreign scan would keep an Append from running that asynchronously. */
-static void
+/* Where the quals have all the patterns, a scan that was left to PostgreSQL has none to count by.
+ */
+static Path *
+count_by_leaf(const Aggregation *aggregation, Path *leaf)
+{
+    PlannerInfo *root = aggregation->root;
+
+    if (aggregation->counts.keeps_choice && IsA(leaf, Path) && !leaf->pathkeys &&
+        !gs_has_own_index(leaf->parent))
+        return NULL;
+
+    GsGoal own = gs_goal_for_child(root, &aggregation->counts, leaf->parent, aggregation->input);
+    Path *path = gs_counting_join_path(root, leaf, &own);
+
+    return path ? path : gs_best_for_leaf(root, leaf, &own);
+}
+
+/*
+ * Returns whether there are partitions, and all of them count.  An aggregate above a foreign scan
+ * would keep an Append from running that asynchronously.
+ */
+static bool
 add_path_on_counts(const Aggregation *aggregation, bool is_partial)
 {
     PlannerInfo *root = aggregation->root;
@@ -127,19 +148,16 @@ add_path_on_counts(const Aggregation *aggregation, bool is_partial)
 
     foreach(leaf, gs_has_foreign_leaf(&leaves) ? NIL : leaves.paths)
     {
-        GsGoal own = gs_goal_for_child(root, &aggregation->counts, ((Path *) lfirst(leaf))->parent,
-                                       leaves.rel);
-        Path *path = gs_counting_join_path(root, lfirst(leaf), &own);
-
-        counting = lappend(counting, path ? path : gs_best_for_leaf(root, lfirst(leaf), &own));
+        counting = lappend(counting, count_by_leaf(aggregation, lfirst(leaf)));
         any_counts |= llast(counting) != NULL;
     }
     if (!any_counts)
-        return;
+        return false;
     forboth(leaf, leaves.paths, cell, counting)
         lfirst(leaf) = lfirst(cell) ? lfirst(cell) : count_by_stock(aggregation, lfirst(leaf));
     add_final_path(aggregation, gs_append_leaves(root, &leaves, aggregation->counts.target),
                    AGGSPLIT_FINAL_DESERIAL);
+    return leaves.append && !list_member_ptr(counting, NULL);
 }
 
 /* Sets the goal of counting, and returns whether the aggregates allow it. */
@@ -223,7 +241,7 @@ take_notes(const Aggregation *aggregation, bool can_be_taken)
 
 void
 gs_add_aggregate_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
-                       GroupPathExtraData *extra)
+                       GroupPathExtraData *extra, bool is_settled)
 {
     const Query *query = root->parse;
 
@@ -240,7 +258,7 @@ gs_add_aggregate_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
     aggregation.arguments = gs_movable_arguments(root, &aggregation.grouping);
     if (gs_is_taking_notes(root) && extra->patype != PARTITIONWISE_AGGREGATE_FULL)
         take_notes(&aggregation, can_be_taken);
-    if (!can_be_taken)
+    if (!can_be_taken || is_settled)
         return;
 
     aggregation.groups = gs_estimate_groups(root, aggregation.grouping.keys,
@@ -255,9 +273,9 @@ gs_add_aggregate_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
 
     for (int is_partial = 0; is_partial <= (can_split && output->consider_parallel); is_partial++)
     {
+        if (only_counts && add_path_on_counts(&aggregation, is_partial))
+            continue;
         if (aggregation.arguments || regroups)
             add_path_on_rows(&aggregation, is_partial, regroups);
-        if (only_counts)
-            add_path_on_counts(&aggregation, is_partial);
     }
 }

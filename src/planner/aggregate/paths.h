@@ -5,7 +5,8 @@
 #include "nodes/pathnodes.h"
 
 /* Takes the arguments of create_upper_paths_hook, for UPPERREL_GROUP_AGG. */
+/* "is_settled" is from gs_add_group_paths, and leaves only the notes to be taken. */
 extern void gs_add_aggregate_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
-                                   GroupPathExtraData *extra);
+                                   GroupPathExtraData *extra, bool is_settled);
 
 #endif

@@ -18,6 +18,7 @@
 
 #include "compat.h"
 #include "executor/panel/node.h"
+#include "expression/occurrences.h"
 #include "expression/privileges.h"
 #include "planner/aggregate/groups.h"
 #include "planner/aggregate/targets.h"
@@ -62,10 +63,11 @@ plan_result(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, L
     return &scan->scan.plan;
 }
 
+static const CustomPathMethods result_path_methods = {"GpuStrResult", plan_result};
+
 static Path *
 create_result_path(const Aggregation *aggregation, Path *groups)
 {
-    static const CustomPathMethods methods = {"GpuStrResult", plan_result};
     PlannerInfo *root = aggregation->root;
     RelOptInfo *output = aggregation->output;
     List *having = (List *) aggregation->extra->havingQual;
@@ -74,7 +76,7 @@ create_result_path(const Aggregation *aggregation, Path *groups)
     QualCost quals;
 
     cost_qual_eval(&quals, having, root);
-    custom->methods = &methods;
+    custom->methods = &result_path_methods;
     custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
     custom->custom_paths = list_make1(groups);
     custom->custom_private = list_make2(aggregation->names, having);
@@ -173,7 +175,26 @@ has_grouping_function(Node *node, void *unused)
            (IsA(node, GroupingFunc) || expression_tree_walker(node, has_grouping_function, unused));
 }
 
-void
+/*
+ * Batch nodes are planned partition by partition, which can take longer than the panel will.  They
+ * would search the same indexes, or else cost about what the input does with no aggregate above it.
+ */
+static bool
+outruns_batch_nodes(const GsPanelChoice *choice, const RelOptInfo *output)
+{
+    const RelOptInfo *input = choice->rel;
+    const Path *best = linitial(output->pathlist);
+
+    return list_length(choice->members) >= MANY_TABLES && !choice->has_streamed &&
+           !choice->compiled->residuals &&
+           !gs_contains_term((Node *) choice->compiled->cell_outputs) && IsA(best, CustomPath) &&
+           ((const CustomPath *) best)->methods == &result_path_methods &&
+           best->total_cost < input->cheapest_total_path->total_cost &&
+           (!input->partial_pathlist ||
+            best->total_cost < ((Path *) linitial(input->partial_pathlist))->total_cost);
+}
+
+bool
 gs_add_group_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
                    GroupPathExtraData *extra)
 {
@@ -181,7 +202,7 @@ gs_add_group_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
 
     if (query->groupingSets || (!query->groupClause && !query->hasAggs) ||
         !gs_may_have_panel_choices(root, input) || gs_has_foreign_path(input))
-        return;
+        return false;
 
     Aggregation aggregation = {root, output, extra, gs_describe_grouping(root, output, extra)};
     List *aggregates = aggregation.grouping.aggregates;
@@ -193,7 +214,7 @@ gs_add_group_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
         contain_volatile_functions((Node *) aggregates) || contain_subplans((Node *) aggregates) ||
         !gs_anyone_may_call((Node *) aggregates, NIL) ||
         !gs_rewrite_aggregates(aggregates, &rewritten))
-        return;
+        return false;
     foreach(cell, aggregates)
         direct_arguments = list_concat(direct_arguments, lfirst_node(Aggref, cell)->aggdirectargs);
 
@@ -214,8 +235,14 @@ gs_add_group_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
     GsPanelSpec wanted = {.shape = {GS_PANEL_GROUPS, .outputs = aggregation.cells->exprs,
                                     .repeats_cells = rewritten.repeats_cells}};
     List *choices = gs_panel_choices(root, input, &wanted);
+    bool is_settled = false;
 
     foreach(cell, choices)
-        if (!is_for_batch_node(&aggregation, lfirst(cell)))
-            add_paths_for(&aggregation, lfirst(cell));
+    {
+        if (is_for_batch_node(&aggregation, lfirst(cell)))
+            continue;
+        add_paths_for(&aggregation, lfirst(cell));
+        is_settled |= outruns_batch_nodes(lfirst(cell), output);
+    }
+    return is_settled;
 }

@@ -9,6 +9,7 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "optimizer/restrictinfo.h"
 #include "parser/parsetree.h"
 #include "utils/selfuncs.h"
 
@@ -41,6 +42,17 @@ bool
 gs_is_own_index_info(const IndexOptInfo *index)
 {
     return (void *) index->amcostestimate == (void *) gs_estimate_bitmap;
+}
+
+bool
+gs_has_own_index(const RelOptInfo *rel)
+{
+    ListCell *cell;
+
+    foreach(cell, rel->indexlist)
+        if (gs_is_own_index_info(lfirst(cell)))
+            return true;
+    return false;
 }
 
 /* "filter" has the quals that the index answers, and "others" those that need the row. */
@@ -186,6 +198,14 @@ may_scan_by_index(PlannerInfo *root, RelOptInfo *rel)
            (root->parse->commandType == CMD_SELECT || root->parse->commandType == CMD_INSERT);
 }
 
+/* With no pattern in the quals, an index that gives rows would give them all. */
+static bool
+may_spare_rows(const IndexOptInfo *index, const GsGoal *goal)
+{
+    return goal->counts || goal->drops_unmatched ||
+           gs_contains_term((Node *) extract_actual_clauses(index->indrestrictinfo, false));
+}
+
 List *
 gs_index_paths(PlannerInfo *root, RelOptInfo *rel, const GsGoal *goal, bool is_partial)
 {
@@ -197,7 +217,8 @@ gs_index_paths(PlannerInfo *root, RelOptInfo *rel, const GsGoal *goal, bool is_p
         IndexOptInfo *index = lfirst(cell);
 
         if (!gs_is_own_index_info(index) || index->hypothetical ||
-            (index->indpred && !index->predOK) || !may_scan_by_index(root, rel))
+            (index->indpred && !index->predOK) || !may_scan_by_index(root, rel) ||
+            !may_spare_rows(index, goal))
             continue;
 
         int workers = is_partial ? compute_parallel_worker(rel, rel->pages, -1,

@@ -10,4 +10,6 @@ extern bool gs_is_own_index_info(const IndexOptInfo *index);
 extern List *gs_index_paths(PlannerInfo *root, RelOptInfo *rel, const GsGoal *goal,
                             bool is_partial);
 
+extern bool gs_has_own_index(const RelOptInfo *rel);
+
 #endif

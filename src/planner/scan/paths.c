@@ -18,6 +18,8 @@
 #include "planner/scan/index_path.h"
 #include "planner/scan/leaves.h"
 #include "planner/scan/paths.h"
+#include "planner/scan/payoff.h"
+#include "settings.h"
 
 /* PostgreSQL hands the query's target list down to partitions, but not to other children. */
 static bool
@@ -136,12 +138,22 @@ has_terms(List *quals, const GsGoal *goal)
     return goal->outputs != NIL;
 }
 
+/* Of thousands of partitions most may be all but empty, and are quickly told from the others. */
+static bool
+needs_no_paths(PlannerInfo *root, const RelOptInfo *rel)
+{
+    return IS_OTHER_REL(rel) && !gs_force && !gs_has_own_index(rel) && rel->pathlist &&
+           !gs_is_taking_notes(root) &&
+           gs_is_tiny(((Path *) llast(rel->pathlist))->total_cost, gs_table_of(root, rel));
+}
+
 void
 gs_add_scan_paths(PlannerInfo *root, RelOptInfo *rel)
 {
     bool has_children = planner_rt_fetch(rel->relid, root)->inh;
 
-    if (IS_DUMMY_REL(rel) || (has_children && (IS_OTHER_REL(rel) || IS_PARTITIONED_REL(rel))))
+    if (IS_DUMMY_REL(rel) || (has_children && (IS_OTHER_REL(rel) || IS_PARTITIONED_REL(rel))) ||
+        needs_no_paths(root, rel))
         return;
 
     GsGoal goal = goal_of(root, rel);
