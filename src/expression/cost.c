@@ -70,6 +70,16 @@ gs_time_to_risk(double time)
     return time + (LOSS_RATIO - 1) * Max(time - SMALL_LOSS_NS, 0);
 }
 
+double
+gs_time_since(instr_time started)
+{
+    instr_time now;
+
+    INSTR_TIME_SET_CURRENT(now);
+    INSTR_TIME_SUBTRACT(now, started);
+    return INSTR_TIME_GET_DOUBLE(now) * 1e9;
+}
+
 int
 gs_expected_count(const GsTerm *term)
 {

@@ -2,6 +2,8 @@
 #ifndef GS_PATTERN_COST_H
 #define GS_PATTERN_COST_H
 
+#include "portability/instr_time.h"
+
 #include "expression/term.h"
 
 /* To set up a node's batches. */
@@ -31,5 +33,7 @@ extern double gs_table_time_of_term(const GsTerm *term);
  * query ends just afterwards, it has then lost little.
  */
 extern double gs_time_to_risk(double time);
+
+extern double gs_time_since(instr_time started);
 
 #endif

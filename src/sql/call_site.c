@@ -42,12 +42,15 @@ typedef struct CallSite
     bool is_fixed;         /* the arguments cannot change */
     HTAB *entries;         /* made only for a second pattern */
     Entry last;
+    double compile_time; /* of all the regexes that it has compiled, in nanoseconds */
+    double compilations;
 } CallSite;
 
 typedef struct PreparedPredicate
 {
     GsBoundPredicate bound;
     double time_to_spend; /* on the stock function, before compiling */
+    double time_spent;    /* for a lone regex */
     GsMatcher *matcher;
 } PreparedPredicate;
 
@@ -206,6 +209,12 @@ prepare_key(const Datum *arguments, Oid collation, const void *unused)
     return prepare_bound(gs_bind_key((NullableDatum){arguments[0]}, collation));
 }
 
+static bool
+is_lone_regex(const GsPredicate *predicate)
+{
+    return predicate->syntax == GS_SYNTAX_REGEX && predicate->form == GS_FORM_ONE;
+}
+
 /*
  * One regex can take a thousand times as long as another, so those are timed.  The call that first
  * keeps a regex compiled tells instead how long our own compiling may take.
@@ -215,9 +224,8 @@ answer_by_stock(PreparedPredicate *prepared, const text *subject)
 {
     GsBoundPredicate *bound = &prepared->bound;
     instr_time started;
-    instr_time taken;
 
-    if (bound->predicate.syntax != GS_SYNTAX_REGEX || bound->predicate.form != GS_FORM_ONE)
+    if (!is_lone_regex(&bound->predicate))
     {
         prepared->time_to_spend -=
             gs_stock_time(&bound->predicate, bound->count, VARSIZE_ANY_EXHDR(subject));
@@ -226,13 +234,37 @@ answer_by_stock(PreparedPredicate *prepared, const text *subject)
     INSTR_TIME_SET_CURRENT(started);
 
     NullableDatum answer = gs_answer_by_stock(bound, subject);
+    double taken = gs_time_since(started);
 
-    INSTR_TIME_SET_CURRENT(taken);
-    INSTR_TIME_SUBTRACT(taken, started);
-    prepared->time_to_spend -=
-        INSTR_TIME_GET_DOUBLE(taken) * 1e9 * (bound->uses == 1 ? -COMPILING_RATIO : 1);
+    prepared->time_to_spend -= taken * (bound->uses == 1 ? -COMPILING_RATIO : 1);
+    prepared->time_spent += taken;
     bound->uses = Min(bound->uses + 1, 2);
     return answer;
+}
+
+/* The regexes of one table are alike, so those that were compiled tell what the next will take. */
+static bool
+should_compile(const CallSite *site, const PreparedPredicate *prepared)
+{
+    return gs_force || (prepared->time_to_spend <= 0 &&
+                        prepared->time_spent >=
+                            gs_time_to_risk(site->compile_time / Max(site->compilations, 1)));
+}
+
+static void
+compile(CallSite *site, PreparedPredicate *prepared)
+{
+    MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(prepared));
+    instr_time started;
+
+    INSTR_TIME_SET_CURRENT(started);
+    prepared->matcher = gs_matcher_compile(&prepared->bound.group, 1);
+    MemoryContextSwitchTo(caller);
+    if (is_lone_regex(&prepared->bound.predicate))
+    {
+        site->compile_time += gs_time_since(started);
+        site->compilations++;
+    }
 }
 
 static NullableDatum
@@ -243,13 +275,8 @@ answer(FunctionCallInfo fcinfo, PreparedPredicate *prepared)
 
     const text *subject = PG_GETARG_TEXT_PP(0);
 
-    if (!prepared->matcher && (prepared->time_to_spend <= 0 || gs_force))
-    {
-        MemoryContext caller = MemoryContextSwitchTo(GetMemoryChunkContext(prepared));
-
-        prepared->matcher = gs_matcher_compile(&prepared->bound.group, 1);
-        MemoryContextSwitchTo(caller);
-    }
+    if (!prepared->matcher && should_compile(fcinfo->flinfo->fn_extra, prepared))
+        compile(fcinfo->flinfo->fn_extra, prepared);
     return prepared->matcher ? gs_answer_by_matcher(&prepared->bound, prepared->matcher, subject)
                              : answer_by_stock(prepared, subject);
 }
