@@ -23,6 +23,10 @@
 
 /* Past this, as with many partitions, a node does not keep its buffers for the next rescan. */
 #define KEPT_CONNECTIONS_MAX 16
+#define KEPT_BYTES_MAX (32 << 20)
+
+/* By all of this process's nodes. */
+static Size kept_bytes;
 
 void
 gs_batcher_init(GsBatcher *batcher, List *inputs, ExprContext *context, int flags)
@@ -59,12 +63,42 @@ gs_batcher_release(GsBatcher *batcher)
     batcher->is_bound = false;
 }
 
+static void
+stop_keeping(void *argument)
+{
+    GsBatcher *batcher = argument;
+
+    kept_bytes -= batcher->kept_bytes;
+    batcher->kept_bytes = 0;
+}
+
+/* One node may always keep what it has, however much that is. */
+static bool
+may_keep(GsBatcher *batcher)
+{
+    if (batcher->kept_bytes > 0 || !batcher->is_bound)
+        return true;
+
+    Size bytes = MemoryContextMemAllocated(batcher->bound_context, true) +
+                 MemoryContextMemAllocated(batcher->batches[0].context, true) +
+                 (batcher->source->has_answers ? 0 : (Size) batcher->ninputs * GS_CPU_BATCH_BYTES);
+
+    if (kept_bytes > 0 && kept_bytes + bytes > KEPT_BYTES_MAX)
+        return false;
+    kept_bytes += bytes;
+    batcher->kept_bytes = bytes;
+    batcher->on_unbinding = (MemoryContextCallback){stop_keeping, batcher};
+    MemoryContextRegisterResetCallback(batcher->bound_context, &batcher->on_unbinding);
+    return true;
+}
+
 void
 gs_batcher_finish(GsBatcher *batcher)
 {
     if (batcher->source->finish)
         batcher->source->finish(batcher->source);
-    if (!batcher->was_rescanned || gs_open_connections() > KEPT_CONNECTIONS_MAX)
+    if (!batcher->was_rescanned || gs_open_connections() > KEPT_CONNECTIONS_MAX ||
+        !may_keep(batcher))
         gs_batcher_release(batcher);
 }
 

@@ -85,6 +85,8 @@ struct GsBatcher
     GsBatch *in_flight;
     bool is_exhausted;
     bool was_rescanned; /* after its last row, which is likely to happen again */
+    Size kept_bytes;    /* that it holds for that */
+    MemoryContextCallback on_unbinding;
     uint32 ramp_rows;
     uint64 bytes_done;
     uint64 rows_done;

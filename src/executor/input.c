@@ -73,7 +73,7 @@ bool
 gs_input_may_bind_early(const GsInput *input)
 {
     for (const GsTermState *state = input->terms; state < input->terms + input->nterms; state++)
-        if ((state->rules && !state->rules->may_bind_early) ||
+        if ((state->rules && !state->rules->may_bind_early(state->rules)) ||
             !is_ready_below_gather(state->term.operand) ||
             !is_ready_below_gather(state->term.option))
             return false;

@@ -20,7 +20,14 @@ typedef struct GsRuleSupplier
     /* All the rules as one predicate, with no folding.  Reads them if it has not yet. */
     GsBoundPredicate (*bind)(struct GsRuleSupplier *supplier);
 
-    bool may_bind_early; /* even if there turns out to be no text */
+    /* Whether to bind before there is any text, as a parallel leader does. */
+    bool (*may_bind_early)(struct GsRuleSupplier *supplier);
+
+    /*
+     * Whether the join wants the next row with no batch, to try its rules one by one.  "time" is
+     * what the node's other terms then take, in nanoseconds.
+     */
+    bool (*keeps_looping)(struct GsRuleSupplier *supplier, double time);
 } GsRuleSupplier;
 
 typedef struct GsTermState

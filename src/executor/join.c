@@ -1,12 +1,16 @@
 /* Runs GpuStrJoin: reads the rules, and pairs each text row with those that it matches. */
 #include "postgres.h"
 
+#include "access/detoast.h"
+#include "access/parallel.h"
 #include "catalog/pg_type.h"
 #include "commands/explain.h"
 #include "executor/executor.h"
+#include "lib/qunique.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "optimizer/clauses.h"
+#include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/ruleutils.h"
 
@@ -14,15 +18,29 @@
 #include "executor/columns.h"
 #include "executor/join.h"
 #include "executor/node.h"
+#include "executor/rule_store.h"
+#include "expression/cost.h"
+#include "settings.h"
 
 /* The node's expressions read the text row, the rule and the text row's weight from these slots. */
 #define TEXT_VAR OUTER_VAR
 #define RULE_VAR INNER_VAR
 #define WEIGHT_VAR INDEX_VAR
 
+/*
+ * The rows so far tell what the loop would take for all the text.  Where each stops at its first
+ * match they may be unlike the rest, so they stand for at most this many times their number.
+ */
+#define PROJECTION_MAX 16
+
+/* An estimate of the rules holds if there are no more than this many times as many. */
+#define ESTIMATE_SLACK 4
+
+/* A set, in memory. */
 typedef struct Rules
 {
-    List *rows; /* MinimalTuples */
+    bool is_too_large; /* then it has no rows, and leaves every text row undecided */
+    List *rows;        /* MinimalTuples */
     GsBoundPredicate bound;
     GsMatcher *matcher; /* for rows that need a recheck; compiled when the first one comes */
     bool *has_partner;
@@ -40,25 +58,36 @@ typedef struct RuleJoin
     TupleTableSlot *null_rule;
     TupleTableSlot *rule_slot;
     ExprState *pattern;
+    ExprState *alternatives;
+    List *other_texts; /* ExprStates */
     ExprState *quals_before;
     ExprState *quals_after;
     ExprState *quals;
     ProjectionInfo *projection;
 
+    GsRuleStore store;
     MemoryContext rules_context;
-    Rules *rules; /* NULL until they are read */
+    Rules *rules; /* NULL until they are wanted as a set */
+
+    /* The loop over the store. */
+    GsBoundPredicate one_rule; /* its option is bound, and its pattern is not used */
+    bool has_paid;             /* for compiling */
+    double loop_time;          /* in nanoseconds */
+    double loop_rows;
 
     /* The current text row. */
     MemoryContext row_context;
     bool has_text_row;
     bool text_has_partner;
-    const text *untested;   /* its value, if every rule has to be tried on it one by one */
+    bool is_looping;        /* over the store */
+    bool is_untested;       /* every rule has to be tried on it one by one */
+    const text *value;      /* for that */
     const int32 *positions; /* otherwise the rules that it matches, from 1 */
     int ncandidates;
     int next; /* among those; once the text has ended, among all the rules */
 
     bool has_text_ended;
-    bool has_tried_one_by_one;
+    const char *why_one_by_one;
 } RuleJoin;
 
 void
@@ -68,10 +97,12 @@ gs_join_spec_store(CustomScan *scan, const GsJoinSpec *spec)
 
     scan->custom_exprs = list_make5(spec->pattern, spec->option, spec->quals_before,
                                     spec->quals_after, spec->counted);
+    scan->custom_exprs =
+        lappend(lappend(scan->custom_exprs, spec->alternatives), spec->other_texts);
     scan->custom_private =
-        list_make2(list_make5_int(spec->type, spec->rules_are_outer, spec->may_read_rules_early,
+        list_make3(list_make5_int(spec->type, spec->rules_are_outer, spec->may_read_rules_early,
                                   predicate->syntax, predicate->ignore_case),
-                   list_make1_oid(predicate->collation));
+                   list_make1_oid(predicate->collation), makeInteger(spec->text_rows));
 }
 
 static GsJoinSpec
@@ -83,6 +114,7 @@ load_spec(const CustomScan *scan)
     return (GsJoinSpec){.type = linitial_int(numbers),
                         .rules_are_outer = lsecond_int(numbers),
                         .may_read_rules_early = lthird_int(numbers),
+                        .text_rows = intVal(lthird(scan->custom_private)),
                         .predicate = {.syntax = lfourth_int(numbers),
                                       .ignore_case = llast_int(numbers),
                                       .has_option = lsecond(expressions) != NULL,
@@ -91,7 +123,9 @@ load_spec(const CustomScan *scan)
                         .option = lsecond(expressions),
                         .quals_before = lthird(expressions),
                         .quals_after = lfourth(expressions),
-                        .counted = llast(expressions)};
+                        .counted = list_nth(expressions, 4),
+                        .alternatives = list_nth(expressions, 5),
+                        .other_texts = llast(expressions)};
 }
 
 /* Whether a text row is done with once it has one partner. */
@@ -108,72 +142,224 @@ keeps_unpartnered(const RuleJoin *join)
     return join->spec.type == JOIN_LEFT || join->spec.type == JOIN_ANTI;
 }
 
+static GsBoundPredicate
+bind_rules(const RuleJoin *join, GsForm form, Datum patterns)
+{
+    const Const *option = (Const *) join->spec.option;
+    GsPredicate predicate = join->spec.predicate;
+
+    predicate.form = form;
+    return gs_bind_predicate(&predicate, (NullableDatum){patterns},
+                             (NullableDatum){option ? option->constvalue : 0});
+}
+
+/* Takes the store's next rules, as many as a set holds.  Returns whether those were the last. */
+static bool
+read_set(RuleJoin *join, List **rows, ArrayBuildState *patterns)
+{
+    ExprContext *context = join->base.ss.ps.ps_ExprContext;
+
+    /* The patterns will be copied once more, into their array. */
+    for (Size pattern_bytes = 0;
+         list_length(*rows) < gs_set_limit(join->spec.predicate.syntax) &&
+         MemoryContextMemAllocated(join->rules_context, true) + pattern_bytes < GS_RULE_BYTES_MAX;)
+    {
+        bool is_null;
+
+        ResetExprContext(context);
+        context->ecxt_innertuple = gs_rule_store_next(&join->store);
+        if (!context->ecxt_innertuple)
+            return true;
+
+        Datum pattern = ExecEvalExprSwitchContext(join->pattern, context, &is_null);
+
+        pattern_bytes += is_null ? 0 : toast_raw_datum_size(pattern);
+        accumArrayResult(patterns, pattern, is_null, TEXTOID, join->rules_context);
+        *rows = lappend(*rows, ExecCopySlotMinimalTuple(context->ecxt_innertuple));
+    }
+    return !join->spec.rules_are_outer && !gs_rule_store_next(&join->store);
+}
+
 static Rules *
 get_rules(RuleJoin *join)
 {
     if (join->rules)
         return join->rules;
 
-    ExprContext *context = join->base.ss.ps.ps_ExprContext;
-    MemoryContext query_context = join->base.ss.ps.state->es_query_cxt;
-    MemoryContext caller = MemoryContextSwitchTo(query_context);
+    MemoryContext caller = MemoryContextSwitchTo(join->rules_context);
     ArrayBuildState *patterns = initArrayResult(TEXTOID, join->rules_context, false);
-    const Const *option = (Const *) join->spec.option;
-    GsPredicate predicate = join->spec.predicate;
+    GsForm form = stops_at_first_rule(join) && !join->quals_before && !join->quals_after
+                      ? GS_FORM_FIRST_RULE
+                      : GS_FORM_RULES;
     List *rows = NIL;
 
-    for (TupleTableSlot *slot; slot = ExecProcNode(join->rule_side), !TupIsNull(slot);)
+    gs_rule_store_rewind(&join->store);
+
+    bool is_too_large = !read_set(join, &rows, patterns) && !join->spec.rules_are_outer;
+
+    if (is_too_large)
     {
-        bool is_null;
-
-        ResetExprContext(context);
-        context->ecxt_innertuple = slot;
-
-        Datum pattern = ExecEvalExprSwitchContext(join->pattern, context, &is_null);
-
-        MemoryContextSwitchTo(join->rules_context);
-        accumArrayResult(patterns, pattern, is_null, TEXTOID, join->rules_context);
-        rows = lappend(rows, ExecCopySlotMinimalTuple(slot));
-        MemoryContextSwitchTo(query_context);
+        MemoryContextReset(join->rules_context);
+        rows = NIL;
+        patterns = initArrayResult(TEXTOID, join->rules_context, false);
+        accumArrayResult(patterns, CStringGetTextDatum(""), false, TEXTOID, join->rules_context);
+        join->why_one_by_one = "there are too many rules";
     }
-
-    MemoryContextSwitchTo(join->rules_context);
-    predicate.form = stops_at_first_rule(join) && !join->quals_before && !join->quals_after
-                         ? GS_FORM_FIRST_RULE
-                         : GS_FORM_RULES;
     join->rules = palloc(sizeof(Rules));
-    *join->rules =
-        (Rules){rows,
-                gs_bind_predicate(&predicate,
-                                  (NullableDatum){makeArrayResult(patterns, join->rules_context)},
-                                  (NullableDatum){option ? option->constvalue : 0}),
-                .has_partner = palloc0(sizeof(bool) * list_length(rows))};
+    *join->rules = (Rules){is_too_large, rows,
+                           bind_rules(join, form, makeArrayResult(patterns, join->rules_context)),
+                           .has_partner = palloc0(sizeof(bool) * list_length(rows))};
+    join->rules->bound.group.is_stock |= is_too_large;
+    join->has_paid = true;
     MemoryContextSwitchTo(caller);
     return join->rules;
+}
+
+static void
+forget_set(RuleJoin *join)
+{
+    join->has_text_row = join->has_text_ended = false;
+    ExecClearTuple(join->rule_slot);
+    MemoryContextReset(join->rules_context);
+    join->rules = NULL;
+}
+
+static RuleJoin *
+join_of(GsRuleSupplier *supplier)
+{
+    return (RuleJoin *) ((char *) supplier - offsetof(RuleJoin, supplier));
 }
 
 static GsBoundPredicate
 supply_rules(GsRuleSupplier *supplier)
 {
-    return get_rules((RuleJoin *) ((char *) supplier - offsetof(RuleJoin, supplier)))->bound;
+    return get_rules(join_of(supplier))->bound;
 }
 
-/* Finds the rules of a row that the engine could only filter. */
-static ArrayType *
-recheck(RuleJoin *join, const text *value)
+/*
+ * Parameters that a parallel worker sets are not known when its leader starts it.  And the planner
+ * found that compiling pays only for about as many rules as it expected.
+ */
+static bool
+may_bind_early(GsRuleSupplier *supplier)
+{
+    RuleJoin *join = join_of(supplier);
+    const Plan *rules = join->rule_side->plan;
+
+    return join->spec.may_read_rules_early && bms_is_empty(rules->extParam) &&
+           (join->has_paid ||
+            !gs_rule_store_exceeds(&join->store, ESTIMATE_SLACK * rules->plan_rows));
+}
+
+/*
+ * Whether the loop's time justifies compiling the rules.  How many there are is found out by
+ * reading ahead, and no more of them than that time would pay for.  Little is at risk if all the
+ * text is needed, and each row meets every rule.
+ */
+static bool
+compiling_pays(RuleJoin *join)
+{
+    const GsPredicate *predicate = &join->spec.predicate;
+    bool is_foreseeable = join->spec.text_rows > 0 && !stops_at_first_rule(join);
+    double projection = Max(join->spec.text_rows / Max(join->loop_rows, 1), 1);
+    double time = join->loop_time * (is_foreseeable ? projection : Min(projection, PROJECTION_MAX));
+    double start = GS_NODE_START_NS + gs_table_time(predicate, NULL);
+
+    for (;;)
+    {
+        double count = (double) join->store.count;
+        double compiling = start + count * gs_compile_time(predicate);
+
+        if (time <= (is_foreseeable ? GS_JOIN_MARGIN * compiling : gs_time_to_risk(compiling)))
+            return false;
+        if (count > gs_set_limit(predicate->syntax) || !gs_rule_store_exceeds(&join->store, count))
+            return true;
+    }
+}
+
+/* A worker gets its leader's compiled set for nothing. */
+static bool
+keeps_looping(GsRuleSupplier *supplier, double time)
+{
+    RuleJoin *join = join_of(supplier);
+
+    join->has_paid =
+        join->has_paid || (join->loop_time == 0 ? IsParallelWorker() && may_bind_early(supplier)
+                                                : compiling_pays(join));
+    join->loop_time += time;
+    return !join->has_paid;
+}
+
+static const GsMatcher *
+get_matcher(RuleJoin *join)
 {
     Rules *rules = join->rules;
     MemoryContext caller = MemoryContextSwitchTo(join->rules_context);
 
     if (!rules->matcher)
         rules->matcher = gs_matcher_compile(&rules->bound.group, 1);
-    MemoryContextReset(join->row_context);
-    MemoryContextSwitchTo(join->row_context);
-
-    NullableDatum matches = gs_answer_by_matcher(&rules->bound, rules->matcher, value);
-
     MemoryContextSwitchTo(caller);
-    return matches.isnull ? NULL : DatumGetArrayTypeP(matches.value);
+    return rules->matcher;
+}
+
+static int
+compare_positions(const void *a, const void *b)
+{
+    return *(const int32 *) a - *(const int32 *) b;
+}
+
+/* Adds these rules to the current row's candidates, which stay in order. */
+static void
+add_candidates(RuleJoin *join, const ArrayType *matches)
+{
+    const int32 *added = (const int32 *) ARR_DATA_PTR(matches);
+    int count = ARR_DIMS(matches)[0];
+
+    if (join->ncandidates == 0)
+    {
+        join->positions = added;
+        join->ncandidates = count;
+        return;
+    }
+
+    int32 *all = MemoryContextAlloc(join->row_context, sizeof(int32) * (join->ncandidates + count));
+
+    memcpy(all, join->positions, sizeof(int32) * join->ncandidates);
+    memcpy(all + join->ncandidates, added, sizeof(int32) * count);
+    count += join->ncandidates;
+    qsort(all, count, sizeof(int32), compare_positions);
+    join->ncandidates = (int) qunique(all, count, sizeof(int32), compare_positions);
+    join->positions = all;
+}
+
+/* For a value that the engine could only filter, or has not seen. */
+static void
+match_value(RuleJoin *join, const text *value)
+{
+    MemoryContext caller = MemoryContextSwitchTo(join->row_context);
+    NullableDatum matches = gs_answer_by_matcher(&join->rules->bound, get_matcher(join), value);
+
+    if (!matches.isnull)
+        add_candidates(join, DatumGetArrayTypeP(matches.value));
+    MemoryContextSwitchTo(caller);
+}
+
+static void
+match_other_texts(RuleJoin *join)
+{
+    ExprContext *context = join->base.ss.ps.ps_ExprContext;
+    MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+    ListCell *cell;
+
+    foreach(cell, join->other_texts)
+    {
+        bool is_null;
+        Datum value = ExecEvalExpr(lfirst(cell), context, &is_null);
+
+        if (!is_null)
+            match_value(join, DatumGetTextPP(value));
+    }
+    MemoryContextSwitchTo(caller);
 }
 
 static void
@@ -187,8 +373,9 @@ static bool
 needs_more_text(RuleJoin *join)
 {
     if (!join->spec.rules_are_outer)
-        return keeps_unpartnered(join) || !(join->rules || join->spec.may_read_rules_early) ||
-               get_rules(join)->rows != NIL;
+        return keeps_unpartnered(join) ||
+               !(join->store.has_ended || join->spec.may_read_rules_early) ||
+               gs_rule_store_exceeds(&join->store, 0);
 
     const Rules *rules = get_rules(join);
 
@@ -216,19 +403,35 @@ take_text_row(RuleJoin *join)
     if (!join->has_text_row)
         return;
 
-    const Rules *rules = get_rules(join);
+    const Rules *rules = join->rules;
     GsTextRow row = gs_node_text_row(matching_node(join));
 
-    /* An invalid rule must raise its error only if the stock join would get to that pair. */
-    join->untested = row.has_unusable_rule ? row.unmatched : NULL;
-    join->has_tried_one_by_one |= join->untested != NULL;
-    if (row.unmatched && !join->untested)
-        row.matches = recheck(join, row.unmatched);
-    join->positions = row.matches ? (int32 *) ARR_DATA_PTR(row.matches) : NULL;
-    join->ncandidates = row.matches      ? ARR_DIMS(row.matches)[0]
-                        : join->untested ? list_length(rules->rows)
-                                         : 0;
     set_weight(join, row.weight);
+    join->value = row.unmatched;
+    join->positions = NULL;
+    join->ncandidates = 0;
+    join->is_looping = !rules || rules->is_too_large;
+    if (join->is_looping)
+    {
+        gs_rule_store_rewind(&join->store);
+        return;
+    }
+
+    /* An invalid rule must raise its error only if the stock join would get to that pair. */
+    join->is_untested = (row.has_unusable_rule && row.unmatched) ||
+                        (join->other_texts && get_matcher(join)->has_stock);
+    if (join->is_untested)
+    {
+        join->why_one_by_one = "a rule is invalid or cannot be compiled";
+        join->ncandidates = list_length(rules->rows);
+        return;
+    }
+    MemoryContextReset(join->row_context);
+    if (row.matches)
+        add_candidates(join, row.matches);
+    else if (row.unmatched)
+        match_value(join, row.unmatched);
+    match_other_texts(join);
 }
 
 static void
@@ -241,12 +444,69 @@ take_rule(RuleJoin *join, int rule)
 static bool
 matches_untested(RuleJoin *join, int rule)
 {
+    if (join->alternatives)
+        return ExecQual(join->alternatives, join->base.ss.ps.ps_ExprContext);
+
     MemoryContext caller =
         MemoryContextSwitchTo(join->base.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
-    bool matches = gs_one_matches_by_stock(&join->rules->bound, join->untested, rule);
+    bool matches = gs_one_matches_by_stock(&join->rules->bound, join->value, rule);
 
     MemoryContextSwitchTo(caller);
     return matches;
+}
+
+static bool
+matches_stored_rule(RuleJoin *join)
+{
+    ExprContext *context = join->base.ss.ps.ps_ExprContext;
+
+    if (join->alternatives)
+        return ExecQual(join->alternatives, context);
+
+    MemoryContext caller = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+    bool is_null;
+    Datum pattern = ExecEvalExpr(join->pattern, context, &is_null);
+    bool matches = !is_null && join->value &&
+                   gs_pattern_matches_by_stock(&join->one_rule, join->value,
+                                               DatumGetTextPP(pattern), join->next - 1);
+
+    MemoryContextSwitchTo(caller);
+    return matches;
+}
+
+/*
+ * Moves on through the store to the current text row's next partner.  False if there is none.
+ *
+ * One regex can take a thousand times as long as another, so those are timed.  The first row is
+ * not, since most of its time goes to PostgreSQL's compiler.
+ */
+static bool
+loop_to_partner(RuleJoin *join)
+{
+    ExprContext *context = join->base.ss.ps.ps_ExprContext;
+    bool is_timed = join->spec.predicate.syntax == GS_SYNTAX_REGEX && join->loop_rows > 0;
+    bool is_found = false;
+    double tests = 0;
+    instr_time started = {0};
+
+    if (is_timed)
+        INSTR_TIME_SET_CURRENT(started);
+    while (!is_found && (context->ecxt_innertuple = gs_rule_store_next(&join->store)) != NULL)
+    {
+        ResetExprContext(context);
+        join->next++;
+        tests += 1 + list_length(join->other_texts);
+        is_found = ExecQual(join->quals_before, context) && matches_stored_rule(join) &&
+                   ExecQual(join->quals_after, context);
+    }
+    join->text_has_partner |= is_found;
+    join->is_looping = is_found && !stops_at_first_rule(join);
+    join->loop_rows += !join->is_looping;
+    join->loop_time +=
+        is_timed ? gs_time_since(started)
+                 : tests * gs_stock_time(&join->spec.predicate, 1,
+                                         join->value ? VARSIZE_ANY_EXHDR(join->value) : 0);
+    return is_found;
 }
 
 /* Returns whether the current text row and its next rule are partners. */
@@ -264,7 +524,8 @@ try_next_rule(RuleJoin *join)
 
     take_rule(join, rule);
     if (!ExecQual(join->quals_before, context) ||
-        (join->untested && !matches_untested(join, rule)) || !ExecQual(join->quals_after, context))
+        (join->is_untested && !matches_untested(join, rule)) ||
+        !ExecQual(join->quals_after, context))
         return false;
 
     rules->partnered += !rules->has_partner[rule];
@@ -293,6 +554,8 @@ step(RuleJoin *join)
         take_text_row(join);
         return false;
     }
+    if (join->is_looping)
+        return loop_to_partner(join) && join->spec.type != JOIN_ANTI;
     if (join->next < join->ncandidates)
         return try_next_rule(join) && join->spec.type != JOIN_ANTI;
 
@@ -301,13 +564,27 @@ step(RuleJoin *join)
     return !join->spec.rules_are_outer && keeps_unpartnered(join) && !join->text_has_partner;
 }
 
+/* Where the rules are outer and a set is done with, starts the text again for the next set. */
+static bool
+has_more_steps(RuleJoin *join)
+{
+    if (!join->has_text_ended || !join->spec.rules_are_outer)
+        return !join->has_text_ended;
+    if (keeps_unpartnered(join) && join->next < list_length(join->rules->rows))
+        return true;
+    if (join->store.has_ended)
+        return false;
+    ExecReScan(join->text_side);
+    forget_set(join);
+    return true;
+}
+
 static TupleTableSlot *
 next_output(CustomScanState *node)
 {
     RuleJoin *join = (RuleJoin *) node;
 
-    while (!join->has_text_ended || (join->spec.rules_are_outer && keeps_unpartnered(join) &&
-                                     join->next < list_length(join->rules->rows)))
+    while (has_more_steps(join))
     {
         CHECK_FOR_INTERRUPTS();
         ResetExprContext(node->ss.ps.ps_ExprContext);
@@ -344,6 +621,10 @@ init_expressions(RuleJoin *join)
     node->ps_ExprContext->ecxt_scantuple = ExecStoreVirtualTuple(weight_slot);
     gs_accept_any_slots(node);
     join->pattern = ExecInitExpr(gs_resolve_columns(spec->pattern, columns), node);
+    if (spec->alternatives)
+        join->alternatives =
+            ExecInitQual(gs_resolve_columns(list_make1(spec->alternatives), columns), node);
+    join->other_texts = ExecInitExprList(gs_resolve_columns(spec->other_texts, columns), node);
     join->quals_before = ExecInitQual(gs_resolve_columns(spec->quals_before, columns), node);
     join->quals_after = ExecInitQual(gs_resolve_columns(spec->quals_after, columns), node);
     join->quals = ExecInitQual(gs_resolve_columns(node->plan->qual, columns), node);
@@ -363,10 +644,11 @@ begin(CustomScanState *node, EState *estate, int eflags)
     join->rule_side = ExecInitNode(lsecond(children), estate, eflags);
     node->custom_ps = list_make2(join->text_side, join->rule_side);
 
-    /* Parameters that a parallel worker sets are not known when its leader starts it. */
-    join->supplier =
-        (GsRuleSupplier){supply_rules, join->spec.may_read_rules_early &&
-                                           bms_is_empty(join->rule_side->plan->extParam)};
+    join->store = gs_rule_store_create(join->rule_side, !join->spec.rules_are_outer);
+    join->one_rule = bind_rules(join, GS_FORM_ONE, CStringGetTextDatum(""));
+    join->one_rule.predicate.form = GS_FORM_RULES; /* so that an error names its rule */
+    join->has_paid = gs_force || join->spec.rules_are_outer;
+    join->supplier = (GsRuleSupplier){supply_rules, may_bind_early, keeps_looping};
     gs_node_take_rules(matching_node(join), &join->supplier);
 
     TupleDesc rule_columns = ExecGetResultType(join->rule_side);
@@ -387,17 +669,23 @@ rescan(CustomScanState *node)
 {
     RuleJoin *join = (RuleJoin *) node;
 
-    join->has_text_row = join->has_text_ended = false;
-    ExecClearTuple(join->rule_slot);
-    MemoryContextReset(join->rules_context);
-    join->rules = NULL;
+    forget_set(join);
+    gs_rule_store_reset(&join->store);
     gs_rescan_child(&node->ss.ps, join->rule_side);
+
+    /* Short scans add up while the rules stay the same, and a set is compiled only once. */
+    if (join->rule_side->chgParam)
+    {
+        join->has_paid = gs_force || join->spec.rules_are_outer;
+        join->loop_time = join->loop_rows = 0;
+    }
     gs_rescan_child(&node->ss.ps, join->text_side);
 }
 
 static void
 end(CustomScanState *node)
 {
+    gs_rule_store_end(&((RuleJoin *) node)->store);
     ExecEndNode(((RuleJoin *) node)->text_side);
     ExecEndNode(((RuleJoin *) node)->rule_side);
 }
@@ -417,12 +705,16 @@ explain(CustomScanState *node, List *ancestors, ExplainState *es)
     ExplainPropertyText("Join Type", types[spec->type][spec->rules_are_outer], es);
     ExplainPropertyText("Rules", deparse_expression((Node *) spec->pattern, context, true, false),
                         es);
+    if (spec->alternatives)
+        ExplainPropertyText("Also Matched",
+                            deparse_expression((Node *) spec->other_texts, context, true, false),
+                            es);
     if (others)
         ExplainPropertyText(
             "Join Filter",
             deparse_expression((Node *) make_ands_explicit(others), context, true, false), es);
-    if (join->has_tried_one_by_one)
-        ExplainPropertyText("Tried One by One", "a rule is invalid or cannot be compiled", es);
+    if (join->why_one_by_one)
+        ExplainPropertyText("Tried One by One", join->why_one_by_one, es);
 }
 
 static Node *

@@ -17,6 +17,9 @@
 #include "expression/cost.h"
 #include "expression/hazard.h"
 
+/* The size that a value is taken to have, where a guess will do. */
+#define TYPICAL_BYTES 64
+
 /* The node's expressions, as they read the source's rows. */
 typedef struct Expressions
 {
@@ -259,6 +262,7 @@ rescan(CustomScanState *node)
         gs_counts_reset(state->counts);
     gs_batcher_rescan(&state->batcher);
     state->batcher.source->rescan(state->batcher.source);
+    state->steps_for_join = state->joined && state->batcher.source->step;
 
     /* Short scans add up while their patterns stay the same, and may come to repay compiling. */
     if (state->may_step && !state->why_row_by_row && !state->batcher.is_bound &&
@@ -317,6 +321,15 @@ gs_node_take_rules(PlanState *node, GsRuleSupplier *supplier)
     if (!gs_is_batch_node(node->plan) || !state->joined)
         elog(ERROR, "the text side of a GpuStrJoin does not match rules");
     state->batcher.inputs[0]->terms[0].rules = supplier;
+    state->steps_for_join = state->batcher.source->step != NULL;
+    for (int i = 1; i < list_length(state->terms); i++)
+    {
+        const GsTerm *term = &((GsOccurrence *) list_nth(state->terms, i))->term;
+
+        if (gs_term_has_predicate(term))
+            state->time_of_terms +=
+                gs_stock_time(&term->predicate, gs_expected_count(term), TYPICAL_BYTES);
+    }
 }
 
 GsTextRow
@@ -337,8 +350,8 @@ gs_node_text_row(PlanState *node)
     Datum value = ExecEvalExpr(state->joined, node->ps_ExprContext, &is_null);
 
     row.unmatched = is_null ? NULL : DatumGetTextPP(value);
-    row.has_unusable_rule =
-        state->why_row_by_row || state->batcher.inputs[0]->matcher->placements[0].is_stock;
+    row.has_unusable_rule = state->why_row_by_row || state->steps_for_join ||
+                            state->batcher.inputs[0]->matcher->placements[0].is_stock;
     MemoryContextSwitchTo(caller);
     return row;
 }

@@ -32,6 +32,21 @@ set_weight(GsNodeState *state, int64 weight)
     state->answers->tts_values[GS_WEIGHT_COLUMN] = Int64GetDatum(weight);
 }
 
+static bool
+keep_stepping(GsNodeState *state)
+{
+    if (!state->steps_for_join)
+        return gs_keep_stepping(&state->batcher);
+
+    GsRuleSupplier *join = state->batcher.inputs[0]->terms[0].rules;
+
+    state->steps_for_join = join->keeps_looping(join, state->time_of_terms);
+    state->batcher.counters[GS_NODE_STEPPED_ROWS] += state->steps_for_join;
+    for (int i = 0; i < state->batcher.ninputs; i++)
+        state->batcher.inputs[i]->is_pending = false;
+    return state->steps_for_join;
+}
+
 /* NULL at the end, or when the node stops stepping. */
 static TupleTableSlot *
 next_without_batches(GsNodeState *state)
@@ -43,7 +58,7 @@ next_without_batches(GsNodeState *state)
     set_weight(state, 1);
     for (int term = 0; term < list_length(state->terms); term++)
         state->answers->tts_values[GS_RECHECK_COLUMN(term)] = BoolGetDatum(true);
-    while (state->why_row_by_row || gs_keep_stepping(&state->batcher))
+    while (state->why_row_by_row || keep_stepping(state))
     {
         if (!source->step(source, &tid))
         {
@@ -267,10 +282,10 @@ gs_node_next_row(CustomScanState *node)
     {
         CHECK_FOR_INTERRUPTS();
         ResetExprContext(node->ss.ps.ps_ExprContext);
-        if (state->batcher.is_stepping)
+        if (state->batcher.is_stepping || state->steps_for_join)
         {
             output = next_without_batches(state);
-            if (state->batcher.is_stepping)
+            if (state->batcher.is_stepping || state->steps_for_join)
                 break;
         }
         else if (find_unsettled_row(state))

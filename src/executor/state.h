@@ -40,7 +40,9 @@ typedef struct GsNodeState
     GsRoute answered;           /* the other quals, for a row that needs no recheck */
     GsRoute rechecked;          /* all the quals, for a row that does */
     ExprState *joined;
-    bool may_step; /* see need.h */
+    bool may_step;        /* see need.h */
+    bool steps_for_join;  /* which has yet to compile its rules */
+    double time_of_terms; /* that stepping takes a row, besides the join's */
 
     GsBatch *batch;
     uint32 next_row;

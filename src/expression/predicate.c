@@ -332,6 +332,26 @@ gs_one_matches_by_stock(const GsBoundPredicate *bound, const text *subject, int 
     return result;
 }
 
+bool
+gs_pattern_matches_by_stock(const GsBoundPredicate *bound, const text *subject, const text *pattern,
+                            int index)
+{
+    const GsDialect *dialect = &bound->group.dialect;
+    ResultSource source = {bound, subject, .current = index};
+    ErrorContextCallback context = {error_context_stack, blame_current, &source};
+    GsRegexOutcome outcome = GS_REGEX_FAILED;
+
+    error_context_stack = &context;
+    if (dialect->syntax == GS_SYNTAX_REGEX && !bound->group.is_stock)
+        outcome = gs_run_cached_regex(pattern, dialect->regex_flags, dialect->collation, subject);
+
+    bool result = outcome == GS_REGEX_FAILED ? stock_matches(bound, subject, pattern)
+                                             : outcome == GS_REGEX_MATCH;
+
+    error_context_stack = context.previous;
+    return result;
+}
+
 static const text *
 folded(const GsBoundPredicate *bound, const text *subject)
 {

@@ -73,4 +73,8 @@ extern NullableDatum gs_answer_by_matcher(const GsBoundPredicate *bound, const G
 /* Tries one of the patterns, numbered from 0, with PostgreSQL's own function. */
 extern bool gs_one_matches_by_stock(const GsBoundPredicate *bound, const text *subject, int index);
 
+/* The same for another pattern, which is not bound but has that number in its set. */
+extern bool gs_pattern_matches_by_stock(const GsBoundPredicate *bound, const text *subject,
+                                        const text *pattern, int index);
+
 #endif

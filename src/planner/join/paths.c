@@ -28,11 +28,6 @@
 #include "planner/scan/source.h"
 #include "settings.h"
 
-#define JOIN_START_NS 1e6
-
-/* The rules are held in memory. */
-#define RULE_BYTES_MAX (256 << 20)
-
 /*
  * How many distinct sets of rules the text is taken to match: too many to sort, and too few to need
  * workers.
@@ -69,14 +64,28 @@ reads_only(PlannerInfo *root, Expr *expression, const RelOptInfo *rel)
     return !bms_is_empty(relids) && bms_is_subset(relids, rel->relids);
 }
 
+/* Whether the clause is the same test with the same pattern, but perhaps of another text. */
+static bool
+is_alternative(Node *clause, const GsTerm *first, GsTerm *term)
+{
+    return is_one_pattern(clause, term) && term->predicate.syntax == first->predicate.syntax &&
+           term->predicate.ignore_case == first->predicate.ignore_case &&
+           term->predicate.collation == first->predicate.collation &&
+           equal(term->operand, first->operand) && equal(term->option, first->option);
+}
+
 /* An inner join is offered with each side as the outer one, and is taken when that is the text. */
 static bool
 take_as_condition(PlannerInfo *root, GsJoinChoice *choice, Expr *clause, RelOptInfo *outer,
                   RelOptInfo *inner)
 {
+    List *tests = is_orclause(clause) ? ((BoolExpr *) clause)->args : list_make1(clause);
+    List *other_texts = NIL;
     GsTerm term;
+    GsTerm other;
+    ListCell *cell;
 
-    if (choice->condition || !is_one_pattern((Node *) clause, &term))
+    if (choice->condition || !is_one_pattern(linitial(tests), &term))
         return false;
 
     bool rules_are_outer = reads_only(root, term.operand, outer);
@@ -87,8 +96,18 @@ take_as_condition(PlannerInfo *root, GsJoinChoice *choice, Expr *clause, RelOptI
         !reads_only(root, term.operand, choice->rules) ||
         (rules_are_outer && choice->spec.type == JOIN_INNER))
         return false;
+    for_each_from(cell, tests, 1)
+    {
+        if (!is_alternative(lfirst(cell), &term, &other) ||
+            !reads_only(root, other.argument, choice->text))
+            return false;
+        other_texts = lappend(other_texts, other.argument);
+    }
 
     choice->condition = clause;
+    choice->tests = tests;
+    choice->spec.alternatives = other_texts ? clause : NULL;
+    choice->spec.other_texts = other_texts;
     choice->term = term;
     choice->spec.rules_are_outer = rules_are_outer;
     choice->spec.predicate = term.predicate;
@@ -153,13 +172,13 @@ pays(PlannerInfo *root, const GsJoinChoice *choice, GsDemand demand)
     double rules = choice->rules->rows;
 
     if (rules > gs_set_limit(predicate->syntax) ||
-        rules * choice->rules->reltarget->width > RULE_BYTES_MAX)
+        rules * choice->rules->reltarget->width > GS_RULE_BYTES_MAX)
         return false;
-    return gs_force || choice->text->rows * demand.fraction *
+    return gs_force || choice->text->rows * demand.fraction * list_length(choice->tests) *
                                gs_stock_time(predicate, (int) rules,
                                              gs_subject_bytes(root, choice->term.subject)) >
-                           2 * (JOIN_START_NS + rules * gs_compile_time(predicate) +
-                                gs_table_time(predicate, NULL));
+                           GS_JOIN_MARGIN * (GS_NODE_START_NS + rules * gs_compile_time(predicate) +
+                                             gs_table_time(predicate, NULL));
 }
 
 /*
@@ -211,7 +230,8 @@ obstacle(PlannerInfo *root, const GsJoinChoice *choice, bool is_inner_unique)
         return "the query may stop before it needs every rule";
     if (gs_expression_hazard(root, spec->quals_before) != GS_HARMLESS)
         return "an earlier condition could raise an error or have side effects";
-    if (gs_expression_hazard(root, choice->term.argument) != GS_HARMLESS)
+    if (gs_expression_hazard(root, list_make2(choice->term.argument, spec->other_texts)) !=
+        GS_HARMLESS)
         return "computing its subject early could raise an error or have side effects";
     if (!gs_is_tolerable(gs_read_ahead_hazard(root, choice->rules, NIL), reads_all_rules) ||
         !gs_is_tolerable(gs_expression_hazard(root, spec->pattern),
@@ -227,8 +247,8 @@ static PathTarget *
 text_target(PlannerInfo *root, const GsJoinChoice *choice, const PathTarget *target)
 {
     List *used =
-        pull_var_clause((Node *) list_make4(target->exprs, choice->quals, choice->spec.quals_before,
-                                            choice->spec.quals_after),
+        pull_var_clause((Node *) list_make5(target->exprs, choice->quals, choice->spec.quals_before,
+                                            choice->spec.quals_after, choice->spec.alternatives),
                         PVC_RECURSE_AGGREGATES | PVC_INCLUDE_PLACEHOLDERS);
     PathTarget *needed = create_empty_pathtarget();
     ListCell *cell;
@@ -301,7 +321,8 @@ create_paths(PlannerInfo *root, GsJoinChoice *choice, const GsGoal *goal, bool i
         .target = text_target(root, choice, goal->target),
         .joined = choice->term.argument,
         .drops_unmatched =
-            spec->rules_are_outer || spec->type == JOIN_INNER || spec->type == JOIN_SEMI,
+            !spec->alternatives &&
+            (spec->rules_are_outer || spec->type == JOIN_INNER || spec->type == JOIN_SEMI),
         .joined_selectivity =
             spec->rules_are_outer ? 1 : Min(choice->rel->rows / Max(choice->text->rows, 1), 1),
         .counts = goal->counts,
@@ -349,6 +370,9 @@ gs_add_rule_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, R
     choice->spec.may_read_rules_early =
         !reason && gs_expression_hazard(NULL, choice->spec.pattern) == GS_HARMLESS &&
         gs_relation_hazard(root, choice->rules) == GS_HARMLESS;
+
+    if (!reason && gs_demand_on(root, join, possible_order(root, choice)).fraction >= 1)
+        choice->spec.text_rows = (int) Min(choice->text->rows, INT_MAX);
 
     List *paths = reason ? NIL : create_paths(root, choice, &goal, false);
 

@@ -42,6 +42,8 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, Lis
     GsJoinSpec spec = choice->spec;
 
     spec.pattern = gs_use_columns(spec.pattern, columns);
+    spec.alternatives = gs_use_columns(spec.alternatives, columns);
+    spec.other_texts = gs_use_columns(spec.other_texts, columns);
     spec.quals_before = gs_use_columns(spec.quals_before, columns);
     spec.quals_after = gs_use_columns(spec.quals_after, columns);
     gs_join_spec_store(scan, &spec);
@@ -53,7 +55,7 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, Lis
     scan->custom_plans = children;
     scan->custom_scan_tlist = columns;
     gs_list_counts(scan, path->path.pathtarget);
-    gs_settle_notes(root, rel, list_make1(choice->condition), NIL);
+    gs_settle_notes(root, rel, choice->tests, NIL);
     return &scan->scan.plan;
 }
 

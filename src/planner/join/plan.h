@@ -14,7 +14,8 @@ typedef struct GsJoinChoice
     RelOptInfo *text;
     RelOptInfo *rules;
     Expr *condition;
-    GsTerm term; /* the same, taken apart */
+    List *tests; /* the condition, or the arms of its OR */
+    GsTerm term; /* the first, taken apart */
     GsJoinSpec spec;
     List *quals;       /* of an outer join: those that apply to its result */
     bool has_equality; /* by which a stock join could hash */
