@@ -18,6 +18,7 @@
 #include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 
+#include "compat.h"
 #include "expression/harmless.h"
 #include "expression/hazard.h"
 #include "expression/occurrences.h"
@@ -180,12 +181,19 @@ choose_bitmap(PlannerInfo *root, const RelOptInfo *rel, List *quals)
     return NULL;
 }
 
+/* From 18 on, a path's cost does not show that a setting has disabled it. */
+static bool
+is_quick(const Path *path)
+{
+    return path->total_cost < SCAN_COST_MIN && gs_disabled_nodes(path) == 0;
+}
+
 List *
 gs_bitmap_paths(PlannerInfo *root, RelOptInfo *rel)
 {
     if (!enable_bitmapscan || !rel->indexlist || !rel->pathlist || rel->lateral_relids ||
         planner_rt_fetch(rel->relid, root)->tablesample ||
-        (!gs_force && ((Path *) linitial(rel->pathlist))->total_cost < SCAN_COST_MIN))
+        (!gs_force && is_quick(linitial(rel->pathlist))))
         return NIL;
 
     List *clauses = extract_actual_clauses(rel->baserestrictinfo, false);
