@@ -167,7 +167,7 @@ ask_stock(ResultSource *source, int index)
     CHECK_FOR_INTERRUPTS();
     source->current = index;
     if (dialect->syntax == GS_SYNTAX_REGEX && !bound->group.is_stock &&
-        (source->is_recheck || bound->predicate.form != GS_FORM_ONE || bound->uses > 0))
+        (source->is_recheck || bound->predicate.form != GS_FORM_ONE || bound->keeps_regex))
         outcome = gs_run_cached_regex(bound->patterns[index], dialect->regex_flags,
                                       dialect->collation, source->subject);
 

@@ -45,8 +45,8 @@ typedef struct GsBoundPredicate
     int count;
     const text **patterns; /* before any escape is applied; NULL for a NULL element */
     const text *option;
-    GsGroup group; /* what to compile */
-    int uses;      /* a plain call counts up to 2, and from the second on a regex stays compiled */
+    GsGroup group;    /* what to compile */
+    bool keeps_regex; /* a lone one, in the cache of compiler/regex_cache.h */
 } GsBoundPredicate;
 
 /* Raises no error for a bad pattern or option. */

@@ -42,6 +42,7 @@ typedef struct CallSite
     bool is_fixed;         /* the arguments cannot change */
     HTAB *entries;         /* made only for a second pattern */
     Entry last;
+    bool has_recalled;   /* some pattern has come back after another */
     double compile_time; /* of all the regexes that it has compiled, in nanoseconds */
     double compilations;
 } CallSite;
@@ -128,6 +129,7 @@ recall(CallSite *site, const Key *key)
 
     if (known)
         site->last = *known;
+    site->has_recalled |= known != NULL;
     return known != NULL;
 }
 
@@ -216,11 +218,14 @@ is_lone_regex(const GsPredicate *predicate)
 }
 
 /*
- * One regex can take a thousand times as long as another, so those are timed.  The call that first
- * keeps a regex compiled tells instead how long our own compiling may take.
+ * One regex can take a thousand times as long as another, so those are timed.  A call in which
+ * PostgreSQL compiles the regex tells instead how long our own compiling may take.
+ *
+ * Keeping a regex in our larger cache means compiling it once more.  That is wasted on one that has
+ * all its rows in one run, since PostgreSQL's cache then keeps it.
  */
 static NullableDatum
-answer_by_stock(PreparedPredicate *prepared, const text *subject)
+answer_by_stock(const CallSite *site, PreparedPredicate *prepared, const text *subject)
 {
     GsBoundPredicate *bound = &prepared->bound;
     instr_time started;
@@ -231,14 +236,19 @@ answer_by_stock(PreparedPredicate *prepared, const text *subject)
             gs_stock_time(&bound->predicate, bound->count, VARSIZE_ANY_EXHDR(subject));
         return gs_answer_by_stock(bound, subject);
     }
+
+    bool is_first = prepared->time_spent == 0;
+    bool begins_to_keep =
+        !is_first && !bound->keeps_regex && (site->is_fixed || site->has_recalled);
+
+    bound->keeps_regex |= begins_to_keep;
     INSTR_TIME_SET_CURRENT(started);
 
     NullableDatum answer = gs_answer_by_stock(bound, subject);
     double taken = gs_time_since(started);
 
-    prepared->time_to_spend -= taken * (bound->uses == 1 ? -COMPILING_RATIO : 1);
+    prepared->time_to_spend -= taken * (is_first || begins_to_keep ? -COMPILING_RATIO : 1);
     prepared->time_spent += taken;
-    bound->uses = Min(bound->uses + 1, 2);
     return answer;
 }
 
@@ -278,7 +288,7 @@ answer(FunctionCallInfo fcinfo, PreparedPredicate *prepared)
     if (!prepared->matcher && should_compile(fcinfo->flinfo->fn_extra, prepared))
         compile(fcinfo->flinfo->fn_extra, prepared);
     return prepared->matcher ? gs_answer_by_matcher(&prepared->bound, prepared->matcher, subject)
-                             : answer_by_stock(prepared, subject);
+                             : answer_by_stock(fcinfo->flinfo->fn_extra, prepared, subject);
 }
 
 NullableDatum
