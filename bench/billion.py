@@ -133,6 +133,8 @@ def bench_too_large(source: str) -> None:
         *["Query", "cpu, one run", "auto"],
     )
     with gpu_memory.limited_to(size // 2):
+        gpu_memory.start_empty()
+        load_card()
         for panel in COMMON[0], MANY[-1]:
             cpu = on_all(panel, source, "cpu", 1)
             print_row(panel.title, cpu.cell(), on_all(panel, source, "auto", 2).beside_slower(cpu))

@@ -1,6 +1,8 @@
 """Changes gpustr.gpu_memory for a while, and says how much of an index is resident."""
 
 import contextlib
+import os
+import signal
 import time
 from collections.abc import Iterator
 
@@ -21,6 +23,12 @@ def limited_to(size: int) -> Iterator[None]:
         yield
     finally:
         change(f"SET gpustr.gpu_memory = '{before}'")
+
+
+def start_empty() -> None:
+    """Ends the GPU server, so that the next one fills the card under the limit as it is now."""
+    os.kill(int(run("SELECT max(server_pid) FROM gpustr_devices")), signal.SIGKILL)
+    time.sleep(1)
 
 
 def of_card() -> int:
