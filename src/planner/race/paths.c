@@ -55,7 +55,8 @@ help_in_any(List *paths)
     {
         Help own = help_in(lfirst(cell));
 
-        most = Max(most, own);
+        if (own > most)
+            most = own;
     }
     return most;
 }
@@ -107,7 +108,9 @@ help_in(const Path *path)
 
     Help below = help_in_any(subpaths_of(path));
 
-    return batch || panel ? Max(below, STREAMS) : below;
+    if (below == NO_HELP && (batch || panel))
+        return STREAMS;
+    return below;
 }
 
 /* NULL if there is none.  On 18, a path with a disabled node loses to any without. */
@@ -140,10 +143,10 @@ static int
 budget_for(const Path *first, const Path *second, double fraction)
 {
     double rows = first != second ? gs_metered_rows(first) : 0;
-    Help help = rows > 0 ? help_in(second) : NO_HELP;
+    Help help = help_in(second);
     Cost expected = first->startup_cost + fraction * (first->total_cost - first->startup_cost);
 
-    if (help == NO_HELP || first->startup_cost >= second->total_cost ||
+    if (rows <= 0 || help == NO_HELP || first->startup_cost >= second->total_cost ||
         gs_disabled_nodes(first) > gs_disabled_nodes(second) ||
         !equal(first->pathtarget->exprs, second->pathtarget->exprs) ||
         (help == STREAMS && (!first->pathkeys || expected < second->total_cost ||
