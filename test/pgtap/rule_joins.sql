@@ -150,7 +150,10 @@ DECLARE
 BEGIN
     OPEN rows NO SCROLL FOR EXECUTE query;
     MOVE FORWARD ALL FROM rows;
-    SELECT sum(total_bytes) INTO bytes FROM pg_backend_memory_contexts WHERE name = context OR parent = context;
+    -- PostgreSQL 18 has a path of ancestors in place of the parent's name.
+    WITH contexts AS (SELECT name, total_bytes, to_jsonb(c) AS fields FROM pg_backend_memory_contexts c)
+    SELECT sum(total_bytes) INTO bytes FROM contexts
+    WHERE context IN (name, fields ->> 'parent') OR fields -> 'path' -> -2 IN (SELECT fields -> 'path' -> -1 FROM contexts WHERE name = context);
     CLOSE rows;
     RETURN bytes;
 END $$;
