@@ -1,71 +1,140 @@
-"""Draws the main cases as an SVG chart, with a dot for each system on a logarithmic axis."""
+"""Draws times as an SVG chart, with a dot for each system on a logarithmic axis.
 
+Run as a script, it draws the README's chart from the tables of docs/performance.md, so that the two
+agree. The benchmark calls "draw" for a chart of the counts that it has just timed.
+"""
+
+import html
+import itertools
 import math
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
-from postgres import CORES, Timing, run
-from report import BEST_ENGINE, ROWS, time_of
+from postgres import Timing
 
 Times = dict[str, list[Timing | None]]
 
-SERIES = {
-    "PostgreSQL": "#6b7280",
-    "DuckDB": "#c77700",
-    "gpustr": "#2563eb",
-    "gpustr with its index": "#15803d",
-}
-WIDTH, LEFT, TOP, ROW = 820, 140, 78, 52
-DECADE, DECADES = 128, 5
+DOCS = Path(__file__).parent.parent / "docs"
+INK, GREY, RULE = "#111827", "#6b7280", "#e5e7eb"
+SERIES = {"PostgreSQL": GREY, "DuckDB": "#c77700", "No index": "#2563eb", "Index": "#15803d"}
+MARGIN, LEFT, ROW = 16, 260, 24
+DECADE, DECADES = 66, 5
+COLUMN = 80  # of the figures, which stand to the right of the axis
+WIDTH = LEFT + DECADE * DECADES + COLUMN * len(SERIES) + 2 * MARGIN
 
 
-def text(x: float, y: float, words: str, colour: str = "#111827", anchor: str = "middle") -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" fill="{colour}" text-anchor="{anchor}">{words}</text>'
+@dataclass(frozen=True)
+class Section:
+    title: str
+    note: str
+    rows: dict[str, list[str]]  # milliseconds as written, for each of SERIES; "" if not measured
+
+
+def text(x: float, y: float, words: str, colour: str, anchor: str, is_bold: bool = False) -> str:
+    weight = ' font-weight="bold"' if is_bold else ""
+    return (
+        f'<text x="{x:.0f}" y="{y:.0f}" fill="{colour}" text-anchor="{anchor}"{weight}>'
+        f"{html.escape(words, quote=False)}</text>"
+    )
 
 
 def dot(x: float, y: float, colour: str) -> str:
-    return f'<circle cx="{x:.0f}" cy="{y:.0f}" r="5" fill="{colour}"/>'
+    return f'<circle cx="{x:.0f}" cy="{y:.0f}" r="5" fill="{colour}" stroke="white"/>'
 
 
 def line(x1: float, y1: float, x2: float, y2: float) -> str:
-    return f'<path d="M{x1:.0f} {y1:.0f}L{x2:.0f} {y2:.0f}" stroke="#e5e7eb"/>'
+    return f'<path d="M{x1:.0f} {y1:.0f}L{x2:.0f} {y2:.0f}" stroke="{RULE}"/>'
 
 
 def position(milliseconds: float) -> float:
     return LEFT + DECADE * min(max(math.log10(milliseconds), 0), DECADES)
 
 
-def draw(times: Times) -> None:
-    bottom = TOP + ROW * len(times)
-    card = run("SELECT name FROM gpustr_devices LIMIT 1") if BEST_ENGINE == "gpu" else "no GPU"
-    title = f"Milliseconds to count {ROWS:,} log lines with the same SQL ({CORES} cores, {card})"
-    shapes = [text(16, 24, title, anchor="start")]
-    for i, (name, colour) in enumerate(SERIES.items()):
-        shapes += [
-            dot(LEFT + 130 * i, 50, colour),
-            text(LEFT + 130 * i + 10, 54, name, colour, "start"),
-        ]
+def column_end(series: int) -> int:
+    return WIDTH - MARGIN - COLUMN * (len(SERIES) - 1 - series)
+
+
+def draw_section(section: Section, y: int) -> tuple[list[str], int]:
+    """Returns the shapes of a section that begins at "y", and where it ends."""
+    top = y + 3 * ROW
+    bottom = top + ROW * len(section.rows)
+    shapes = [
+        text(MARGIN, y + ROW, section.title, INK, "start", is_bold=True),
+        text(MARGIN, y + ROW + 18, section.note, GREY, "start"),
+    ]
     for decade in range(DECADES + 1):
         x = position(10**decade)
-        shapes += [line(x, TOP, x, bottom), text(x, bottom + 18, f"{10**decade:,}", "#6b7280")]
-    for row, (case, timings) in enumerate(times.items()):
-        y = TOP + ROW * (row + 0.5)
+        label = f"{10**decade} ms" if decade < 3 else f"{10 ** (decade - 3)} s"
+        shapes += [line(x, top, x, bottom), text(x, top - 6, label, GREY, "middle")]
+    for series, (name, colour) in enumerate(SERIES.items()):
+        if any(figures[series] for figures in section.rows.values()):
+            shapes.append(text(column_end(series), top - 6, name, colour, "end", is_bold=True))
+    for row, (label, figures) in enumerate(section.rows.items()):
+        middle = top + ROW * (row + 0.5)
         shapes += [
-            line(LEFT, y, position(10**DECADES), y),
-            text(LEFT - 12, y + 4, case, anchor="end"),
+            line(LEFT, middle, position(10**DECADES), middle),
+            text(LEFT - 12, middle + 4, label, INK, "end"),
         ]
-        for i, (timing, colour) in enumerate(zip(timings, SERIES.values(), strict=True)):
-            if timing:
-                x = position(timing.milliseconds)
+        for series, (figure, colour) in enumerate(zip(figures, SERIES.values(), strict=True)):
+            if figure:
                 shapes += [
-                    dot(x, y, colour),
-                    text(x, y + (20 if i % 2 else -10), time_of(timing), colour),
+                    dot(position(float(figure.replace(",", ""))), middle, colour),
+                    text(column_end(series), middle + 4, figure, colour, "end"),
                 ]
+    return shapes, bottom
 
-    path = Path(os.environ["BUILD_DIR"]) / "benchmark.svg"
+
+def write(path: Path, sections: list[Section]) -> None:
+    shapes: list[str] = []
+    y = 0
+    for section in sections:
+        more, bottom = draw_section(section, y)
+        shapes += more
+        y = bottom + MARGIN
     path.write_text(
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {bottom + 30}"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {y}"'
         ' font-family="sans-serif" font-size="13">\n'
-        '<rect width="100%" height="100%" fill="white"/>\n' + "\n".join(shapes) + "\n</svg>\n"
+        '<rect width="100%" height="100%" fill="white"/>\n' + "\n".join(shapes) + "\n</svg>\n",
+        encoding="utf-8",
     )
     print(f"\nThe chart is in {path}.")
+
+
+def draw(times: Times) -> None:
+    rows = {
+        case: [f"{timing.milliseconds:,.1f}" if timing else "" for timing in timings]
+        for case, timings in times.items()
+    }
+    note = "The last two columns are gpustr."
+    section = Section("Milliseconds to count log lines with the same SQL", note, rows)
+    write(Path(os.environ["BUILD_DIR"]) / "counts.svg", [section])
+
+
+def read_table(heading: str, columns: list[str | None]) -> dict[str, list[str]]:
+    """These columns of the first table under a heading, by each row's first cell."""
+    page = (DOCS / "performance.md").read_text(encoding="utf-8").splitlines()
+    rest = itertools.dropwhile(lambda row: not row.startswith("|"), page[page.index(heading) :])
+    names, _, *rows = (
+        [cell.strip() for cell in row.split("|")[1:-1]]
+        for row in itertools.takewhile(lambda row: row.startswith("|"), rest)
+    )
+    return {row[0]: [row[names.index(name)] if name else "" for name in columns] for row in rows}
+
+
+def main() -> None:
+    panels = Section(
+        "Dashboard panels on 10 million log rows, in milliseconds",
+        "The same SQL on 16 cores. The last two columns are gpustr on an NVIDIA H100.",
+        read_table("## Panels", ["Stock", "DuckDB", "Streamed, GPU", "Index, GPU"]),
+    )
+    billion = Section(
+        "A billion rows on one H100, in milliseconds",
+        "Another process probably shared the card, so these are likely higher than on an idle one.",
+        read_table("## A billion rows", [None, None, None, "A billion, card probably shared"]),
+    )
+    write(DOCS / "benchmark.svg", [panels, billion])
+
+
+if __name__ == "__main__":
+    main()
