@@ -18,10 +18,10 @@ Times = dict[str, list[Timing | None]]
 DOCS = Path(__file__).parent.parent / "docs"
 INK, GREY, RULE = "#111827", "#6b7280", "#e5e7eb"
 SERIES = {"PostgreSQL": GREY, "DuckDB": "#c77700", "No index": "#2563eb", "Index": "#15803d"}
-MARGIN, LEFT, ROW = 16, 260, 24
-DECADE, DECADES = 66, 5
+MARGIN, LEFT, ROW = 16, 285, 24
+DECADE, DECADES = 62, 5
 COLUMN = 80  # of the figures, which stand to the right of the axis
-WIDTH = LEFT + DECADE * DECADES + COLUMN * len(SERIES) + 2 * MARGIN
+WIDTH = LEFT + DECADE * DECADES + COLUMN * len(SERIES) + 4 * MARGIN
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def read_table(heading: str, columns: list[str | None]) -> dict[str, list[str]]:
 def main() -> None:
     panels = Section(
         "Dashboard panels on 10 million log rows, in milliseconds",
-        "The same SQL on 16 cores. The last two columns are gpustr on an NVIDIA H100.",
+        "All on 16 cores. The last two columns are gpustr with an NVIDIA H100.",
         read_table("## Panels", ["Stock", "DuckDB", "Streamed, GPU", "Index, GPU"]),
     )
     billion = Section(
