@@ -39,8 +39,8 @@ gs_define_settings(void)
     DefineCustomBoolVariable("gpustr.enabled", "Lets gpustr change query plans.", NULL, &gs_enabled,
                              true, PGC_USERSET, GUC_EXPLAIN, NULL, replan_if_switched, NULL);
     DefineCustomEnumVariable("gpustr.engine", "Sets the engine that runs batches.",
-                             "\"auto\" picks the faster. \"gpu\" raises an error rather than run a "
-                             "batch on the CPU engine.",
+                             "\"auto\" picks the faster. \"gpu\" raises an error if the GPU "
+                             "cannot be used.",
                              &gs_engine, GS_ENGINE_AUTO, engines, PGC_USERSET, GUC_EXPLAIN, NULL,
                              NULL, NULL);
     DefineCustomBoolVariable("gpustr.offload_builtins",

@@ -18,6 +18,7 @@
 #include "executor/race.h"
 #include "planner/aggregate/paths.h"
 #include "planner/hooks.h"
+#include "planner/hypertable.h"
 #include "planner/join/paths.h"
 #include "planner/notes.h"
 #include "planner/panel/group_path.h"
@@ -73,19 +74,30 @@ hide_indexes(PlannerInfo *root, Oid table, bool has_children, RelOptInfo *rel)
             rel->indexlist = foreach_delete_current(rel->indexlist, cell);
 }
 
+static bool
+may_add_paths(PlannerInfo *root)
+{
+    return gs_enabled && !gs_may_write_hypertable(root);
+}
+
 /* Ours come first, so that another extension which builds on a relation's paths finds them. */
 static void
 add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *entry)
 {
-    if (gs_enabled)
+    bool is_ours = may_add_paths(root);
+
+    if (is_ours)
     {
         gs_add_scan_paths(root, rel);
         gs_add_filter_paths(root, rel);
     }
     if (previous_scan_paths)
         previous_scan_paths(root, rel, number, entry);
-    if (gs_enabled)
+    if (is_ours)
+    {
+        gs_stream_compressed_chunks(root, rel);
         gs_race_for_extreme(root, rel);
+    }
 }
 
 static void
@@ -105,7 +117,7 @@ static void
 add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInfo *inner,
                JoinType type, JoinPathExtraData *extra)
 {
-    if (gs_enabled)
+    if (may_add_paths(root))
     {
         gs_add_rule_join_paths(root, join, outer, inner, type, extra);
         gs_add_paths_above_join(root, join, extra->restrictlist);
@@ -117,18 +129,32 @@ add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInf
 }
 
 static void
+add_grouping_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
+                   GroupPathExtraData *extra)
+{
+    List *set_aside = gs_may_scan_hypertable(root, input) ? output->pathlist : NIL;
+
+    if (set_aside)
+        output->pathlist = NIL;
+    gs_add_aggregate_paths(root, input, output, extra,
+                           gs_add_group_paths(root, input, output, extra));
+    if (set_aside)
+        output->pathlist = gs_choose_aggregation(root, set_aside, output->pathlist);
+}
+
+/* Ours come first here too: a path that was added after TimescaleDB's gap filling would lack it. */
+static void
 add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
                 void *extra)
 {
-    if (previous_upper_paths)
-        previous_upper_paths(root, stage, input, output, extra);
     if (gs_enabled && stage == UPPERREL_GROUP_AGG)
-        gs_add_aggregate_paths(root, input, output, extra,
-                               gs_add_group_paths(root, input, output, extra));
+        add_grouping_paths(root, input, output, extra);
     else if (gs_enabled && stage == UPPERREL_ORDERED)
         gs_add_top_paths(root, input, output);
     else if (gs_enabled && stage == UPPERREL_FINAL && !is_planning_cursor)
         gs_race_final_paths(root, input, output, extra);
+    if (previous_upper_paths)
+        previous_upper_paths(root, stage, input, output, extra);
 }
 
 void

@@ -6,16 +6,19 @@
 #include "access/xlog.h"
 #include "catalog/index.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_namespace.h"
 #include "funcapi.h"
 #include "miscadmin.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
+#include "utils/fmgroids.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
 
 #include "compat.h"
 #include "index/am.h"
 #include "search/load.h"
+#include "timescale.h"
 
 static bool
 may_read(Oid table)
@@ -97,17 +100,103 @@ prewarm(Relation relation)
     return (int64) gs_resident_report(relation).report.index.bytes;
 }
 
+/* Whether an index of a chunk is the one that TimescaleDB made of its hypertable's. */
+static bool
+is_copy_of(Relation index, Relation chunk, Relation original, Relation hypertable)
+{
+    return CompareIndexInfo(
+        BuildIndexInfo(index), BuildIndexInfo(original), index->rd_indcollation,
+        original->rd_indcollation, index->rd_opfamily, original->rd_opfamily,
+        gs_attribute_map(RelationGetDescr(chunk), RelationGetDescr(hypertable)));
+}
+
+/* Its chunks' indexes, if it is an index of a hypertable.  The catalog has no link to them. */
+static List *
+chunk_indexes(Relation original)
+{
+    Relation hypertable = relation_open(original->rd_index->indrelid, NoLock);
+    List *chunks = gs_has_timescale()
+                       ? find_inheritance_children(RelationGetRelid(hypertable), AccessShareLock)
+                       : NIL;
+    List *found = NIL;
+    ListCell *cell;
+    ListCell *oid;
+
+    foreach(cell, chunks)
+    {
+        Relation chunk = relation_open(lfirst_oid(cell), NoLock);
+        List *indexes = RelationGetIndexList(chunk);
+
+        foreach(oid, indexes)
+        {
+            Relation index = index_open(lfirst_oid(oid), AccessShareLock);
+
+            if (!obstacle(index) && is_copy_of(index, chunk, original, hypertable))
+                found = lappend_oid(found, lfirst_oid(oid));
+            index_close(index, NoLock);
+        }
+        relation_close(chunk, NoLock);
+    }
+    relation_close(hypertable, NoLock);
+    return found;
+}
+
+/* Citus lists the tables that it has spread over shards, and leaves the tables themselves empty. */
+static bool
+is_distributed(Oid table)
+{
+    Oid catalog = get_relname_relid("pg_dist_partition", PG_CATALOG_NAMESPACE);
+    ScanKeyData key;
+
+    if (!OidIsValid(catalog))
+        return false;
+    ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(table));
+
+    Relation tables = relation_open(catalog, AccessShareLock);
+    SysScanDesc scan = systable_beginscan(tables, InvalidOid, false, NULL, 1, &key);
+    bool is_listed = HeapTupleIsValid(systable_getnext(scan));
+
+    systable_endscan(scan);
+    relation_close(tables, AccessShareLock);
+    return is_listed;
+}
+
+static void
+warn_if_distributed(Oid index, const char *function)
+{
+    Oid table = IndexGetRelation(index, true);
+
+    if (is_distributed(table))
+        ereport(
+            WARNING, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+            errmsg("index \"%s\" is distributed, and its shards were not reached",
+                   get_rel_name(index)),
+            errhint("Call %s on each shard's index, through run_command_on_placements.", function));
+}
+
+/* The index, and those of the chunks that belong to it. */
+static List *
+with_chunk_indexes(Oid oid)
+{
+    Relation index = open_index(oid);
+    List *indexes = lcons_oid(oid, chunk_indexes(index));
+
+    relation_close(index, NoLock);
+    return indexes;
+}
+
 PG_FUNCTION_INFO_V1(gpustr_prewarm);
 Datum
 gpustr_prewarm(PG_FUNCTION_ARGS)
 {
     Oid root = PG_GETARG_OID(0);
-    List *indexes = list_make1_oid(root);
+    List *indexes = get_rel_relkind(root) == RELKIND_PARTITIONED_INDEX
+                        ? find_all_inheritors(root, NoLock, NULL)
+                        : with_chunk_indexes(root);
     int64 bytes = 0;
     ListCell *cell;
 
-    if (get_rel_relkind(root) == RELKIND_PARTITIONED_INDEX)
-        indexes = find_all_inheritors(root, NoLock, NULL);
+    warn_if_distributed(root, "gpustr_prewarm");
     foreach(cell, indexes)
         if (get_rel_relkind(lfirst_oid(cell)) != RELKIND_PARTITIONED_INDEX)
         {
@@ -120,11 +209,9 @@ gpustr_prewarm(PG_FUNCTION_ARGS)
 }
 
 /* An index's expressions run as the table's owner, as they do in REINDEX. */
-PG_FUNCTION_INFO_V1(gpustr_check);
-Datum
-gpustr_check(PG_FUNCTION_ARGS)
+static int64
+check(Relation index, bool reads_heap)
 {
-    Relation index = open_index(PG_GETARG_OID(0));
     Relation table = relation_open(index->rd_index->indrelid, NoLock);
     int nesting = NewGUCNestLevel();
     Oid user;
@@ -133,12 +220,30 @@ gpustr_check(PG_FUNCTION_ARGS)
     GetUserIdAndSecContext(&user, &security);
     SetUserIdAndSecContext(table->rd_rel->relowner, security | SECURITY_RESTRICTED_OPERATION);
 
-    int64 entries = gs_check_index(table, index, PG_GETARG_BOOL(1));
+    int64 entries = gs_check_index(table, index, reads_heap);
 
     AtEOXact_GUC(false, nesting);
     SetUserIdAndSecContext(user, security);
     relation_close(table, NoLock);
-    relation_close(index, NoLock);
+    return entries;
+}
+
+PG_FUNCTION_INFO_V1(gpustr_check);
+Datum
+gpustr_check(PG_FUNCTION_ARGS)
+{
+    List *indexes = with_chunk_indexes(PG_GETARG_OID(0));
+    int64 entries = 0;
+    ListCell *cell;
+
+    warn_if_distributed(PG_GETARG_OID(0), "gpustr_check");
+    foreach(cell, indexes)
+    {
+        Relation index = open_index(lfirst_oid(cell));
+
+        entries += check(index, PG_GETARG_BOOL(1));
+        relation_close(index, NoLock);
+    }
     PG_RETURN_INT64(entries);
 }
 

@@ -11,11 +11,18 @@ use Test::More;
 use Time::HiRes 'sleep';
 
 our @EXPORT = qw(new_node create_logs add_coded_index create_wide_logs on_engine start_pgbench gpu_rows server_pid scaled
-  has_card relocate eventually index_file rewrite_page mend_checksums);
+  has_card has_extension relocate eventually index_file rewrite_page mend_checksums);
 
 sub has_card
 {
     return ($ENV{GPUSTR_DEVICE} // '') eq 'gpu';
+}
+
+sub has_extension
+{
+    my ($shared) = run_command([ 'pg_config', '--sharedir' ]);
+
+    return -e "$shared/extension/$_[0].control";
 }
 
 sub new_node

@@ -1,5 +1,6 @@
 # Runs the SQL examples of each page in a database of its own.  A statement that ends in
 # "-- => text" must print that.  The README makes the table that the other pages use.
+# The pages that need other servers or extensions have tests of their own.
 use strict;
 use warnings;
 use File::Basename;
@@ -15,7 +16,7 @@ sub examples
     return join '', slurp_file(shift) =~ /^```sql\n(.*?)^```/msg;
 }
 
-for my $page ("$root/README.md", grep { !/sharding/ && examples($_) } glob "$root/docs/*.md")
+for my $page ("$root/README.md", grep { !/sharding|timescaledb/ && examples($_) } glob "$root/docs/*.md")
 {
     my $name = lc basename($page, '.md') =~ tr/-/_/r;
     my @expected = examples($page) =~ /; *-- => (.*)$/mg;

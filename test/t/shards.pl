@@ -1,4 +1,4 @@
-# Follows docs/sharding.md on three clusters.
+# Follows the postgres_fdw part of docs/sharding.md on three clusters.
 use strict;
 use warnings;
 use File::Basename;
@@ -8,7 +8,7 @@ use Test::More;
 
 my %nodes = map { $_ => new_node($_, 'gpustr.force = on') } qw(coordinator shard0 shard1);
 my $coordinator = $nodes{coordinator};
-my ($on_shards, $on_coordinator, @queries) = slurp_file(dirname($0) . '/../../docs/sharding.md') =~ /```sql\n(.*?)```/sg;
+my ($on_shards, $on_coordinator, @queries) = slurp_file(dirname($0) . '/../../docs/sharding.md') =~ s/.*^## postgres_fdw//msr =~ /```sql\n(.*?)```/sg;
 
 $_->safe_psql('postgres', "DROP EXTENSION gpustr") for values %nodes;
 $nodes{$_}->safe_psql('postgres', $on_shards) for qw(shard0 shard1);
@@ -19,6 +19,18 @@ $coordinator->safe_psql('postgres', $on_coordinator . q{
     FROM generate_series(1, 20000) n;
     INSERT INTO logs TABLE whole;
     ANALYZE logs});
+$nodes{$_}->safe_psql('postgres', 'VACUUM ANALYZE') for qw(shard0 shard1);
+
+# A backend reports what it has read when it ends, if not before.
+sub heap_rows_read
+{
+    my $shard = $nodes{shard0};
+
+    $shard->poll_query_until('postgres', "SELECT count(*) = 1 FROM pg_stat_activity WHERE backend_type = 'client backend'")
+      or die 'a connection stays open';
+    return $shard->safe_psql('postgres', "SELECT seq_tup_read + pg_stat_get_tuples_fetched(relid) + idx_tup_fetch
+                                          FROM pg_stat_user_tables WHERE relname = 'logs'");
+}
 
 sub searched_rows
 {
@@ -29,6 +41,7 @@ is(scalar @queries, 3, 'the recipe has its examples');
 for my $query (@queries)
 {
     my @before = searched_rows();
+    my $read = heap_rows_read();
     my $plan = $coordinator->safe_psql('postgres', "EXPLAIN (VERBOSE) $query");
     my $name = substr $query =~ s/\s+/ /gr, 0, 60;
 
@@ -42,5 +55,6 @@ for my $query (@queries)
 
     my @after = searched_rows();
     ok($after[0] > $before[0] && $after[1] > $before[1], 'gpustr did the work there');
+    is(heap_rows_read() == $read, !!($query =~ /count/), 'only a query for rows reads the heap');
 }
 done_testing();

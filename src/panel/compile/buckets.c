@@ -5,6 +5,7 @@
 
 #include "catalog/pg_type.h"
 #include "common/int.h"
+#include "nodes/makefuncs.h"
 #include "parser/scansup.h"
 #include "utils/builtins.h"
 #include "utils/datetime.h"
@@ -13,6 +14,7 @@
 
 #include "panel/compile/buckets.h"
 #include "panel/compile/translate.h"
+#include "timescale.h"
 
 /*
  * The years 1970 to 2099, in Unix time, for which a zone's changes are listed.  In those years an
@@ -25,7 +27,8 @@
 typedef enum Form
 {
     CALENDAR, /* a unit or field of the local time */
-    BIN,      /* date_bin */
+    BIN,      /* date_bin, or TimescaleDB's time_bucket */
+    DAYS,     /* time_bucket in a zone, if its width is whole days or months */
     SECONDS   /* floor(extract(epoch ...) / n) */
 } Form;
 
@@ -148,6 +151,30 @@ of_floor(Expr *argument)
     return (Bucket){SECONDS, lsecond(arguments), divisor};
 }
 
+static bool
+is_null_constant(const Expr *expression)
+{
+    return IsA(expression, Const) && ((const Const *) expression)->constisnull;
+}
+
+static Bucket
+of_time_bucket(GsTimeBucket kind, List *arguments)
+{
+    if (kind == GS_TIME_BUCKET_IN_ZONE && list_length(arguments) == 5 &&
+        is_null_constant(lfourth(arguments)) && is_null_constant(llast(arguments)))
+        return (Bucket){DAYS, lsecond(arguments), linitial(arguments),
+                        NULL, lthird(arguments),  true};
+    if (kind != GS_TIME_BUCKET)
+        return (Bucket){0};
+
+    Expr *origin = list_length(arguments) > 2
+                       ? lthird(arguments)
+                       : (Expr *) makeConst(TIMESTAMPOID, -1, InvalidOid, sizeof(Timestamp),
+                                            TimestampGetDatum(GS_TIME_BUCKET_ORIGIN), false, true);
+
+    return (Bucket){BIN, lsecond(arguments), linitial(arguments), origin};
+}
+
 /* Its time is NULL if the expression is no bucket. */
 static Bucket
 recognize(const GsBuilder *builder, Expr *expression)
@@ -180,7 +207,7 @@ recognize(const GsBuilder *builder, Expr *expression)
         case F_FLOOR_FLOAT8:
             return of_floor(linitial(arguments));
         default:
-            return (Bucket){0};
+            return of_time_bucket(gs_time_bucket_kind(function), arguments);
     }
 }
 
@@ -242,7 +269,7 @@ list_offsets(const pg_tz *zone, StringInfo stretches)
     return true;
 }
 
-/* This and the next two list the stretches and return the width, or 0 if they cannot. */
+/* This and the next three list the stretches and return the width, or 0 if they cannot. */
 static int64
 measure_calendar(const GsBuilder *builder, const Bucket *bucket, Datum unit, StringInfo stretches)
 {
@@ -261,6 +288,15 @@ measure_calendar(const GsBuilder *builder, const Bucket *bucket, Datum unit, Str
     return bucket->size ? unit_width(decode_unit(unit)) : USECS_PER_DAY;
 }
 
+/* A shorter bucket need not be constant over any interval of its own width, as clocks change. */
+static int64
+measure_days(const GsBuilder *builder, Bucket bucket, Datum size, StringInfo stretches)
+{
+    bucket.size = NULL;
+    return DatumGetIntervalP(size)->time == 0 ? measure_calendar(builder, &bucket, 0, stretches)
+                                              : 0;
+}
+
 /* Minor versions of PostgreSQL differ in how they bin the times before the origin. */
 static int64
 measure_bin(const GsBuilder *builder, const Bucket *bucket, Datum size, StringInfo stretches)
@@ -271,7 +307,10 @@ measure_bin(const GsBuilder *builder, const Bucket *bucket, Datum size, StringIn
     int64 end = time_t_to_timestamptz(END_SECOND);
     int64 width;
 
-    if (stride->month != 0 || pg_mul_s64_overflow(stride->day, USECS_PER_DAY, &width) ||
+    /* date_bin refuses months, and time_bucket counts them by the days of UTC. */
+    if (stride->month != 0)
+        return measure_days(builder, *bucket, size, stretches);
+    if (pg_mul_s64_overflow(stride->day, USECS_PER_DAY, &width) ||
         pg_add_s64_overflow(width, stride->time, &width) || width > end || start >= end ||
         start < MIN_TIMESTAMP)
         return 0;
@@ -315,6 +354,8 @@ gs_push_bucket(GsBuilder *builder, Expr *expression)
     initStringInfo(&stretches);
     if (bucket.form == CALENDAR)
         width = measure_calendar(builder, &bucket, size.value, &stretches);
+    else if (bucket.form == DAYS)
+        width = measure_days(builder, bucket, size.value, &stretches);
     else if (bucket.form == BIN)
         width = measure_bin(builder, &bucket, size.value, &stretches);
     else

@@ -395,7 +395,8 @@ gs_panel_choices(PlannerInfo *root, RelOptInfo *rel, const GsPanelSpec *wanted)
     {
         const GsPanelChoice *choice = lfirst(cell);
 
-        if (!choice || gs_loses_pruning(root, rel, !choice->has_streamed))
+        if (!choice ||
+            gs_loses_pruning(root, rel, choice->has_streamed, choice->compiled->residuals))
             choices = foreach_delete_current(choices, cell);
     }
     return choices;

@@ -22,6 +22,8 @@
 #include "expression/privileges.h"
 #include "planner/aggregate/groups.h"
 #include "planner/aggregate/targets.h"
+#include "planner/foreign.h"
+#include "planner/hypertable.h"
 #include "planner/panel/aggregates.h"
 #include "planner/panel/cost.h"
 #include "planner/panel/group_path.h"
@@ -126,7 +128,7 @@ add_aggregate_path(const Aggregation *aggregation, const GsPanelChoice *choice, 
 /*
  * A batch node counts by pattern results too, and unlike a panel takes no step for each pattern.
  * But it reads one column of one index, and every row's TID, so a panel is the quicker for several
- * columns or partitions, or for very many rows.
+ * columns or partitions, or for very many rows.  Nor can it count under TimescaleDB's Append.
  */
 static bool
 is_for_batch_node(const Aggregation *aggregation, const GsPanelChoice *choice)
@@ -137,7 +139,8 @@ is_for_batch_node(const Aggregation *aggregation, const GsPanelChoice *choice)
         list_length(compiled->terms) <= FEW_PATTERNS;
     List *conditions;
 
-    if (choice->has_index && (list_length(choice->spec.shape.columns) > 1 || is_large))
+    if (choice->has_index && (list_length(choice->spec.shape.columns) > 1 || is_large ||
+                              gs_may_scan_hypertable(aggregation->root, choice->rel)))
         return false;
     return compiled->terms && compiled->read_columns == 0 && !compiled->residuals &&
            gs_only_counts(&aggregation->grouping, &conditions);

@@ -7,6 +7,7 @@
 #include "parser/parsetree.h"
 
 #include "executor/panel/node.h"
+#include "planner/foreign.h"
 #include "planner/notes.h"
 #include "planner/panel/cost.h"
 #include "planner/panel/scan_path.h"

@@ -4,7 +4,6 @@
 #include "access/table.h"
 #include "access/tableam.h"
 #include "catalog/pg_class.h"
-#include "nodes/extensible.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/appendinfo.h"
 #include "optimizer/cost.h"
@@ -14,6 +13,8 @@
 
 #include "compat.h"
 #include "expression/eligibility.h"
+#include "planner/foreign.h"
+#include "planner/hypertable.h"
 #include "planner/panel/tables.h"
 #include "planner/scan/index_path.h"
 
@@ -25,33 +26,6 @@ is_heap(const RangeTblEntry *entry)
 
     table_close(table, NoLock);
     return result;
-}
-
-static bool
-is_foreign_path(const Path *path)
-{
-    if (IsA(path, ProjectionPath))
-        return is_foreign_path(((const ProjectionPath *) path)->subpath);
-    if (IsA(path, GatherPath))
-        return is_foreign_path(((const GatherPath *) path)->subpath);
-    if (IsA(path, GatherMergePath))
-        return is_foreign_path(((const GatherMergePath *) path)->subpath);
-    if (IsA(path, SortPath) || IsA(path, IncrementalSortPath))
-        return is_foreign_path(((const SortPath *) path)->subpath);
-    return IsA(path, ForeignPath) ||
-           (IsA(path, CustomPath) && strncmp(((const CustomPath *) path)->methods->CustomName,
-                                             "GpuStr", strlen("GpuStr")) != 0);
-}
-
-bool
-gs_has_foreign_path(const RelOptInfo *rel)
-{
-    ListCell *cell;
-
-    foreach(cell, rel->pathlist)
-        if (is_foreign_path(lfirst(cell)))
-            return true;
-    return false;
 }
 
 static bool
@@ -192,6 +166,29 @@ has_parameter(Node *node, void *unused)
 }
 
 static bool
+is_known_only_while_running(Node *qual)
+{
+    return has_parameter(qual, NULL) || contain_mutable_functions(qual);
+}
+
+/* Which columns divide a hypertable is for TimescaleDB to know, so any test but a pattern counts.
+ */
+static bool
+may_exclude_chunks(const RelOptInfo *hypertable)
+{
+    ListCell *cell;
+
+    foreach(cell, hypertable->baserestrictinfo)
+    {
+        Node *qual = (Node *) lfirst_node(RestrictInfo, cell)->clause;
+
+        if (is_known_only_while_running(qual) && !gs_contains_term(qual))
+            return true;
+    }
+    return false;
+}
+
+static bool
 may_prune_while_running(const RelOptInfo *partitioned)
 {
     Bitmapset *keys = NULL;
@@ -205,22 +202,25 @@ may_prune_while_running(const RelOptInfo *partitioned)
         Bitmapset *columns = NULL;
 
         pull_varattnos(qual, partitioned->relid, &columns);
-        if (bms_overlap(columns, keys) &&
-            (has_parameter(qual, NULL) || contain_mutable_functions(qual)))
+        if (bms_overlap(columns, keys) && is_known_only_while_running(qual))
             return true;
     }
     return false;
 }
 
 bool
-gs_loses_pruning(PlannerInfo *root, RelOptInfo *rel, bool is_all_indexed)
+gs_loses_pruning(PlannerInfo *root, RelOptInfo *rel, bool has_streamed, List *residuals)
 {
+    bool skips_segments = !has_streamed && !is_known_only_while_running((Node *) residuals);
+
+    if (gs_may_scan_hypertable(root, rel))
+        return !skips_segments && may_exclude_chunks(rel);
     for (int i = 1; rel->part_scheme && i < root->simple_rel_array_size; i++)
     {
         const RelOptInfo *member = root->simple_rel_array[i];
 
         if (is_member_of(member, rel) && member->part_scheme &&
-            !(is_all_indexed && member->part_scheme->strategy == PARTITION_STRATEGY_RANGE) &&
+            !(skips_segments && member->part_scheme->strategy == PARTITION_STRATEGY_RANGE) &&
             may_prune_while_running(member))
             return true;
     }

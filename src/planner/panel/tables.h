@@ -9,12 +9,6 @@
 #include "nodes/pathnodes.h"
 
 /*
- * Another extension may keep a table's rows elsewhere, as TimescaleDB does with a compressed chunk.
- * It then puts a path of its own in place of PostgreSQL's, and a panel must leave the table alone.
- */
-extern bool gs_has_foreign_path(const RelOptInfo *rel);
-
-/*
  * The RelOptInfos of the tables; NIL unless they are all heaps that a panel may read.  Checking the
  * relation's own paths is left to the caller, since they may have been freed.
  */
@@ -34,9 +28,11 @@ extern List *gs_from_member(PlannerInfo *root, RelOptInfo *rel, RelOptInfo *memb
                             List *expressions);
 
 /*
- * Whether a stock plan could rule out partitions as it runs, where a panel node could not.  The
- * summaries of segments do that for it only among ranges, and only if all members have an index.
+ * Whether a stock plan could rule out partitions or chunks as it runs, where a panel node could
+ * not. The summaries of segments do that for it only among ranges, only if all members have an
+ * index, and only for quals that the engines test.  "residuals" are those that they do not.
  */
-extern bool gs_loses_pruning(PlannerInfo *root, RelOptInfo *rel, bool is_all_indexed);
+extern bool gs_loses_pruning(PlannerInfo *root, RelOptInfo *rel, bool has_streamed,
+                             List *residuals);
 
 #endif

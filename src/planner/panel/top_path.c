@@ -13,6 +13,7 @@
 #include "utils/typcache.h"
 
 #include "expression/hazard.h"
+#include "planner/foreign.h"
 #include "planner/panel/cost.h"
 #include "planner/panel/scan_path.h"
 #include "planner/panel/tables.h"

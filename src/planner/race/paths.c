@@ -14,6 +14,7 @@
 #include "compat.h"
 #include "expression/hazard.h"
 #include "planner/demand.h"
+#include "planner/foreign.h"
 #include "planner/panel/scan_path.h"
 #include "planner/race/paths.h"
 #include "planner/race/plan.h"
@@ -127,7 +128,7 @@ append_quick_starters(PlannerInfo *root, RelOptInfo *rel, Path *append)
     GsLeaves leaves = gs_find_leaves(rel, false);
     ListCell *cell;
 
-    if (!leaves.append)
+    if (!leaves.append || gs_has_foreign_path(rel))
         return append;
     foreach(cell, leaves.paths)
     {

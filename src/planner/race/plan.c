@@ -11,8 +11,10 @@
 
 #include "executor/node.h"
 #include "executor/race.h"
+#include "planner/foreign.h"
 #include "planner/race/plan.h"
 #include "planner/scan/choice.h"
+#include "timescale.h"
 
 #define UNMETERED (-1)
 
@@ -59,6 +61,9 @@ gs_metered_rows(const Path *path)
             return metered_rows_of_all(((const AppendPath *) path)->subpaths);
         case T_MergeAppendPath:
             return metered_rows_of_all(((const MergeAppendPath *) path)->subpaths);
+        case T_CustomPath:
+            return gs_is_chunk_append(path) ? metered_rows_of_all(gs_appended_paths(path))
+                                            : UNMETERED;
         default:
             return UNMETERED;
     }
@@ -72,6 +77,8 @@ put_meter_on(Plan *scan)
 
     meter->scan.plan = *scan;
     meter->scan.plan.type = T_CustomScan;
+    meter->scan.scanrelid =
+        gs_has_timescale() ? ((Scan *) scan)->scanrelid : 0; /* see scan/plan.c */
     meter->methods = &gs_meter_methods;
     meter->custom_plans = list_make1(scan);
     scan->targetlist =

@@ -43,7 +43,11 @@ typedef enum Shape
 static Shape
 shape_of_custom(const CustomScan *scan)
 {
-    if (scan->methods == &gs_race_methods)
+    const char *name = scan->methods->CustomName;
+
+    /* Those that go by a name are TimescaleDB's. */
+    if (scan->methods == &gs_race_methods || strcmp(name, "ChunkAppend") == 0 ||
+        strcmp(name, "ConstraintAwareAppend") == 0)
         return PASSES_ROWS;
     if (scan->methods == &gs_meter_methods || scan->methods == &gs_result_methods)
         return EVALUATES;

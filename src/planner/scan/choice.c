@@ -94,7 +94,7 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist, Lis
     scan->scan.plan.targetlist = tlist;
     scan->scan.plan.qual = extract_actual_clauses(choice->later, false);
     if (children)
-        gs_plan_above_child(scan, &spec, choice->source.kind, linitial(children));
+        gs_plan_above_child(scan, &spec, rel, choice->source.kind, linitial(children));
     else
         gs_plan_on_table(scan, &spec, rel, extract_actual_clauses(choice->leading, false));
     gs_list_counts(scan, path->path.pathtarget);

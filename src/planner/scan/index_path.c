@@ -14,6 +14,7 @@
 #include "utils/selfuncs.h"
 
 #include "expression/stored.h"
+#include "planner/foreign.h"
 #include "planner/scan/choice.h"
 #include "planner/scan/heap_cost.h"
 #include "planner/scan/index_path.h"
@@ -195,7 +196,8 @@ may_scan_by_index(PlannerInfo *root, RelOptInfo *rel)
     return enable_indexscan && !entry->inh && !entry->tablesample && !entry->securityQuals &&
            root->qual_security_level == 0 && !root->rowMarks && !IS_DUMMY_REL(rel) &&
            bms_is_empty(rel->lateral_relids) &&
-           (root->parse->commandType == CMD_SELECT || root->parse->commandType == CMD_INSERT);
+           (root->parse->commandType == CMD_SELECT || root->parse->commandType == CMD_INSERT) &&
+           !gs_has_foreign_path(rel);
 }
 
 /* With no pattern in the quals, an index that gives rows would give them all. */

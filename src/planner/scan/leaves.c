@@ -3,6 +3,7 @@
 
 #include "optimizer/pathnode.h"
 
+#include "planner/foreign.h"
 #include "planner/scan/batch_path.h"
 #include "planner/scan/index_path.h"
 #include "planner/scan/leaves.h"
@@ -48,9 +49,14 @@ gs_find_leaves(RelOptInfo *rel, bool is_partial)
     {
         Path *leaf = lfirst(cell);
 
-        leaves.paths =
-            lappend(leaves.paths,
-                    without_projection(is_partial ? leaf : leaf->parent->cheapest_total_path));
+        /* A table that is kept in two places has a leaf for each, and its best path has both. */
+        bool is_part = !leaf->parent->fdwroutine && gs_has_foreign_path(leaf->parent);
+
+        if (is_part && below != best)
+            return (GsLeaves){rel, is_partial};
+        leaves.paths = lappend(
+            leaves.paths,
+            without_projection(is_partial || is_part ? leaf : leaf->parent->cheapest_total_path));
     }
     return leaves;
 }

@@ -13,6 +13,7 @@
 #include "executor/node.h"
 #include "planner/children.h"
 #include "planner/scan/plan.h"
+#include "timescale.h"
 
 bool
 gs_is_same_column(const Node *a, const Node *b)
@@ -127,7 +128,8 @@ may_change_order(const Plan *plan)
 }
 
 void
-gs_plan_above_child(CustomScan *scan, GsSpec *spec, GsSourceKind kind, Plan *child)
+gs_plan_above_child(CustomScan *scan, GsSpec *spec, const RelOptInfo *rel, GsSourceKind kind,
+                    Plan *child)
 {
     Plan *plan = &scan->scan.plan;
 
@@ -151,6 +153,10 @@ gs_plan_above_child(CustomScan *scan, GsSpec *spec, GsSourceKind kind, Plan *chi
             add_to_flat_tlist(child->targetlist, columns_in(plan->qual, PVC_INCLUDE_PLACEHOLDERS));
     }
 
+    /* TimescaleDB's Appends have to be told which chunk each child reads, to be able to skip it. */
+    if (rel->reloptkind == RELOPT_OTHER_MEMBER_REL && rel->rtekind == RTE_RELATION &&
+        !rel->fdwroutine && gs_has_timescale())
+        scan->scan.scanrelid = rel->relid;
     scan->methods = &gs_batch_methods;
     scan->custom_plans = list_make1(child);
     scan->custom_scan_tlist = copyObject(child->targetlist);

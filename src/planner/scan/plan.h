@@ -10,7 +10,8 @@
 
 /* For these two, the scan has its target list, and as its quals the ones that do not lead. */
 extern void gs_plan_on_table(CustomScan *scan, GsSpec *spec, const RelOptInfo *rel, List *leading);
-extern void gs_plan_above_child(CustomScan *scan, GsSpec *spec, GsSourceKind kind, Plan *child);
+extern void gs_plan_above_child(CustomScan *scan, GsSpec *spec, const RelOptInfo *rel,
+                                GsSourceKind kind, Plan *child);
 
 /* Ends custom_scan_tlist with the partial aggregates of the target, which the node computes. */
 extern void gs_list_counts(CustomScan *scan, const PathTarget *target);

@@ -14,6 +14,7 @@
 
 #include "executor/join.h"
 #include "planner/demand.h"
+#include "planner/foreign.h"
 #include "planner/scan/source.h"
 
 static size_t
@@ -183,6 +184,32 @@ describe_join(PlannerInfo *root, GsPathSource *source)
 }
 
 static bool
+has_term_besides_like(Node *node, void *unused)
+{
+    GsTerm term;
+
+    if (node && gs_term_recognize(node, &term))
+        return !term.is_builtin || term.kind != GS_TERM_PREDICATE ||
+               term.predicate.syntax != GS_SYNTAX_LIKE ||
+               !IsA(gs_strip_relabeling(term.argument), Var);
+    return expression_tree_walker(node, has_term_besides_like, unused);
+}
+
+/*
+ * TimescaleDB tests a column against LIKE as it decompresses, before it has made rows.  Such a qual
+ * is not in the plan's list, and so stays.  If no other has a term, there is nothing to take.
+ */
+static void
+describe_columnar_scan(GsPathSource *source)
+{
+    List *filter = scan_filter(source->path);
+    bool has_work = has_term_besides_like((Node *) extract_actual_clauses(filter, false), NULL);
+
+    source->kind = has_work ? GS_SOURCE_SCAN : GS_SOURCE_OPAQUE;
+    source->movable = has_work ? filter : NIL;
+}
+
+static bool
 describe(PlannerInfo *root, GsPathSource *source)
 {
     const Path *path = source->path;
@@ -218,6 +245,8 @@ describe(PlannerInfo *root, GsPathSource *source)
         case T_GatherMerge:
         case T_CustomScan:
             source->kind = GS_SOURCE_OPAQUE;
+            if (gs_is_columnar_scan(path))
+                describe_columnar_scan(source);
             return true;
         default:
             return false;

@@ -4,7 +4,7 @@
  * all: the node reads the table itself.
  *
  * Only the kinds of path that are listed in source.c give up quals.  Of one that another extension
- * made, the node uses nothing but the rows.
+ * made, other than TimescaleDB's scan of a compressed chunk, the node uses nothing but the rows.
  */
 #ifndef GS_SCAN_SOURCE_H
 #define GS_SCAN_SOURCE_H
