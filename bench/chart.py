@@ -1,19 +1,13 @@
 """Draws times as an SVG chart, with a dot for each system on a logarithmic axis.
 
-Run as a script, it draws the README's chart from the tables of docs/performance.md, so that the two
-agree. The benchmark calls "draw" for a chart of the counts that it has just timed.
+It draws the README's chart from the tables of docs/performance.md, so that the two agree.
 """
 
 import html
 import itertools
 import math
-import os
 from dataclasses import dataclass
 from pathlib import Path
-
-from postgres import Timing
-
-Times = dict[str, list[Timing | None]]
 
 DOCS = Path(__file__).parent.parent / "docs"
 INK, GREY, RULE = "#111827", "#6b7280", "#e5e7eb"
@@ -99,16 +93,6 @@ def write(path: Path, sections: list[Section]) -> None:
         encoding="utf-8",
     )
     print(f"\nThe chart is in {path}.")
-
-
-def draw(times: Times) -> None:
-    rows = {
-        case: [f"{timing.milliseconds:,.1f}" if timing else "" for timing in timings]
-        for case, timings in times.items()
-    }
-    note = "The last two columns are gpustr."
-    section = Section("Milliseconds to count log lines with the same SQL", note, rows)
-    write(Path(os.environ["BUILD_DIR"]) / "counts.svg", [section])
 
 
 def read_table(heading: str, columns: list[str | None]) -> dict[str, list[str]]:

@@ -79,8 +79,10 @@ def result(label: str, timing: Timing | None, problems: list[str]) -> Result:
 
 
 def nodes_of(plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Citus shows the plan of one shard inside its own node."""
+    tasks = plan.get("Distributed Query", {}).get("Job", {}).get("Tasks", [])
     yield plan
-    for child in plan.get("Plans", []):
+    for child in plan.get("Plans", []) + [task["Remote Plan"][0][0]["Plan"] for task in tasks]:
         yield from nodes_of(child)
 
 

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import billion
-import chart
 import compression
+import extensions
 import figures
 import indexes
 import neighbour
@@ -72,8 +72,7 @@ def load_duckdb(table: str) -> Callable[[str], Timing] | None:
     return best_of_several
 
 
-def bench_text(table: str, cases: list[Case]) -> chart.Times:
-    times: chart.Times = {}
+def bench_text(table: str, cases: list[Case]) -> None:
     duckdb = load_duckdb(table)
     rows, size = run(f"SELECT count(*), sum(octet_length(line)) FROM {table}").split("|")
     count = f"SELECT count(*) FROM {table}"
@@ -98,9 +97,6 @@ def bench_text(table: str, cases: list[Case]) -> chart.Times:
                 resident = [on_index(sql, engine) for engine in INDEX_ENGINES]
                 require_agreement(label, *streamed, *resident)
                 print_row(label, *(show(one, floor) for one in streamed), *map(time_of, resident))
-                if query == case.stock and case.title:
-                    times[case.title] = [stock, duck, streamed[-1], resident[-1]]
-    return times
 
 
 def bench_two_workers() -> None:
@@ -224,6 +220,8 @@ def main() -> None:
         "large": indexes.bench_large,
         translated.VECTORSCAN_CASE: translated.bench_vectorscan,
         "workloads": workloads.bench_workloads,
+        "timescaledb": extensions.bench_timescaledb,
+        "citus": extensions.bench_citus,
     }
     last = {"changed": indexes.bench_changed, "restart": indexes.bench_restart}
     names = [case.name for case in TEXT_CASES] + [*usual, *last, "panels", "compression"]
@@ -233,7 +231,7 @@ def main() -> None:
         raise SystemExit(f"unknown case {min(unknown)}; try: {' '.join(known)} kernels")
 
     if cases := [case for case in TEXT_CASES if case.name in chosen]:
-        chart.draw(bench_text(tables.generated(ROWS), cases))
+        bench_text(tables.generated(ROWS), cases)
         if tables.DATA.exists():
             bench_text(tables.real_logs(ROWS), cases)
         else:
