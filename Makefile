@@ -55,6 +55,10 @@ override CFLAGS += -Wno-declaration-after-statement -ffp-contract=off $(if $(WER
 	$(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 NVCCFLAGS += --fmad=false
 
+# PostgreSQL's flags may have -flto, as Ubuntu's do.  But nvcc links with its own host compiler,
+# which is often an older gcc, and cannot read what a newer one leaves for the link to optimise.
+override CFLAGS += -fno-lto
+
 all: gpustr-server
 install: install-server
 uninstall: uninstall-server
