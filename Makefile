@@ -21,7 +21,10 @@ EXTRA_CLEAN += codes-fuzzer dialects-fuzzer spans-fuzzer codes-bench lines.so
 
 # Without nvcc the server is still built, and reports that it has no CUDA.
 NVCC ?= $(shell PATH="$$PATH:/usr/local/cuda/bin" command -v nvcc)
-CUDA_ARCHS ?= 75 80 86 89 90
+
+# Code for compute capability X.0 runs on every X.y, so Turing's 7.5 and each later X.0 that this
+# nvcc knows cover all its cards.  The driver compiles the PTX of the last for any newer card.
+CUDA_ARCHS ?= 75 $(shell $(NVCC) --list-gpu-code | sed -nE 's/^sm_([89]0|[1-9][0-9]0)$$/\1/p' | sort -n)
 NVCCFLAGS = -O3 -std=c++17 -lineinfo --threads 0 -I$(ROOT)/src -I$(ROOT)/cuda \
 	-Xcompiler -Wall,-Wextra,-Wno-unused-parameter $(if $(WERROR),-Werror all-warnings) \
 	$(foreach arch,$(CUDA_ARCHS),-gencode arch=compute_$(arch),code=sm_$(arch)) \
