@@ -17,7 +17,7 @@ ISOLATION_OPTS = --inputdir=$(ROOT)/test --encoding=UTF8 --no-locale --load-exte
 PG_CPPFLAGS = -I$(ROOT)/src -MMD -MP
 BUILT = $(wildcard $(addsuffix /*.[od],src src/* src/*/* cuda test/* bench))
 EXTRA_CLEAN = gpustr-server engine-suite request-fuzzer passthrough.so kernel-bench vectorscan-bench build $(BUILT)
-EXTRA_CLEAN += codes-fuzzer dialects-fuzzer spans-fuzzer codes-bench lines.so
+EXTRA_CLEAN += codes-fuzzer dialects-fuzzer spans-fuzzer codes-bench lines.so old_driver.so
 
 # Without nvcc the server is still built, and reports that it has no CUDA.
 NVCC ?= $(shell PATH="$$PATH:/usr/local/cuda/bin" command -v nvcc)
@@ -90,7 +90,8 @@ spans-fuzzer: test/fuzz/spans.o test/engine/cases.o $(ENGINE_OBJS)
 
 passthrough.so: test/passthrough/passthrough.o
 lines.so: bench/lines.o
-passthrough.so lines.so:
+old_driver.so: test/driver/old_driver.o
+passthrough.so lines.so old_driver.so:
 	$(CC) $(CFLAGS) $^ $(LDFLAGS) $(LDFLAGS_SL) -shared -o $@
 
 VECTORSCAN ?= $(shell pkg-config --cflags --libs libhs 2>/dev/null)

@@ -23,6 +23,26 @@ constexpr uint64_t kBytesPerSlice = uint64_t{16} << 30;
 
 std::atomic<const char *> last_failure;
 
+/*
+ * CUDA has one error for a missing driver and for an old one.  It comes from the server's first
+ * call to CUDA, so no other thread can be using the message.
+ */
+const char *
+describe_driver()
+{
+    static char message[GS_MESSAGE_SIZE];
+    int version = 0; /* 1000 * major + 10 * minor, or 0 with no driver */
+
+    (void) cudaDriverGetVersion(&version);
+    if (version == 0)
+        return "no NVIDIA driver was found (libcuda.so.1 could not be loaded)";
+    (void) snprintf(message, sizeof(message),
+                    "the NVIDIA driver is too old: it supports CUDA %d.%d, and this build of "
+                    "gpustr needs CUDA %d",
+                    version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
+    return message;
+}
+
 const char *
 describe(cudaError_t status)
 {
@@ -32,7 +52,7 @@ describe(cudaError_t status)
     /* Clear it, or this thread's next launch would report it again. */
     (void) cudaGetLastError();
     if (status == cudaErrorInsufficientDriver)
-        return "no NVIDIA driver was found, or it is older than this build's CUDA runtime";
+        return describe_driver();
     return cudaGetErrorString(status);
 }
 
