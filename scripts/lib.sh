@@ -6,6 +6,9 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034
 version=$(sed -n "s/^default_version = '\(.*\)'/\1/p" "$root/gpustr.control")
 
+# The cluster speaks UTF-8, and the benchmark's reports are in it, whatever the user's locale.
+export PYTHONUTF8=1 PYTHONIOENCODING=utf-8
+
 say() {
     printf '==> %s\n' "$*" >&2
 }
