@@ -34,7 +34,7 @@ SERVER_OBJS := $(filter-out %/no_cuda.o,$(call objects,c,src/server))
 LINK_DEVICE = $(if $(NVCC),$(NVCC) -Wno-deprecated-gpu-targets,$(CC) $(CFLAGS)) $^ -lm -lpthread -o $@
 
 # These install what is missing, and so must work before PostgreSQL is there.
-SCRIPTS_FIRST = demo test test-assert test-core test-packages bench dist deb
+SCRIPTS_FIRST = demo test test-arm test-assert test-core test-packages bench dist deb
 ifneq ($(filter $(SCRIPTS_FIRST),$(MAKECMDGOALS)),)
 .PHONY: $(SCRIPTS_FIRST)
 $(SCRIPTS_FIRST):

@@ -130,6 +130,12 @@ sql() {
     psql -XAtq -v ON_ERROR_STOP=1 "$@"
 }
 
+# The engine suite runs with no PostgreSQL, so the cluster compiles its patterns beforehand.
+write_engine_cases() {
+    sql -f "$root/test/engine/programs.sql" >"$build_dir/engine_cases"
+    sql -f "$root/test/engine/coded_programs.sql" | cat "$build_dir/engine_cases" - >"$build_dir/coded_cases"
+}
+
 has_gpu() {
     [[ $(sql -c "SELECT bool_or(state = 'running') FROM gpustr_devices") == t ]]
 }
