@@ -13,7 +13,7 @@ namespace gpustr
 
 cudaError_t create_arena();
 
-/* Any stream may use the block at once. */
+/* The block is ready on return, so any stream may use it without waiting. */
 cudaError_t allocate_in_arena(uint64_t size, void **block);
 
 /* No work that reads the block may still be running. */

@@ -7,7 +7,8 @@
  * That usually takes a few bytes, and a terminator always does it.
  *
  * Patterns with long memory, such as '%a%b%', may not agree before the row ends.  A thread that has
- * run on too far stalls the launch.  All the others then stop too, and long_memory.cu starts over.
+ * run on too far "stalls" the launch, by setting has_stalled.  All the others then stop too, and
+ * long_memory.cu starts over.
  */
 #include "chunk.cuh"
 

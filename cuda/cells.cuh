@@ -4,8 +4,8 @@
  * Atomics on one address run one at a time, and a panel often has few cells.  So a row reaches its
  * cell in three stages.  The lanes of a warp that have the same cell merge their values.  One of
  * them adds that to the block's own cell, in shared memory.  When the block ends, it adds its cells
- * to the card's.  Rows for which the block has no cell left go to the card's directly, and cells
- * are then many, so their atomics seldom meet.
+ * to the card's.  Rows for which the block has no cell left go straight to the card's, in global
+ * memory.  By then the cells are many, so there is little contention.
  */
 #ifndef GS_CELLS_CUH
 #define GS_CELLS_CUH
@@ -52,7 +52,7 @@ list_rows(const PanelOutput &output, bool is_listed, const GsListedRow &row, con
         note_overflow(output, GS_LIST_OVERFLOWS);
 }
 
-/* What one reading of a string tells. */
+/* The length and hash of a string, gathered a byte at a time. */
 struct Digest
 {
     uint32_t length = 0;
@@ -68,7 +68,10 @@ struct Digest
     }
 };
 
-/* Reads a kept string a word at a time, since each read goes as far as the L2 cache. */
+/*
+ * Reads a string that is already in the output.  It loads a word at a time, since each load has to
+ * bypass L1 and go to the L2 cache.
+ */
 class KeptString
 {
 public:
@@ -78,7 +81,7 @@ public:
     {
     }
 
-    /* Moves past its next byte if that is this one, which is not 0. */
+    /* If the string's next byte is "byte", moves past it and returns true.  "byte" is not 0. */
     __device__ bool take(uint8_t byte)
     {
         if (next() != byte)
@@ -100,8 +103,9 @@ private:
 };
 
 /*
- * The key of a string, which is copied to the output when it is first met; or kNoPlace.  "read"
- * gives the string's bytes to a function for as long as that returns true, and the same each time.
+ * The key of a string, which is copied to the output when it is first met; or kNoPlace.
+ * read(visit) must call visit on each byte of the string, until that returns false.  It is called
+ * several times, and must give the same bytes each time.
  */
 template <typename Read>
 __device__ uint32_t
@@ -151,7 +155,10 @@ intern(const PanelOutput &output, GsString string)
     return intern(output, digest, read);
 }
 
-/* The same for an output that is text.  Threads that race for a label write one key. */
+/*
+ * The key for the bits that GS_STEP_OUTPUT_STRING or GS_STEP_OUTPUT_TEXT gave; or kNoPlace.
+ * Threads may race to cache a label's key, which is harmless since they write the same one.
+ */
 __device__ inline uint32_t
 string_key(const PanelOutput &output, const GsView *views, int64_t bits)
 {
@@ -171,7 +178,7 @@ string_key(const PanelOutput &output, const GsView *views, int64_t bits)
     return known - 1;
 }
 
-/* The cell with this head, among those that the table knows; or null. */
+/* Finds or adds the cell with this head (see gs_new_cell_word).  Null if the table is full. */
 template <Scope kScope>
 __device__ int64_t *
 find_cell(const GsPanel *panel, const PlaceTable<kScope> &table, int64_t *cells,

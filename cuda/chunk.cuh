@@ -15,7 +15,10 @@ constexpr int kGroupsInFlight = 4;
 constexpr int kChunkBytes = GS_MARK_BYTES;
 constexpr size_t kClassTableBytes = sizeof(GsAutomaton::byte_class);
 
-/* What every card gives a block unasked.  Larger tables are read through the L1 cache. */
+/*
+ * A block gets 48 kB of shared memory on any card without opting in, and the kernel's static
+ * variables take a little of that.  Larger tables are read through the L1 cache.
+ */
 constexpr size_t kSharedTablesMax = size_t{48} * 1024 - 2 * sizeof(Batch);
 
 static_assert(kChunkBytes + 4 <= GS_COLUMN_PADDING, "chunks overrun the text");
@@ -93,7 +96,10 @@ step_in_group(const Dfa &dfa, uint32_t state, uint4 group, int i)
     return dfa.step(state, dfa.byte_class[__byte_perm(words[i / 4], 0, 0x4440 + i % 4)]);
 }
 
-/* The hot loop has no branch.  It looks for matches afterwards, if the highest state is one. */
+/*
+ * Steps over 16 bytes with no branch.  Accepting states have the highest numbers, so the states are
+ * searched for matches only afterwards, and only if the highest of them accepts.
+ */
 template <typename Report>
 __device__ void
 run_group(const Dfa &dfa, uint4 group, uint32_t &state, uint32_t &row, Report report)

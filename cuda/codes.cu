@@ -64,7 +64,7 @@ struct Call
             (static_cast<const char *>(on_host) - reinterpret_cast<const char *>(program)));
     }
 
-    /* The items are in pageable memory, so they have been read when this returns. */
+    /* CUDA stages a copy from pageable memory before it returns, so the items may then be freed. */
     template <typename Item> cudaError_t upload(Item *to, const Item *items, size_t count) const
     {
         return cudaMemcpyAsync(to, items, count * sizeof(Item), cudaMemcpyHostToDevice, stream);
@@ -231,7 +231,10 @@ coded_scratch_size(const GsImage &image)
     return size;
 }
 
-/* Outputs may be applied twice, so a batch that was given up keeps the results that it has. */
+/*
+ * Applying an output twice is harmless, so a batch that was given up, and is run again as plain
+ * text, need not have its results cleared.
+ */
 cudaError_t
 run_coded_passes(const GsProgram *program, const void *device_program,
                  const GsRequirement &requirement, const std::vector<CodedBatch> &batches,

@@ -37,9 +37,9 @@ struct CodedScratch
 };
 
 /*
- * Like run_passes, and gives the results that it would on the plain text.  They must be zero.
- * "requirement" is the program's, and it and "batches" are on the host.  Waits for the stream once,
- * to learn whether any batch must be decoded.
+ * Like run_passes, and gives the results that it would on the plain text.  The results must start
+ * as zeros.  "requirement" is the program's, and it and "batches" are on the host.  Waits for the
+ * stream once, to learn whether any batch must be decoded.
  */
 cudaError_t run_coded_passes(const GsProgram *program, const void *device_program,
                              const GsRequirement &requirement,

@@ -7,8 +7,9 @@
  *
  * A group is first run through the table with no branch, and the entries are kept in registers.
  * Whatever is rare comes afterwards, so that a warp pays for its busiest lane and not for every
- * code at which some lane is busy.  That is the effects, and the escapes: from each, the true run
- * is stepped slowly until it meets the table's run, which went on from the neutral state.
+ * code at which some lane is busy.  The rare things are applying effects, and following escapes.
+ * From each escape, the true run is stepped slowly until it meets the table's run, which went on
+ * from the neutral state.
  *
  * As in automaton.cu, a thread starts from a guess, and the thread before runs on until their
  * states agree, which usually takes a code or none.  For a pattern with a long memory, such as
@@ -32,13 +33,19 @@ constexpr uint32_t kGroupsPerMark = GS_MARK_CODES / kGroupCodes;
 /* The codes within which a guess is expected to come right. */
 constexpr uint32_t kAgreementCodes = 4;
 
-/* Each thread in a row may run to its end.  Past about this, the plain kernels are faster. */
+/*
+ * Every thread inside a long row may have to run on to the row's end.  Past about this many groups,
+ * decoding and the plain kernels are faster.
+ */
 constexpr uint32_t kRunOnGroupsMax = 512 * kGroupsPerMark;
 
-/* About a millisecond's work, which a table's cost is small beside and urgent work can wait for. */
+/*
+ * About a millisecond's work for a block: enough to repay building its table, and not too long for
+ * urgent work to wait behind.
+ */
 constexpr uint32_t kStretchesPerBlock = 256;
 
-/* Transitions take shared memory only if they leave this many lines. */
+/* The automaton's transitions go in shared memory only if that leaves room for this many lines. */
 constexpr uint32_t kLinesBesideTransitions = 32;
 
 static_assert(GS_MARK_CODES % kGroupCodes == 0 && kGroupWords % 4 == 0, "groups are whole vectors");
@@ -63,7 +70,7 @@ struct SharedLayout
     uint32_t transitions_bytes; /* 0 if they stay in global memory */
 };
 
-/* The entries of a group's steps. */
+/* The table entry that each of a group's 32 steps took, packed a byte each into registers. */
 class History
 {
 public:
@@ -116,7 +123,7 @@ public:
         return (all & (kHasEffect | kEscapes) * 0x01010101U) != 0;
     }
 
-    /* Selects, since an indexed load would move the array out of registers. */
+    /* Uses selects, since indexing words_ at run time would move it out of registers. */
     __device__ uint32_t line_after(uint32_t step) const
     {
         uint32_t low = __byte_perm(step & 8 ? words_[2] : words_[0],
@@ -128,7 +135,7 @@ public:
     }
 
 private:
-    /* "high", with a code's bits from "low".  The compiler would take two instructions. */
+    /* "high", with its low GS_CODE_BITS taken from "low".  nvcc would use two instructions. */
     __device__ static uint32_t with_low_bits(uint32_t high, uint32_t low)
     {
         uint32_t result = 0;
@@ -321,7 +328,7 @@ batch_of(const CodedLaunch &launch, uint32_t stretch)
     return batch;
 }
 
-/* Takes up the stretches of a batch that lie between these of the launch. */
+/* Sets up the work on one batch's share of the launch's stretches from "first" up to "end". */
 __device__ void
 start_work(Work &work, const CodedLaunch &launch, uint32_t index, uint32_t first, uint32_t end)
 {
@@ -389,7 +396,7 @@ run_marks(const GsDfa &dfa, const CodeTable &table, Work &work)
         MarkRun run(dfa, table, work, writer, min(first + lane, end - 1));
         bool is_running = first + lane < end;
 
-        /* The vote also brings the lanes together again, which the compiler would not. */
+        /* The vote also reconverges the lanes, which the compiler would not do by itself. */
         for (uint32_t group = 0; __any_sync(kWholeWarp, is_running); group++)
         {
             if (group == kRunOnGroupsMax)
@@ -489,7 +496,10 @@ launch_coded_automaton(const GsAutomaton &automaton, const GsAutomaton *on_devic
     auto *kernel =
         layout.transitions_bytes > 0 ? run_coded_automaton<true> : run_coded_automaton<false>;
 
-    /* The limit is the kernel's and not the launch's, so all threads must set the same. */
+    /*
+     * This limit belongs to the kernel and not to one launch.  Other host threads launch it too, so
+     * all of them must set the same value.
+     */
     GS_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_max));
     kernel<<<blocks, kTableThreads, shared_bytes, stream>>>(gs_dfa(&automaton, on_device), launch,
                                                             layout);

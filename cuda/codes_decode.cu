@@ -111,7 +111,10 @@ __launch_bounds__(kBlockSize) measure_marks(const Decoding *decodings, bool only
     }
 }
 
-/* One block for each batch.  Damaged codes may spell more than there is room for, which is cut. */
+/*
+ * A prefix sum of the marks' sizes, with one block for each batch.  Damaged codes may spell more
+ * text than there is room for, and the excess is cut off.
+ */
 __global__ void
 __launch_bounds__(kScanBlockSize) place_marks(const Decoding *decodings, Batch *plain)
 {

@@ -35,7 +35,7 @@ constexpr uint32_t kCold = kLinesMax;
 /* States are hashed into these.  Of two that collide, the rarer one stays cold. */
 constexpr uint32_t kStateSlots = 2048;
 
-/* Lies where the entries will, until the hot states are chosen. */
+/* What each state would cost if it were cold.  Uses the entries' memory until those are filled. */
 struct StateCensus
 {
     uint32_t efforts[kStateSlots];
@@ -47,7 +47,11 @@ constexpr uint32_t kLinesMin = sizeof(StateCensus) / GS_CODES;
 /* The entries follow, and then the automaton's transitions if there is room for them. */
 struct alignas(uint4) CodeTable
 {
-    /* In "targets": the neutral step has no entry; the effect is that of another state's step. */
+    /*
+     * Special values in "targets".  kNoTarget: the code's step from the neutral state has an effect
+     * that cannot be stored here.  kNotNeutrals, a flag: the stored effect is that of a step from
+     * another state, and the step from the neutral state has none.
+     */
     static constexpr uint32_t kNoTarget = 0x7F;
     static constexpr uint32_t kNotNeutrals = 0x80;
 
@@ -123,7 +127,10 @@ public:
 private:
     static constexpr uint32_t kSampleCodes = 16; /* for each thread */
 
-    /* In bytes walked: an escape itself, and the most that the average code may take. */
+    /*
+     * Effort is counted in bytes walked.  These are the fixed cost of an escape, and the average
+     * for each code above which decoding is faster.
+     */
     static constexpr uint32_t kEscapeEffort = 4;
     static constexpr uint32_t kColdEffortMax = 4;
 
@@ -182,7 +189,7 @@ private:
         }
     }
 
-    /* The costliest come first, to within a factor of two. */
+    /* Gives lines to the states that cost most when cold, ranked to within a factor of two. */
     __device__ void choose_hot_states(uint32_t lines_max)
     {
         constexpr uint32_t kMost = kSampleCodes * kTableThreads * (kEscapeEffort + GS_SYMBOL_MAX);
@@ -233,7 +240,9 @@ private:
         return next << kFlagBits | (step.effect.value != 0 ? kHasEffect : 0);
     }
 
-    /* The lines whose states a symbol's first byte may not take to where it takes the neutral one.
+    /*
+     * A bit for each line whose entry may differ from the neutral line's, because the symbol's
+     * first byte may take its state somewhere else than it takes the neutral state.
      */
     __device__ uint64_t differing_lines(GsSymbol symbol, uint32_t nlines) const
     {
@@ -248,7 +257,10 @@ private:
         return lines;
     }
 
-    /* Most lines get the neutral one's entry.  The others are walked after, all lanes at once. */
+    /*
+     * Most lines get the neutral line's entry.  The others are worked out in a second loop, so that
+     * the lanes do that slow work side by side.
+     */
     __device__ void fill_entries(uint32_t code, uint32_t nlines)
     {
         const GsSymbol symbol = gs_symbol(&column_, code);

@@ -1,6 +1,4 @@
-/*
- * Marks where delimiters may start.  A thread reads sixteen bytes at a time, and writes their bits.
- */
+/* Marks where delimiters may start.  A thread reads 16 bytes at a time, and writes their bits. */
 #include "needle.cuh"
 
 namespace gpustr

@@ -97,7 +97,7 @@ struct Pieces
                    __ldg(column.marks + (first + size) / GS_MARK_BYTES) == row;
         };
 
-        /* If the row covers any stretch, it covers this one or a neighbour. */
+        /* A huge row covers the aligned stretch that holds this position, or a neighbour of it. */
         return is_inside_row(column, position & ~(bytes - 1)) &&
                (is_covered(position, huge_bytes) || is_covered(position + huge_bytes, huge_bytes) ||
                 (position >= huge_bytes && is_covered(position - huge_bytes, huge_bytes)));
@@ -106,10 +106,10 @@ struct Pieces
 
 Pieces plan_pieces(uint32_t nstates);
 
-/* If the launch has stalled, reports every match. */
+/* Does nothing unless the automaton kernel has stalled.  Then it reruns all the text. */
 cudaError_t launch_long_memory(const Dfa &dfa, const Batches &batches, cudaStream_t stream);
 
-/* The same, from each interior piece to the end of its row. */
+/* The part of that rerun which covers huge rows, from their first interior piece to their end. */
 cudaError_t launch_long_rows(const Dfa &dfa, const Batches &batches, const Pieces &pieces,
                              cudaStream_t stream);
 

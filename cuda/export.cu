@@ -1,6 +1,7 @@
 /*
- * Sends wide results to the host.  A bit for each of a thousand rules is more than the text itself,
- * but few rows have any set, so the kernel writes only those, straight into the host's buffer.
+ * Sends wide results (engine/job.h) to the host.  With a bit for each of a thousand rules, they can
+ * be larger than the text itself.  But few rows have any bit set, so the kernel writes only those
+ * rows' results, straight into the host's buffer.
  */
 #include "rows.cuh"
 

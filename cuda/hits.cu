@@ -1,8 +1,9 @@
 /*
  * Collects the hits of many segments into one hit list.
  *
- * Entries that may be counted meet in a hash table, where a slot is claimed by its first example
- * and never changes hands.  Each block counts in shared memory and adds its counts at the end.
+ * Entries that may be counted are grouped by result in a hash table.  A slot is claimed by the
+ * first entry with its result, which stays there as the "example" that others are compared with.
+ * Each block counts in shared memory, and adds its counts to the table's at the end.
  */
 #include <cooperative_groups.h>
 
@@ -54,7 +55,7 @@ find_slot(const GsHitFilter &filter, const Batches &batches, const GsEntries &en
     {
         uint32_t slot = (first + probe) % CountTable::kSlots;
 
-        /* A stale zero from the cache costs only the atomic. */
+        /* A plain read will do: a slot is set only once, so a stale zero just leads to the CAS. */
         unsigned long long example = table->examples[slot];
 
         if (example == 0)

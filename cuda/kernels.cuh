@@ -32,7 +32,7 @@ struct Batch
     GsColumn column;
     uint32_t *results;
     uint32_t row_bits;
-    void *scratch;     /* scratch_size(column) bytes */
+    void *scratch;     /* as many bytes as scratch_size gives for the column */
     GsEntries entries; /* for collecting hits */
 };
 
@@ -61,7 +61,7 @@ struct Batches
     uint64_t longest_row;
     LaunchState *state;
 
-    /* Every thread of the block must call this. */
+    /* Copies the block's batch to shared memory.  Every thread of the block must call this. */
     __device__ const Batch &mine() const
     {
         __shared__ Batch batch;
@@ -81,7 +81,7 @@ struct Batches
 /* The scratch memory that any program can need. */
 uint64_t scratch_size(uint64_t text_size, uint64_t longest_row);
 
-/* What run_program needs besides. */
+/* The scratch memory that run_program needs on top of that, for its LaunchState. */
 constexpr uint64_t kLaunchStateBytes = GS_JOB_ALIGN;
 
 static_assert(sizeof(LaunchState) <= kLaunchStateBytes,
@@ -94,7 +94,10 @@ struct TurnPart
     double start;
     double length;
 
-    /* "done" is a share of this part.  The stream must be idle: the buffer may be given up. */
+    /*
+     * Waits for the next turn.  "done" is a share of this part.  The stream must be idle, since the
+     * buffer is given up if the client has left.
+     */
     cudaError_t renew(double done) const
     {
         return turn->renew(turn, start + length * done) ? cudaSuccess : kAbandoned;
@@ -145,7 +148,10 @@ cudaError_t launch_round(const GsRounding &rounding, const void *values, void *r
  */
 constexpr int kWavesForManyBatches = 8;
 
-/* Blocks for "threads" of work in each batch, but not many more than fit the card: kernels loop. */
+/*
+ * Sizes a grid for "threads" threads in each batch, but to no more than a few waves in all.  The
+ * kernel must cover the rest with a grid-stride loop.
+ */
 template <typename Kernel>
 cudaError_t
 resident_grid(Kernel kernel, uint64_t threads, unsigned batches, int block_size,

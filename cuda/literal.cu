@@ -1,5 +1,5 @@
 /*
- * Contains, for one short needle.
+ * The literal kernel: finds the rows that contain one short needle.
  *
  * A warp reads 512 consecutive bytes at a time, whatever rows they belong to, and tests every
  * position against the needle's first four bytes in registers.  Rows are worked out only where a

@@ -1,10 +1,11 @@
 /*
  * The automaton kernel for patterns with a long memory, such as '%a%b%', in long rows.
  *
- * A warp takes the rows that start in a span of the text, and reads them in order, a tile of 32
- * chunks at a time.  So it knows the state in which a tile begins.  Such a pattern seldom changes
- * what it remembers, so a lane guesses its own first state by running that one over the few bytes
- * before its chunk.
+ * The text is divided into "spans" of equal size, which have nothing to do with a regex's spans.  A
+ * warp takes the rows that start in one, and reads them in order, a "tile" of 32 chunks at a time.
+ * So it knows the state in which a tile begins.  Such a pattern seldom changes what it remembers,
+ * so a lane guesses its own first state by running from the tile's over the few bytes before its
+ * chunk.
  *
  * A lane is "broken" if it did not begin in the state in which the lane before it ended.  It then
  * runs again from that state, and the lanes after it in its row guess again from there.  The first
@@ -24,7 +25,10 @@ namespace gpustr
 namespace
 {
 
-/* A span's last tile is half empty, but a small batch needs many spans to occupy the card. */
+/*
+ * On average a span's last tile is half empty, so long spans waste less.  But a small batch needs
+ * short ones to occupy the card.
+ */
 constexpr uint32_t kSpanChunksMin = kWarpSize;
 constexpr uint32_t kSpanChunksMax = 8 * kWarpSize;
 constexpr uint32_t kSpansPerWarp = 8;
@@ -35,7 +39,7 @@ constexpr uint32_t kSpansPerWarp = 8;
  */
 constexpr uint32_t kRoundsPerMending = 3;
 
-/* In place of a state. */
+/* For the match that a lane holds back, in place of its state: none, or more than one. */
 constexpr uint32_t kNoState = GS_STATES_MAX;
 constexpr uint32_t kSeveralStates = kNoState + 1;
 
@@ -144,8 +148,8 @@ find_row_end(const GsColumn &column, uint64_t first, uint64_t end)
 
 /*
  * Runs from the first chunk of the span in which a row ends, through the first such chunk after the
- * span.  The first is run from the neutral state, which is right from its row's end on.  What comes
- * before that is another span's.
+ * span.  The first chunk is run from the neutral state, so the run is right from that row's end on.
+ * The text before it is another span's job.
  */
 __device__ void
 run_span(const Dfa &dfa, const GsColumn &column, const Pieces &pieces, uint64_t first, uint64_t end,
@@ -170,7 +174,10 @@ run_span(const Dfa &dfa, const GsColumn &column, const Pieces &pieces, uint64_t 
     }
 }
 
-/* A block has a run of spans.  Its warps draw them, since some have much work and others none. */
+/*
+ * A block has consecutive spans.  Its warps take the next one as they become free, since some spans
+ * have much work and others none.
+ */
 template <bool kSharedTransitions>
 __global__ void
 __launch_bounds__(kChunkBlockSize, kChunkBlocksPerMultiprocessor)

@@ -3,8 +3,9 @@
  *
  * The lanes step side by side, a character at a time.  A step follows the branches of its states
  * one after another, and a lane that has many keeps the others waiting.  So while only a few lanes
- * have such heavy steps, the whole warp takes over each one's run in turn: a lane shifts each word,
- * and a lane follows each branch.  The run goes back to its owner when its steps are light again.
+ * have such heavy steps, the whole warp takes over each one's run in turn: its words, and then its
+ * branches, are shared out among the lanes.  The run goes back to its owner when its steps are
+ * light again.
  */
 #ifndef GS_NFA_CUH
 #define GS_NFA_CUH
@@ -15,7 +16,10 @@
 namespace gpustr
 {
 
-/* In gs_nfa_step's units.  The warp takes a run over at the first and returns it at the second. */
+/*
+ * The work of one step, as gs_nfa_step counts it.  The warp takes over a run that reaches
+ * kHeavySteps, and hands it back at kLightSteps.
+ */
 constexpr int kHeavySteps = 12;
 constexpr int kLightSteps = 6;
 
@@ -63,7 +67,7 @@ pointer_from_lane(const Item *pointer, int lane)
     return reinterpret_cast<const Item *>(__shfl_sync(kWholeWarp, address, lane));
 }
 
-/* Shared memory has no atomic OR of 64 bits. */
+/* Shared memory has no native 64-bit atomic OR, so this takes two of 32 bits. */
 __device__ inline void
 add_targets(NfaScratch &scratch, const GsNfaArc &arc)
 {

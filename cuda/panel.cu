@@ -6,8 +6,8 @@
  *     rows decoded for their spans | for coded images
  *
  * The first two last from slice to slice, and the rest is a group's.  The first three start as
- * zeros, so the usual job has one memset.  It waits once at its end, once for each coded column,
- * and as often as a verifier needs to.
+ * zeros, so the usual job has one memset.  The host waits once at the slice's end, once for each
+ * coded column, and as often as a verifier needs to.
  */
 #include <algorithm>
 #include <cassert>
@@ -22,10 +22,10 @@ namespace gpustr
 namespace
 {
 
-/* With more labels than this, few rows have each, and its key is not worth keeping. */
+/* With more labels than this, each has few rows, so caching their keys would not pay. */
 constexpr uint32_t kLabelKeysMax = 65536;
 
-/* To copy so many unused bytes takes as long as to begin another copy. */
+/* Pieces this close are uploaded together: copying the gap costs no more than another copy. */
 constexpr uint64_t kGapBytesMax = uint64_t{128} << 10;
 
 struct alignas(GS_JOB_ALIGN) Overhead
@@ -98,7 +98,7 @@ public:
         return __builtin_popcountll(spans_);
     }
 
-    /* Any of its rows may be needed. */
+    /* Room to decode a coded column for its spans.  Every row may be needed. */
     uint64_t decoded_rows_size(uint32_t column, const GsImage &image) const
     {
         bool is_decoded = (spans_ >> column & 1) != 0 && image.kind == GS_IMAGE_CODES;
@@ -164,7 +164,7 @@ public:
         add(span.map_offset, span.is_all_visible == 0 ? span.map_size : 0);
     }
 
-    /* A batch's room for text is often far more than its text. */
+    /* Uploads only the text and marks that are in use: a batch often has room for far more. */
     void add_image(uint64_t offset, const GsImage &image)
     {
         uint64_t tail = 0;
@@ -215,7 +215,10 @@ public:
             add_target(i, group.targets[i]);
     }
 
-    /* The descriptions are in pageable memory, whose copy would wait for any that came before. */
+    /*
+     * The descriptions go first.  They are in pageable memory, so copying them could make the host
+     * wait for any copies that were queued before.
+     */
     cudaError_t upload(cudaStream_t stream)
     {
         GS_TRY(cudaMemcpyAsync(on_device_, descriptions_.data(), descriptions_size_,
@@ -393,7 +396,7 @@ output_of(const GsMirror &mirror, const GsPanel *panel, const GsPanelJob &job)
         table(slots + cells.nslots, gs_panel_strings_max(panel, &job), &overhead->counts.strings)};
 }
 
-/* An earlier verifier may have used up the turn just as it finished. */
+/* Renews the turn before a verifier, since an earlier one may have used it up as it finished. */
 cudaError_t
 begin_part(const GsProgram *program, TurnPart part, cudaStream_t stream)
 {

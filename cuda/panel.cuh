@@ -36,7 +36,7 @@ struct Part
     const GsView *views;
     GsRowSpan span;
     uint32_t number;
-    uint32_t first_block; /* of the launch; its blocks end where the next part's begin */
+    uint32_t first_block; /* in the grid; its thread blocks end where the next part's begin */
 };
 
 /* The parts of one launch. */

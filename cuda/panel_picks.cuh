@@ -79,7 +79,7 @@ find_shortcut(const GsPanel &panel)
                                               static_cast<uint32_t>(step.value) != GS_NO_BIT;
                                    });
 
-    /* A multiple of a float is not always its repeated sum. */
+    /* A weighted row multiplies its value, which for floats differs from adding it repeatedly. */
     bool sums_floats =
         std::any_of(panel.accumulators, panel.accumulators + panel.naccumulators,
                     [](const GsAccumulator &one) { return one.kind == GS_SUM_FLOATS; });
@@ -111,7 +111,10 @@ public:
                          uint32_t first, uint32_t end)
         : view_(view), next_(first), end_(end)
     {
-        /* A label's result is not at its row's place, and a dead or unseen row is like no other. */
+        /*
+         * Labels have their results by label and not by row.  And a tally cannot stand for rows
+         * that may be dead or not all-visible, since each of those has to be checked.
+         */
         bool has_row_results = view.kind != GS_IMAGE_LABELS;
 
         tallies_ = has_row_results && shortcut.follows_results && span.is_all_visible != 0 &&
@@ -196,7 +199,7 @@ private:
         taken_ = 0;
     }
 
-    /* A word of the results is one group's. */
+    /* With one bit for each row, a word of the results is already a group's mask. */
     __device__ uint32_t survey_by_words()
     {
         const uint32_t first = next_ + lane() * kWarpSize;
@@ -212,7 +215,7 @@ private:
         return tallies_ones_ ? 0 : ones;
     }
 
-    /* A vote would wait for each load in turn, so a lane loads for several groups first. */
+    /* A ballot after each load would serialise the loads, so a lane first loads several groups. */
     __device__ uint32_t survey_by_rows(bool has_states)
     {
         constexpr uint32_t kLoads = 8;

@@ -6,7 +6,8 @@
  * then the whole warp gives its rows to the output (cells.cuh).  Rows that matched nothing mostly
  * need no steps at all (panel_picks.cuh).
  *
- * Spans need far more registers and code than other steps, so there is a kernel without them.
+ * Spans need far more registers and code than other steps, so the kernel is compiled both with and
+ * without them.
  */
 #include <algorithm>
 
@@ -21,11 +22,14 @@ namespace
 constexpr int kBlockSize = 512;
 constexpr int kBlocksPerMultiprocessor = 2;
 
-/* Fewer blocks add fewer cells to the card's, and more let urgent work in sooner. */
+/*
+ * Each block ends by merging its cells into the card's, so fewer blocks mean less merging.  More of
+ * them let urgent work in sooner.
+ */
 constexpr int kWaves = 4;
 constexpr uint64_t kRowsPerBlockMax = 32768;
 
-/* With the views, this is within what every card gives a block unasked. */
+/* With the views, this fits the 48 kB of shared memory that a block gets without opting in. */
 constexpr uint64_t kBlockCellsBytes = uint64_t{40} << 10;
 
 /*
@@ -312,7 +316,10 @@ block_cells_for(const GsPanel &panel, const PanelOutput &output)
     return capacity;
 }
 
-/* Registers come only with spans, in the panels that the compiler makes. */
+/*
+ * Whether the panel needs the larger kernel.  Only that one has GS_STEP_KEEP and GS_STEP_RECALL,
+ * which the compiler emits only beside spans.
+ */
 bool
 has_spans(const GsPanel &panel)
 {

@@ -66,7 +66,7 @@ decode_row(const GsView &view, uint32_t row)
     return gs_span_value(start, size - 1);
 }
 
-/* The spans of a row's whole strings.  Each is found once, which is all that the room allows. */
+/* Remembers the spans of a row's whole strings, since there is room to decode a row only once. */
 class RowStrings
 {
 public:

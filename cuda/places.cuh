@@ -17,7 +17,7 @@ namespace gpustr
 
 constexpr uint32_t kNoPlace = UINT32_MAX - 1;
 
-/* Reads past the L1 cache, which does not see what other blocks write. */
+/* A volatile load.  It bypasses the L1 cache, which does not see what other blocks write. */
 template <typename Value>
 __device__ Value
 fresh(const Value *address)
@@ -42,7 +42,8 @@ template <Scope kScope> struct PlaceTable
     /*
      * "create" makes the entry that has a given number, and returns its place or kNoPlace.
      * "is_equal" must read an entry with fresh(): the address comes from the slot, so the read
-     * cannot be earlier than the slot's.  Once any entry is refused, kNoPlace may come for any.
+     * cannot be earlier than the slot's.  Once one entry has been refused for lack of room, any
+     * call may return kNoPlace.
      */
     template <typename IsEqual, typename Create>
     __device__ uint32_t find_or_add(uint32_t hash, IsEqual is_equal, Create create) const
@@ -52,7 +53,10 @@ template <Scope kScope> struct PlaceTable
             unsigned long long *slot = slots + ((hash + probe) & (nslots - 1));
             unsigned long long seen = fresh(slot);
 
-            /* Refused claims can take up every slot, so a long search has to look up too. */
+            /*
+             * Refused claims can fill every slot, and the search would then never meet a free one.
+             * So a long search checks the count now and then too.
+             */
             if ((seen == 0 || probe % kPatience == 0) && fresh(count) > limit)
                 return kNoPlace;
             if (seen == 0)

@@ -105,7 +105,10 @@ public:
         value_ = merged(value_, value);
     }
 
-    /* Every thread in a long row holds the same word, so look before queueing at it. */
+    /*
+     * Writes the last word.  All the threads in a long row hold the same one, so this reads it
+     * first, and skips the contended atomic if that would change nothing.
+     */
     __device__ void finish()
     {
         if (word_ != nullptr)

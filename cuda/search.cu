@@ -29,9 +29,9 @@ struct alignas(GS_JOB_ALIGN) Overhead
 };
 
 /*
- * Batches that are in the workspace together, with their results at its start.  They are all plain
- * or all coded.  Plain ones have their scratch memory at its end, and coded ones share all the
- * rest.
+ * Batches that are in the workspace together, either all plain or all coded.  Their results are at
+ * its start.  Plain ones each have scratch memory at its end, and coded ones share all that the
+ * results leave.
  */
 struct Group
 {
@@ -64,8 +64,9 @@ scratch_with(const Group &group, const GsImage &image)
 }
 
 /*
- * Whether a group that is not empty can take the target too.  Its entries may all be counted in one
- * hit.  Coded batches leave half the workspace free, so that many can be decoded at once.
+ * Whether a group that is not empty can take the target too.  The group's entries may all be alike,
+ * so their number must fit one hit's count.  Coded batches leave half the workspace free, so that
+ * many can be decoded at once.
  */
 bool
 has_room(const Group &group, const GsMirror &mirror, const GsTarget &target, uint32_t row_bits)

@@ -13,7 +13,7 @@ struct CountTable
     static constexpr int kSlotBits = 13;
     static constexpr int kSlots = 1 << kSlotBits;
 
-    unsigned long long examples[kSlots]; /* 1 + batch, and then an entry, in 32 bits each */
+    unsigned long long examples[kSlots]; /* (1 + batch) << 32 | entry; 0 if the slot is free */
     uint32_t counts[kSlots];
 };
 

@@ -1,7 +1,8 @@
 /*
- * The server's CUDA streams.  The card has 32 queues at most, and work waits behind that of any
- * stream that shares its queue.  So there are fewer streams than that however many clients there
- * are, and urgent work has streams of its own, whose blocks the card starts first.
+ * The server's CUDA streams.  A process gets at most 32 of the card's hardware queues, and work
+ * waits behind that of any stream that shares its queue.  So there are fewer streams than that
+ * however many clients there are, and urgent work has streams of its own, whose blocks the card
+ * starts first.
  */
 #ifndef GS_STREAMS_CUH
 #define GS_STREAMS_CUH

@@ -47,7 +47,7 @@ clock_ns()
     return now;
 }
 
-/* The warp that sets the deadline draws a task whatever the time, so every launch gets on. */
+/* The warp that sets the deadline draws a task whatever the time, so every launch progresses. */
 __device__ unsigned long long
 draw_task(RowQueue *queue, uint64_t limit_ns)
 {
@@ -69,7 +69,10 @@ read_window(const uint8_t *text)
     return __ldg(words) >> (8 * offset) | __ldg(words + 1) << 1 << (63 - 8 * offset);
 }
 
-/* gs_rule_dfa_passes, for a window at a time: in ASCII, a step then waits only for the last. */
+/*
+ * gs_rule_dfa_passes, eight bytes at a time.  In ASCII their classes are loaded together, so a step
+ * waits only for the transition before it.
+ */
 __device__ bool
 dfa_passes(const GsPass *pass, const GsRule *rule, GsCursor row, GsMeter *meter)
 {
@@ -157,7 +160,10 @@ private:
     uint32_t end_rule_ = 0;
 };
 
-/* Every lane must call this.  Each alone touches its row's result.  Most rows have no candidate. */
+/*
+ * Verifies a row for each lane, and every lane must call this.  No other thread touches a lane's
+ * result, so it needs no atomics.  Most rows have no candidate.
+ */
 __device__ void
 verify_task(const GsVerifier *verifier, const Batch &batch, uint32_t row, NfaScratch &scratch)
 {

@@ -18,7 +18,10 @@
 #include "client/server.h"
 #include "settings.h"
 
-/* The server cannot slice one huge row, so a buffer gets another timeout for each of these. */
+/*
+ * The server cannot divide one huge row into slices, so it may show no progress for longer.  A
+ * backend therefore allows one more timeout for every BYTES_PER_TIMEOUT of its buffer.
+ */
 #define BYTES_PER_TIMEOUT (128 << 20)
 
 /* While it waits, a backend looks this often to see if another has found the server hung. */

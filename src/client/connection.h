@@ -23,7 +23,8 @@ typedef struct GsConnection
 extern GsConnection *gs_connection_create(void);
 
 /*
- * Without "wait", these fail at once if the server is not running yet.  The first gets no buffer.
+ * Both connect to the server, and the second also gets a buffer.  Without "wait", they fail at once
+ * if the server is not running yet.
  */
 extern bool gs_connection_connect(GsConnection *connection, bool wait);
 extern bool gs_connection_open(GsConnection *connection, uint64 size, uint64 workspace, bool wait);
@@ -35,7 +36,7 @@ extern bool gs_connection_ask(GsConnection *connection, GsRequest *request);
 /* Counts and logs a failure before the CPU takes over, or under gpustr.engine = gpu raises it. */
 extern void gs_connection_give_up(GsConnection *connection);
 
-/* How many this process has. */
+/* How many connections this process has open. */
 extern int gs_open_connections(void);
 
 /* Safe at any moment, and during error recovery. */

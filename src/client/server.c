@@ -14,7 +14,7 @@
 #include "protocol/protocol.h"
 #include "settings.h"
 
-/* Nobody tells us if the supervisor cannot be forked or cannot load the library, so time it. */
+/* Nothing reports a supervisor that cannot be forked or cannot load gpustr, hence a timeout. */
 #define SUPERVISOR_START_MS 5000
 
 #define NO_SLOT_RETRY_MS 1000
@@ -33,7 +33,7 @@ register_supervisor(void)
                                .bgw_library_name = "gpustr",
                                .bgw_function_name = "gpustr_supervisor_main"};
 
-    /* The field is short before PostgreSQL 17, and then dynamic_library_path has to find us. */
+    /* Before PostgreSQL 17 the full path may not fit, and dynamic_library_path has to find us. */
     if (strlen(gs_library_path()) < sizeof(worker.bgw_library_name))
         strlcpy(worker.bgw_library_name, gs_library_path(), sizeof(worker.bgw_library_name));
     return RegisterDynamicBackgroundWorker(&worker, NULL);

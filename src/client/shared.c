@@ -93,7 +93,7 @@ take_spare_room(void)
 
     LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
 
-    /* An error resets this count, which releasing the lock then takes one from. */
+    /* An error zeroes InterruptHoldoffCount, but LWLockRelease below will decrement it. */
     uint32 holdoff_count = InterruptHoldoffCount;
 
     PG_TRY();

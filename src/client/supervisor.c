@@ -79,8 +79,9 @@ spawn_server(void)
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
     /*
-     * Its own process group spares it the postmaster's signals to ours.  Killed by one as an
-     * orphan, it would look like a crashed backend to a postmaster that runs as process 1.
+     * The server gets its own process group, so the postmaster's signals to ours do not reach it.
+     * If one killed it as an orphan, a postmaster that runs as process 1 would reap it, and take it
+     * for a crashed backend.
      */
     posix_spawnattr_init(&attributes);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |

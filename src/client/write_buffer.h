@@ -1,9 +1,10 @@
 /*
- * Writes text that only the GPU will read.  An ordinary store would first fetch each line of the
- * buffer from memory, so rows gather here, and go out in whole lines that bypass the caches.
+ * Writes text that only the GPU will read.  An ordinary store would first fetch each cache line of
+ * the shared buffer from memory, so rows gather here, and go out in whole lines that bypass the
+ * caches.
  *
- * "end" is where the text written so far ends, counting what is still here.  The text starts on a
- * line.
+ * "end" is where the text written so far ends, counting what is still here.  The text must start at
+ * a cache line's boundary.
  */
 #ifndef GS_WRITE_BUFFER_H
 #define GS_WRITE_BUFFER_H

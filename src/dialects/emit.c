@@ -1,6 +1,7 @@
 /*
- * Writes a tree as a regex of PostgreSQL's.  Its classes, word boundaries and case folding follow
- * the collation, so none is used: a range in brackets is one of code points in every collation.
+ * Writes a tree as a PostgreSQL regex.  PostgreSQL's classes, word boundaries and case folding
+ * depend on the collation, so none of them is used.  Ranges in brackets are safe, since they go by
+ * code point in every collation.
  */
 #include <stdio.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 /* PostgreSQL's compiler makes a copy of a repeat's body for each count. */
 #define UNROLLED_MAX 100000
 
-/* Nobody reads a set of more ranges, so it is written in UTF-8, which is shorter than escapes. */
+/* A set of more ranges is unreadable anyway, so it is written in UTF-8, which is shorter. */
 #define READABLE_RANGES_MAX 32
 
 typedef struct Emitter

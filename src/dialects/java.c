@@ -3,7 +3,10 @@
 
 #include "dialects/java.h"
 
-/* Java picks the code for a repeat or a lookbehind by what that holds, outside any lookaround. */
+/*
+ * Java compiles a repeat or a lookbehind differently according to what it contains.  These count
+ * the constructs that matter, outside any lookaround.
+ */
 typedef struct Contents
 {
     int choices; /* alternatives, and quantifiers whose count can vary */

@@ -73,8 +73,8 @@ boundary(GsWork *work, WordTest behind, WordTest ahead, bool is_negated)
 /*
  * A non-spacing mark is part of a word too, if the marks before it lead back to a letter or digit
  * of any script.  Java looks back by UTF-16 units, so those must be in the Basic Multilingual
- * Plane. All the lookbehind that is longer than a character is positive, which simplify.c can make
- * into plain text at the start of a pattern.
+ * Plane.  Every lookbehind here that is longer than a character is positive, so that simplify.c can
+ * turn it into plain text at the start of a pattern.
  */
 static GsTree *
 boundary_with_marks(GsWork *work, GsChars word, GsChars letters, bool is_negated)

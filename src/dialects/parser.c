@@ -129,7 +129,7 @@ gs_read_bounds(GsParser *parser, int limit, GsBounds *bounds)
     return false;
 }
 
-/* No name that we know is as long as the room, or has other characters than ASCII. */
+/* A name that is too long or is not ASCII gets a "?" in it, so that it matches no known name. */
 static void
 read_name_up_to(GsParser *parser, int end, char name[GS_PROPERTY_NAME_SIZE])
 {
@@ -248,7 +248,7 @@ gs_reference(GsParser *parser, int start, int group)
 bool
 gs_posix_class(GsWork *work, const char *name, GsChars *chars)
 {
-    /* Text holds no zero, so it does not matter that two of these lack it. */
+    /* "ascii" and "cntrl" lack U+0000, which does not matter since text cannot hold it. */
     static const struct
     {
         const char *name;

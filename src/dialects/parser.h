@@ -11,7 +11,7 @@
 #define GS_END_OF_PATTERN (-1)
 #define GS_PROPERTY_NAME_SIZE 64
 
-/* The ends of the ranges of sets that the dialects agree on. */
+/* Sets that the dialects agree on, as the first and last character of each range (gs_chars_of). */
 #define GS_DIGITS L"09"
 #define GS_WORD_CHARS L"09AZ__az"
 #define GS_SPACES L"\t\r  "

@@ -61,7 +61,10 @@ trim(GsWork *work, GsTree *tree, GsSide end)
 
 static GsTree *decide(GsWork *work, GsTree *tree, Neighbours neighbours);
 
-/* What can be on one side of a place, if that has the tree there, and "beyond" past the tree. */
+/*
+ * The characters that can be next to a place, when the tree matches on that side of it.  "beyond"
+ * is what can come past the tree, which counts if the tree can be empty.
+ */
 static GsChars
 seen_through(GsWork *work, GsTree *tree, GsSide side, GsChars beyond)
 {

@@ -113,7 +113,7 @@ gs_count_product(int a, int b)
     return (int64_t) a * b > GS_UNBOUNDED ? GS_UNBOUNDED : a * b;
 }
 
-/* At least the characters that a match can take first (GS_BEHIND), or last (GS_AHEAD). */
+/* A superset of the characters that a match can take first (GS_BEHIND), or last (GS_AHEAD). */
 extern GsChars gs_tree_outermost(GsWork *work, GsTree *tree, GsSide end);
 
 extern bool gs_tree_equal(GsWork *work, const GsTree *a, const GsTree *b);

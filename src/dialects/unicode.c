@@ -230,7 +230,7 @@ add_cases(GsWork *work, GsChars chars, bool (*goes_with)(const Case *other, int 
     return gs_chars_or(work, chars, gs_chars_finish(&added));
 }
 
-/* The rings are the classes of simple case folding, but that it leaves two Turkish letters out. */
+/* Simple case folding equates all of a ring, except for Turkish dotted I and dotless i. */
 static bool
 folds_alike(const Case *other, int member)
 {

@@ -24,8 +24,8 @@ extern _Noreturn void gs_refuse(GsWork *work, GsRefusalKind kind, const char *co
 extern _Noreturn void gs_refuse_as_complex(GsWork *work);
 
 /*
- * Every loop pays for its steps, and every allocation for its bytes.  That one budget bounds both
- * time and memory, and paying is what lets the host cancel.
+ * Every loop charges its steps, and every allocation its bytes, to one budget, which thus bounds
+ * both time and memory.  Each charge also calls the host's poll, so that it can cancel.
  */
 extern void gs_spend(GsWork *work, size_t steps);
 extern void *gs_work_allocate(GsWork *work, size_t size);

@@ -14,12 +14,16 @@
 #define BLOCK_BYTES ((uint64_t) STREAMS * STREAM_BYTES)
 
 /*
- * A DFA this small gets a table by bytes, which halves the work of a step, if there is enough text.
+ * A DFA this small gets a table indexed by byte rather than by class, which halves the loads of a
+ * step.  The table is built only if there is enough text to repay filling it.
  */
 #define DIRECT_STATES_MAX 64
 #define DIRECT_BYTES_PER_STATE 2048
 
-/* In steps of the streams: a step on its own, and the mispredicted branches around a skip. */
+/*
+ * Costs, where a step of the interleaved streams is 1: a step that overlaps with no other, the
+ * mispredicted branches around a skip, and the least that a position passing the filter takes.
+ */
 #define LONE_STEP_EFFORT 3
 #define SKIP_EFFORT 12
 #define START_EFFORT (SKIP_EFFORT + GS_START_FILTER_BYTES * LONE_STEP_EFFORT)
@@ -158,7 +162,7 @@ run_block(const GsScan *scan, const Dfa *dfa, const uint8_t *block, size_t state
     return state;
 }
 
-/* The table is not used on a block that has a byte to decode. */
+/* Bytes of class GS_CLASS_DECODE get no entry: the table is not used on a block that has one. */
 static const uint16_t *
 fill_direct_table(const Dfa *dfa, uint16_t *table)
 {

@@ -8,7 +8,7 @@ table_slots(uint64_t limit)
 {
     uint64_t most = gs_panel_slots(limit);
 
-    /* Each size of the table follows the one before, from which it is filled. */
+    /* A table grows into the memory after itself, so it needs room for twice its largest size. */
     return 2 * (most > FIRST_SLOTS ? most : FIRST_SLOTS);
 }
 

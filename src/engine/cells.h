@@ -1,7 +1,7 @@
 /*
- * The CPU engine's output for a panel.  Cells, strings and listed rows are made where the job wants
- * them, and hash tables of their places find them again.  The tables start small and double, so a
- * job costs what it uses and not what it allows.
+ * The CPU engine's output for a panel.  Cells, strings and listed rows are written straight into
+ * the job's buffer, and hash tables of their positions find them again.  The tables start small and
+ * double, so a job pays for the cells that it makes and not for the most that it allows.
  */
 #ifndef GS_CELLS_H
 #define GS_CELLS_H
@@ -41,7 +41,10 @@ GS_EXTERN GsCollector gs_collector_begin(const GsPanel *panel, const GsPanelJob 
 /* The key of a string.  If there is no room for it, this notes the overflow and gives any key. */
 GS_EXTERN uint32_t gs_collect_string(GsCollector *collector, GsString string);
 
-/* The cell with this word of NULL bits and these keys.  NULL, and an overflow, if none is left. */
+/*
+ * Finds or adds the cell with this "head": a word with a bit for each NULL key, and then the keys.
+ * If there is no room for another cell, this notes the overflow and returns NULL.
+ */
 GS_EXTERN int64_t *gs_collect_cell(GsCollector *collector, const int64_t *head);
 
 GS_EXTERN void gs_collect_row(GsCollector *collector, GsListedRow row, const int64_t *keys);

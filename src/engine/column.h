@@ -43,7 +43,8 @@ gs_column_reset(GsColumn *column)
 }
 
 /*
- * Counts a row whose text and terminator the caller writes, and has made room for with their marks.
+ * Updates the marks and counts for one more row.  The caller writes its text and terminator, and
+ * has made room for those and for the marks.
  */
 static inline void
 gs_column_extend(GsColumn *column, uint64_t length)
@@ -69,7 +70,8 @@ gs_column_append(GsColumn *column, const void *value, uint64_t length)
 }
 
 /*
- * The last mark before which fewer rows have ended.  The row before this one ends in its stretch.
+ * The last mark before which fewer than "row" rows have ended.  The previous row's terminator is
+ * within GS_MARK_BYTES of it.
  */
 GS_INLINE uint64_t
 gs_column_mark_before(const GsColumn *column, uint32_t row)

@@ -5,7 +5,10 @@
 #include "engine/column.h"
 #include "engine/program.h"
 
-/* Called at least once a megabyte.  The engine holds nothing, so it need not return. */
+/*
+ * Lets the caller check for interrupts, at least once a megabyte.  The engine holds no memory or
+ * locks, so this may leave by a long jump.
+ */
 typedef void (*GsPoll)(void);
 
 /*
@@ -19,7 +22,10 @@ GS_EXTERN void gs_cpu_match(const GsProgram *program, const GsColumn *column, ui
 GS_EXTERN void gs_cpu_match_unverified(const GsProgram *program, const GsColumn *column,
                                        uint32_t *results);
 
-/* Verifies the rows that were left unfinished.  "is_present" is from gs_job_presence. */
+/*
+ * Verifies the rows that were left unfinished.  "is_present" is from gs_job_presence, and "poll"
+ * must not be NULL.
+ */
 GS_EXTERN void gs_cpu_finish(const GsProgram *program, const GsColumn *column, uint32_t *results,
                              const uint8_t *is_present, GsPoll poll);
 

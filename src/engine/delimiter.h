@@ -21,7 +21,7 @@ gs_places_size(uint64_t text_size)
     return gs_divide_up(text_size, 64) * sizeof(uint64_t);
 }
 
-/* The first place in the text, or NULL. */
+/* The first place in the text where a delimiter may start, or NULL. */
 GS_EXTERN const uint8_t *gs_find_delimiter(const GsDelimiter *delimiter, const uint8_t *text,
                                            uint64_t size);
 

@@ -82,13 +82,16 @@ typedef struct GsDevice
     /* This and "trim" wait for all the work on the device, and may hold up any that follows. */
     void (*detach)(GsMirror *mirror);
 
-    /* A mirror keeps a copy of its first program or panel, and of the first after each call. */
+    /* A mirror uploads its program or panel only once.  This makes it upload the next one. */
     void (*forget_program)(GsMirror *mirror);
 
     /* The job and program are valid.  Returns once the results are in the host buffer. */
     const char *(*run)(GsMirror *mirror, const GsJob *job, const GsProgram *program, GsTurn *turn);
 
-    /* Copies the start of the buffer into a new block on the device; NULL if there is no room. */
+    /*
+     * Copies the start of the buffer into a new block on the device.  Lack of room is not an error:
+     * it sets *block to NULL.
+     */
     const char *(*keep)(GsMirror *mirror, uint64_t size, void **block);
     void (*discard)(void *block);
 

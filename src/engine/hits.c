@@ -6,10 +6,13 @@
 static_assert(sizeof(((GsHit *) 0)->count) >= sizeof(((GsEntries *) 0)->count),
               "one hit may count all the entries");
 
-/* A collision only forgets a hit, and later entries like it start another. */
+/*
+ * Counted hits are found again in a small hash table.  A collision only evicts a hit, and later
+ * entries like it start another, so no count is lost.
+ */
 #define TABLE_BITS 8
 
-/* The results of this many entries are as many words as one has bits. */
+/* The results of this many entries fill exactly row_bits words. */
 #define RUN_ENTRIES 32
 
 typedef struct CountedHit
@@ -27,8 +30,8 @@ gs_hit_filter_is_valid(const GsHitFilter *filter, const GsProgram *program)
 }
 
 /*
- * A bit for each entry of the run that begins at "first", but for those that are known to be
- * dropped: most have no flags and a result of 0.
+ * A bit for each entry of the run that begins at "first", except those that are quickly seen to be
+ * dropped.  Most entries have no flags and a result of 0.
  */
 static inline uint32_t
 entries_to_try(const GsHitFilter *filter, const GsEntries *entries, uint32_t first)

@@ -34,7 +34,7 @@ typedef struct GsHitFilter
     uint32_t recheck_bits;
 
     uint32_t drops_null;
-    uint32_t drops[GS_FILTER_VALUES / 32]; /* a bit for each result that is a small number */
+    uint32_t drops[GS_FILTER_VALUES / 32]; /* bit n: drop entries whose result is n */
 } GsHitFilter;
 
 /* The most entries that one hit can count.  An engine never collects from more at a time. */
@@ -58,7 +58,10 @@ typedef struct GsEntries
     uint32_t count;
 } GsEntries;
 
-/* Entries are counted only in blocks that this marks, so one that is all zero lists them all. */
+/*
+ * A slice of the visibility map.  Only entries in heap blocks that it marks all-visible are
+ * counted, so a zeroed GsVisibility has every match listed.
+ */
 typedef struct GsVisibility
 {
     const uint8_t *map;
@@ -153,7 +156,7 @@ gs_entry_fate(const GsHitFilter *filter, GsVisibility visibility, const GsEntrie
     return is_visible ? GS_COUNT : GS_LIST;
 }
 
-/* The high bits are the good ones. */
+/* Only the high bits are well mixed, so take a slot from those. */
 GS_INLINE uint32_t
 gs_entry_hash(const GsHitFilter *filter, const GsEntries *entries, uint32_t entry)
 {

@@ -8,10 +8,11 @@
  *     GS_IMAGE_NUMBERS   a number for each row | flags
  *     GS_IMAGE_CODES     a coded block (codes/format.h) | a GsTid for each row, as in the first
  *
- * Text and marks are a GsColumn.  That of GS_IMAGE_LABELS has each distinct value once, so a
- * pattern is tried once for each.  Codes and numbers are packed: unsigned, "width" bytes each, and
- * less "base".  Flags are a GsValueState byte for each row.  A flagged row has an empty string, or
- * any valid code or number.  On a GPU, only programs can read the strings of GS_IMAGE_CODES.
+ * Text and marks are a GsColumn.  For GS_IMAGE_LABELS it has each distinct value once, so a pattern
+ * is tried once for each.  Codes and numbers are packed: each is stored minus "base", unsigned, in
+ * "width" bytes.  Flags are a GsValueState byte for each row.  A flagged row has an empty string,
+ * or any valid code or number.  On a GPU, the strings of GS_IMAGE_CODES can be read only by
+ * programs and through spans.
  */
 #ifndef GS_IMAGE_H
 #define GS_IMAGE_H
@@ -20,7 +21,7 @@
 #include "engine/hits.h"
 #include "engine/job.h"
 
-/* Of a block that a GPU reads, which loads this many bytes of text at once. */
+/* The alignment of a block that a GPU reads, since it loads this many bytes of text at once. */
 #define GS_IMAGE_ALIGN 16
 
 typedef enum GsImageKind
@@ -111,7 +112,7 @@ gs_image_marks_offset(const GsImage *image)
     return gs_align_up(image->capacity + GS_COLUMN_PADDING, GS_JOB_ALIGN);
 }
 
-/* Of the TIDs, or of the strings' starts, which are uint32_t. */
+/* The offset of the TIDs, or else of the strings' starts, which are uint32_t. */
 GS_INLINE uint64_t
 gs_image_tids_offset(const GsImage *image)
 {

@@ -15,8 +15,9 @@ GS_EXTERN bool gs_program_suits_codes(const GsProgram *program);
 GS_EXTERN uint64_t gs_image_match_workspace(const GsImage *image);
 
 /*
- * Like gs_cpu_match.  "requirement" is the program's, and is read only for a coded image.  Of that,
- * only what the requirement leads to need be in place: see gs_select_stretches and gs_coded_match.
+ * Like gs_cpu_match.  "requirement" is the program's, and is read only for a coded image.  Only the
+ * parts of such an image that the requirement selects need have been loaded: see
+ * gs_select_stretches and gs_coded_match.
  */
 GS_EXTERN void gs_image_match(const GsProgram *program, const GsRequirement *requirement,
                               const GsPlacedImage *placed, uint32_t *results, void *workspace,

@@ -10,7 +10,10 @@
 
 #define GS_JOB_ALIGN 256
 
-/* Wider results are mostly blank, that is all zeros, and those are not worth moving or reading. */
+/*
+ * Results of more bits than this are "wide".  Most wide results are "blank", that is all zeros, and
+ * blank ones are not worth moving or reading.
+ */
 #define GS_DENSE_BITS_MAX 64
 
 typedef enum GsJobKind
@@ -47,7 +50,7 @@ GS_EXTERN uint8_t *gs_job_presence(const GsJob *job, const GsProgram *program, v
 /* Works out those bytes, if there are any, from results that have all been written. */
 GS_EXTERN void gs_job_mark_present(const GsJob *job, const GsProgram *program, void *buffer);
 
-/* Sets each byte of the results that are not present, and returns them all. */
+/* Fills the result of each row that is not present with "byte", and returns all the results. */
 GS_EXTERN uint32_t *gs_job_fill_absent(const GsJob *job, const GsProgram *program, void *buffer,
                                        uint8_t byte);
 

@@ -11,7 +11,7 @@
 /* Longer text is undecided. */
 #define GS_NUMERAL_BYTES_MAX 47
 
-/* The highest that fits 63 bits. */
+/* 5^27 is the highest power of five that fits 63 bits. */
 #define GS_POWER_OF_FIVE_MAX 27
 
 /* Reads a string that ends in a zero byte. */
@@ -39,7 +39,7 @@ gs_numeral_read_sign(GsNumeral *numeral)
     return sign == '-';
 }
 
-/* Appends them to those read so far, and returns how many there were. */
+/* Appends the digits that come next to those read so far, and returns how many there were. */
 GS_INLINE int32_t
 gs_numeral_read_digits(GsNumeral *numeral)
 {

@@ -38,7 +38,10 @@
 /* A longer string has no span, since one thread of a GPU would take too long over it. */
 #define GS_PANEL_SPAN_BYTES_MAX (128U << 10)
 
-/* In one job, so that no GS_SUM_LOW or GS_SUM_HIGH, nor a GS_SUM of 32-bit values, overflows. */
+/*
+ * The most rows in one job.  That is too few to overflow a GS_SUM_LOW or a GS_SUM_HIGH, or a GS_SUM
+ * of 32-bit values.
+ */
 #define GS_PANEL_ROWS_MAX (1U << 31)
 
 #define GS_NO_BIT UINT32_MAX
@@ -106,9 +109,11 @@ typedef enum GsStepKind
     /* Field number "value" of span x, as for split_part.  The delimiter is the "b" bytes at "a". */
     GS_STEP_FIELD,
 
-    /* These read the text of span x, after the GsSubstitution at offset "value" unless that is 0.
+    /*
+     * These read the text of span x.  If "value" is not 0, it is the offset of a GsSubstitution,
+     * and they read the result of applying that to the text.
      */
-    GS_STEP_TEXT_IN, /* these two are as for a whole string */
+    GS_STEP_TEXT_IN, /* these two are like GS_STEP_STRING_IN and GS_STEP_STRING_SIGN */
     GS_STEP_TEXT_SIGN,
     GS_STEP_TEXT_LENGTH,   /* in characters if "a" is set, and otherwise in bytes */
     GS_STEP_PARSE_INTEGER, /* of "a" bits; see numerals.h for what is UNDECIDED */
@@ -270,7 +275,7 @@ gs_panel_key_columns(const GsPanel *panel)
     return columns;
 }
 
-/* A bit for each column whose strings a step reads, which on a GPU cannot be coded. */
+/* A bit for each column whose strings a step reads whole.  A GPU cannot take those coded. */
 GS_EXTERN uint64_t gs_panel_string_columns(const GsPanel *panel);
 
 /* The same for spans.  Those can be coded, and the rows that need it are then decoded. */
@@ -321,7 +326,10 @@ typedef struct GsPanelJob
     uint64_t list_offset;
     uint64_t list_max;
 
-    /* For GS_SINK_TOP.  Keys equal to the bound are not past it.  "has_bound" 2 says they are. */
+    /*
+     * For GS_SINK_TOP: rows whose keys come after the bound are dropped.  "has_bound" is 0 for no
+     * bound, 1 to keep the rows that tie with it, and 2 to drop those too.
+     */
     uint64_t has_bound;
     int64_t bound[GS_PANEL_KEYS_MAX];
 } GsPanelJob;

@@ -59,7 +59,7 @@ label_keys_size(const GsImage *image, bool is_key)
     return has_keys ? gs_align_up(image->labels * sizeof(uint32_t), sizeof(int64_t)) : 0;
 }
 
-/* A GsDecodedRows and its text.  A vector's rows may be nearly all that there is. */
+/* A GsDecodedRows and its text.  One vector's rows may hold nearly all of the column's text. */
 static uint64_t
 decoded_rows_size(const GsImage *image, bool has_spans)
 {
@@ -173,7 +173,7 @@ fit_job(const GsPanel *panel, GsPanelJob job, const GsPlacedImage *images)
     return job;
 }
 
-/* The patterns are run before anything but their results is in the workspace, and use the rest. */
+/* The patterns run first, so they can use all of the workspace but their results as scratch. */
 uint64_t
 gs_cpu_panel_workspace(const GsPanel *panel, const GsPanelJob *job, const GsPlacedImage *images)
 {

@@ -72,10 +72,11 @@ typedef struct GsLiteral
 } GsLiteral;
 
 /*
- * A filter for the CPU, on where a run from an automaton's neutral state has to begin.  A position
- * passes if the GS_START_FILTER_BYTES from there have one outside ASCII, or else all have the
- * same bucket's bit set for both of their halves.  A run from any other position reports what a run
- * from the next does, and joins it within those bytes.
+ * Tells the CPU engine where a run from an automaton's neutral state has to begin.  The tables give
+ * a mask of eight "buckets" for the low and the high four bits of each of GS_START_FILTER_BYTES
+ * bytes.  A position passes if some bucket is in all the masks of the bytes from there, or if one
+ * of those is outside ASCII.  A run from any other position reports the same as a run from the
+ * next, and joins it within those bytes.  compiler/emit/start_filter.c builds the filter.
  */
 typedef struct GsStartFilter
 {

@@ -45,7 +45,7 @@ GS_EXTERN float gs_round_float_exact(const GsRounding *rounding, float value);
 GS_EXTERN void gs_cpu_round(const GsRounding *rounding, const void *values, void *results,
                             uint64_t count);
 
-/* At most 10^19, which fits. */
+/* The absolute value of the rounded integer.  It is at most 10^19, so it fits a uint64_t. */
 GS_INLINE uint64_t
 gs_rounded_magnitude(const GsRounding *rounding, int64_t value)
 {

@@ -64,7 +64,7 @@ gs_scan_apply(const GsScan *scan, uint32_t row, const GsOutput *output)
     uint64_t bit = (uint64_t) row * scan->row_bits;
     uint32_t *word = &scan->results[bit / 32 + output->word];
 
-    /* In the emulator, the marks are another process's word. */
+    /* In the emulator the marks come from another process, so the row cannot be trusted. */
     if (row >= scan->rows)
         return;
     if (!output->keep_max)

@@ -51,7 +51,7 @@ typedef struct GsTrie
     GsAlphabet alphabet;
 } GsTrie;
 
-/* A slot is its key, and below that 1 + the first of the node's outputs. */
+/* A slot has its key in the high bits.  These low ones have 1 + the node's first output, or 0. */
 #define GS_TRIE_OUTPUT_BITS 24
 
 /*
@@ -120,7 +120,10 @@ gs_program_verifier(const GsProgram *program)
                                                                   : NULL;
 }
 
-/* Without a "poll", work stops when the steps are used up. */
+/*
+ * Counts down a row's steps.  When they are used up, work stops, unless there is a "poll": that is
+ * then called, and the steps are renewed.
+ */
 typedef struct GsMeter
 {
     int32_t steps;
@@ -334,7 +337,10 @@ gs_with_output(uint32_t word, const GsOutput *output)
                                   : output->value;
 }
 
-/* A rule that could not change the result is skipped, so "first" and "any" stop at a match. */
+/*
+ * A rule that could not change the result is skipped.  So a query that asks only for the first rule
+ * that matches, or for any, runs no more rules after a match.
+ */
 GS_INLINE void
 gs_try_rule(const GsPass *pass, const GsRule *rule, GsCursor row, uint32_t *result, GsMeter *meter)
 {

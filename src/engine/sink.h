@@ -77,7 +77,7 @@ gs_accumulator_of(uint32_t kind, int64_t bits, bool is_null)
     return kind == GS_SUM_HIGH ? bits >> 32 : bits;
 }
 
-/* The high bits are the good ones. */
+/* Only the high bits are well mixed, so take a slot from those. */
 GS_INLINE uint64_t
 gs_hash_word(uint64_t hash, uint64_t word)
 {

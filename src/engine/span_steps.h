@@ -18,7 +18,7 @@ gs_span_value(uint64_t start, uint64_t length)
     return gs_known_if(length <= GS_PANEL_SPAN_BYTES_MAX, (int64_t) (start << 32 | length));
 }
 
-/* Any bits give some of the view's text. */
+/* The text of a span.  It is clamped to the view's text, so any bits are safe. */
 GS_INLINE GsTextPiece
 gs_spanned_text(const GsView *view, int64_t bits)
 {
@@ -127,7 +127,7 @@ gs_seek_field(GsTextPiece text, GsTextPiece delimiter, int64_t wanted, GsSpan *f
     }
 }
 
-/* Delimiters are found only forwards, so a number from the end takes counting them first. */
+/* Delimiters are found only forwards, so a negative field number needs the fields counted first. */
 GS_INLINE GsValue
 gs_step_field(const GsPanel *panel, const GsStep *step, GsTextPiece text, uint64_t start)
 {

@@ -227,7 +227,7 @@ gs_span_group(GsSpanRow *row, GsSpan match, uint32_t group, GsSpan *span)
     return gs_span_group_with_memo(row, match, group, NULL, span);
 }
 
-/* A template is regexp_replace's third argument, just as it was written.  Any bytes are one. */
+/* A template is regexp_replace's third argument, just as it was written.  Any bytes are valid. */
 #define GS_TEMPLATE_TEXT 0xFFFFFFFFU
 
 /*

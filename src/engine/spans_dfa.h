@@ -35,8 +35,7 @@ typedef struct GsSpanRow
     void (*poll)(void); /* if set, the CPU calls it about every million steps */
 } GsSpanRow;
 
-/* A DFA that is part of the way through the string, and the ends of the matches that it has seen.
- */
+/* A DFA that is partway through the string, and the ends of the matches that it has seen. */
 typedef struct GsSpanRun
 {
     uint32_t move;
@@ -54,7 +53,10 @@ typedef enum GsRunGoal
     GS_RUN_FOR_RECENT_ENDS
 } GsRunGoal;
 
-/* Pays for a run that has stopped at this move. */
+/*
+ * Charges the budget for a run that has stopped at "move".  A move into a part of the DFA that was
+ * not built overdraws the budget, and so leaves the row undecided.
+ */
 GS_INLINE void
 gs_span_charge(GsSpanRow *row, uint32_t steps, uint32_t move)
 {
@@ -261,8 +263,8 @@ gs_span_skip(const GsSpanRow *row, uint32_t position)
 }
 
 /*
- * Finds a stretch, with both its ends, in which a match may start.  None starts between "position"
- * and it.  False if there is no such stretch.
+ * Finds a range of positions, including both its ends, at which a match may start.  No match starts
+ * between "position" and that range.  False if there is no such range.
  */
 GS_INLINE bool
 gs_span_search(GsSpanRow *row, uint32_t position, GsSpan *starts)

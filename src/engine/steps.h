@@ -147,9 +147,9 @@ gs_step_of_result(const GsStep *step, const GsView *view, uint32_t number)
 }
 
 /*
- * A step that takes nothing, but for GS_STEP_CONSTANT.  GS_STEP_OUTPUT_STRING gives the column's
- * number in its high half and the string's in its low, so that only rows that reach a cell need
- * have their strings read.
+ * A step that reads a column and takes nothing off the stack.  GS_STEP_OUTPUT_STRING gives the
+ * column's number in its high half and the string's in its low, so that only rows that reach a cell
+ * need have their strings read.
  */
 GS_INLINE GsValue
 gs_step_read(const GsPanel *panel, const GsStep *step, const GsView *view, uint32_t row)
@@ -291,7 +291,10 @@ gs_step_integer(const GsStep *step, int64_t x, int64_t y)
     return gs_known_if(gs_wrap((int64_t) result, step->a) == result, (int64_t) result);
 }
 
-/* A double has over twice a float's digits, so rounding to each in turn is as good as once. */
+/*
+ * float4 arithmetic is done in doubles.  A double has over twice a float's digits, so rounding
+ * first to a double and then to a float gives the same result as rounding once.
+ */
 GS_INLINE GsValue
 gs_step_float(const GsStep *step, double x, double y)
 {

@@ -26,7 +26,7 @@ all_below(const uint16_t *values, uint64_t count, uint32_t limit)
     if (limit > UINT16_MAX)
         return true;
 
-    /* A table of megabytes is checked for each query that uses it. */
+    /* Vectorised, since a table may take megabytes and is checked for each query that uses it. */
     for (; i + width <= count; i += width)
     {
         Values some;

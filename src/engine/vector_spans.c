@@ -2,7 +2,7 @@
 #include "engine/span_steps.h"
 #include "engine/vectors.h"
 
-/* What a step last took and gave for a label.  It takes the place of so many label_values. */
+/* The span that a step last took for a label, and its result.  Kept in the run's label_values. */
 typedef struct Remembered
 {
     int64_t span;
@@ -55,7 +55,10 @@ take_strings(GsVectorRun *run, uint32_t column, GsVector *x)
     }
 }
 
-/* A result of regexp_replace is put together where it will stay if it is new. */
+/*
+ * A result of regexp_replace is assembled at the free end of the job's strings.  If it proves to be
+ * a new string, it is already in place.
+ */
 static GsValue
 key_of_text(GsCollector *collector, const GsStep *step, GsTextPiece text)
 {

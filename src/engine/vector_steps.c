@@ -60,7 +60,7 @@ gs_label_values(GsVectorRun *run, const GsView *view, uint32_t each, bool *is_ne
     return values;
 }
 
-/* Runs a step that reads a string once for each label.  False if that is not worth it. */
+/* Runs a string-reading step once for each label, not for each row.  False if not worthwhile. */
 static bool
 compute_by_label(GsVectorRun *run, const GsStep *step)
 {

@@ -2,8 +2,8 @@
  * Reads a row of an image of any kind.  This is the code of both engines.
  *
  * What an image holds is not trusted.  Whatever its codes, starts, marks and flags say, nothing
- * here reads outside a block that gs_image_is_valid has accepted.  A string of
- * GS_IMAGE_CODES cannot be read here until an engine has decoded it.
+ * here reads outside a block that gs_image_is_valid has accepted.  A string of GS_IMAGE_CODES
+ * cannot be read here until an engine has decoded it.
  */
 #ifndef GS_VIEW_H
 #define GS_VIEW_H
@@ -128,7 +128,7 @@ gs_view_string_number(const GsView *view, uint32_t row)
     return code < view->column.rows ? (uint32_t) code : 0;
 }
 
-/* Of the eight bytes here, which on a GPU are aligned. */
+/* Counts the zeros among eight bytes.  On a GPU they must be aligned. */
 GS_INLINE uint32_t
 gs_count_zero_bytes(const uint8_t *bytes)
 {
@@ -144,7 +144,7 @@ gs_count_zero_bytes(const uint8_t *bytes)
     return (uint32_t) ((~(((word & low_bits) + low_bits) | word) >> 7 & ones) * ones >> 56);
 }
 
-/* Reads one stretch between marks at most, which may reach into the column's padding. */
+/* Where a row starts.  Reads at most GS_MARK_BYTES, which may reach into the column's padding. */
 GS_INLINE uint64_t
 gs_start_by_marks(const GsColumn *column, uint32_t row)
 {

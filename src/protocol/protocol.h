@@ -35,9 +35,9 @@ typedef enum GsRequestKind
 
 /*
  * A segment can have several images on the device.  They are numbered by the index's columns, from
- * 0, and then come its TIDs.  A search cannot run over labels, nor a panel read coded strings.  So
- * a column that is stored in those ways may also have a GS_IMAGE_ENTRIES, whose number is
- * GS_FIRST_EXPANDED_IMAGE more than the column's.
+ * 0, and then come its TIDs.  A search cannot run over labels, and a panel's steps can read coded
+ * strings only through spans.  So a column that is stored in those ways may also have a
+ * GS_IMAGE_ENTRIES, whose number is GS_FIRST_EXPANDED_IMAGE more than the column's.
  */
 #define GS_TIDS_IMAGE 32
 #define GS_FIRST_EXPANDED_IMAGE 33
@@ -125,7 +125,7 @@ typedef struct GsRequest
         {
             GsSegmentName name;
             GsImage image;
-            uint64_t insists;      /* on the room of other indexes, even if they are in use */
+            uint64_t insists;      /* may evict other indexes, even if they are in use */
             uint64_t family;       /* the same for the partitions of one index; 0 for any other */
             uint64_t offered_size; /* takes the place of "image" in an offer */
         } keep;
@@ -135,13 +135,12 @@ typedef struct GsRequest
             uint64_t queries_offset;
             uint64_t nqueries;
 
-            /* Unless this is 0, there is one query, and its image is in the input at this offset.
-             */
+            /* If not 0, there is one query, and its image is in the input at this offset. */
             uint64_t image_offset;
             GsImage image;
         } search;
         /*
-         * The buffer holds, in order: the GsPanel, which "program_size" is then about; paths of
+         * The buffer holds, in order: the GsPanel, to which "program_size" then refers; paths of
          * GS_PATH_SIZE each; at most GS_TARGETS_MAX parts; the input, which has their bitmaps and
          * images; and the output.  Each area that is not empty is aligned to GS_JOB_ALIGN, and each
          * image to GS_IMAGE_ALIGN.

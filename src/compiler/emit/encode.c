@@ -139,9 +139,7 @@ fill_byte_classes(const GsCharMap *map, uint8 *byte_class)
     return decodes;
 }
 
-/*
- * Writes the two-level table that gs_decode_class reads, and returns its number of distinct pages.
- */
+/* Writes the two-level table that gs_decode_class reads.  Returns its count of distinct pages. */
 static int
 append_class_pages(StringInfo program, const GsCharMap *map)
 {

@@ -166,7 +166,8 @@ irregular_detector(const GsCharMap *irregulars, GsOutput output)
 }
 
 /*
- * A list of the needles' one machine.  If they are too many for that, writes a trie and gives NIL.
+ * Returns a list that holds one machine for all the needles.  If they are too many for that, writes
+ * a trie pass instead and returns NIL.
  */
 static List *
 needle_machines(List *needles, const GsFolding *foldings, int nfoldings, StringInfo program)

@@ -34,9 +34,7 @@ extern void gs_fusion_add(GsFusion *fusion, const GsPattern *pattern, GsFolding 
 /* Whether any of the foldings has irregular characters (front/fold.h). */
 extern bool gs_fusion_has_irregulars(const GsFusion *fusion);
 
-/*
- * Appends the passes to a program.  A row with an irregular character gets the output "irregular".
- */
+/* Appends the passes to a program.  Rows with an irregular character get the output "irregular". */
 extern void gs_fusion_encode(const GsFusion *fusion, GsOutput irregular, StringInfo program);
 
 #endif

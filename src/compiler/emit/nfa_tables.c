@@ -1,7 +1,7 @@
 /*
  * An engine keeps an NFA's active states as bits, 64 to a word.  An arc from a state to the next
- * bit of the same word is a "shift": all of a word's shifts are taken at once, as (active &
- * shifts[class]) << 1.  A state's other arcs are its "branch", and are followed one by one.
+ * bit of the same word is a "shift", and (active & shifts[class]) << 1 takes all of a word's shifts
+ * at once.  A state's other arcs are its "branch", and are followed one by one.
  *
  * Every arc becomes either a shift or part of a branch, so the tables accept the same rows as the
  * NFA however the states are numbered.  The numbering decides only the speed.  We lay the states

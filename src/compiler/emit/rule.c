@@ -1,8 +1,8 @@
 /*
  * Compiles rules, and writes the verifier pass.  A rule has a DFA if a small one can be found
- * quickly.  If that DFA is missing or only a filter, the rule has its NFA too, which decides.  Only
- * when that NFA is too large for the engine, and cannot be split, is the rule a filter for
- * PostgreSQL.
+ * quickly.  If that DFA is missing or only a filter, the rule has its NFA too, which decides.
+ * PostgreSQL has to recheck a rule's matches only if that NFA is too large for the engine and
+ * cannot be split.
  */
 #include "postgres.h"
 

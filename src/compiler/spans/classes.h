@@ -1,4 +1,7 @@
-/* Tells what a regex will cost to compile in tables of classes, without building them. */
+/*
+ * Tells which character classes a regex needs tables for, so that the cost of compiling it can be
+ * estimated without building them.
+ */
 #ifndef GS_SPAN_CLASSES_H
 #define GS_SPAN_CLASSES_H
 

@@ -11,7 +11,7 @@
 #include "compiler/spans/paths.h"
 #include "compiler/spans/shape.h"
 
-/* A state of a DFA is a bit for each of these. */
+/* While a DFA is built, each of its states is a bitmap of the NFA's, so this bounds their size. */
 #define NFA_STATES_MAX (1 << 14)
 
 #define FIRST_WIDE_CHARACTER 0x80

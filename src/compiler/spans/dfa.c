@@ -3,9 +3,9 @@
  * that is a flag of the move.  Where a move comes to a lookaround's arc, it leads to a test, with a
  * further move for each outcome.
  *
- * A search begins a match at every character, so each move also takes the first state's.  If
- * that needs too many states, as a.{0,200}b does, it looks only for the first characters of a
- * match.
+ * A search begins a new match at every character, so each of its moves also adds the states that
+ * the start leads to.  If that needs too many states, as a.{0,200}b does, the search looks only for
+ * the first few characters of a match.
  */
 #include "postgres.h"
 

@@ -58,7 +58,9 @@ dfa_of(Compiler *compiler, const GsRegexNode *node)
     return *dfa;
 }
 
-/* If no character that starts a tail can extend a head, the head stops just where the tail starts.
+/*
+ * The step that divides a span between two nodes.  If no character that can start the tail can also
+ * extend the head, only one cut is possible, and the tail needs no DFA.
  */
 static GsSpanStep
 cut_by_dfas(Compiler *compiler, const GsRegexNode *head, const GsRegexNode *tail)

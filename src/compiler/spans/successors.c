@@ -10,7 +10,10 @@
 #include "compiler/automata/intern.h"
 #include "compiler/spans/successors.h"
 
-/* Labels whose numbers differ by a multiple of this take turns in one place. */
+/*
+ * Targets are gathered in this many "places", by label number modulo PLACES.  On a collision, the
+ * earlier label's targets are handed to its classes first.
+ */
 #define PLACES 64
 #define NO_LABEL (-1)
 

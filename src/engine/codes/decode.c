@@ -7,7 +7,7 @@
 _Static_assert(GS_SPELLINGS_PADDING % COPY_BYTES == 0 && GS_SPELLINGS_PADDING >= GS_SYMBOL_MAX,
                "a symbol is copied in whole vectors");
 
-/* The last mark, from this one on, before which fewer rows have ended. */
+/* The last mark, from "mark" on, before which fewer than "row" rows have ended. */
 static uint32_t
 mark_before(const GsCodedColumn *column, uint32_t mark, uint32_t row)
 {
@@ -46,7 +46,7 @@ gs_seek_row(const GsCodedColumn *column, GsRowCursor *cursor, uint32_t row)
 uint32_t
 gs_decode_row(const GsCodedColumn *coded, GsRowCursor *cursor, uint8_t *text, GsPoll poll)
 {
-    const GsCodedColumn column = *coded; /* which the stores below cannot change */
+    const GsCodedColumn column = *coded; /* a copy, which the stores below cannot alias */
     uint32_t position = cursor->position;
     uint32_t size = 0;
 

@@ -4,7 +4,7 @@
 
 #include "engine/codes/format.h"
 
-/* The start of a row.  All zeros is that of the first. */
+/* The start of a row.  A zeroed cursor is at the first row. */
 typedef struct GsRowCursor
 {
     uint32_t position; /* among the codes */
@@ -12,8 +12,8 @@ typedef struct GsRowCursor
 } GsRowCursor;
 
 /*
- * Moves a cursor on to a row that is not before it.  Reads the marks, and the codes of the one mark
- * in which the row before ends.
+ * Moves a cursor forward to the start of "row".  Reads only the marks, and the GS_MARK_CODES codes
+ * among which the previous row ends.
  */
 GS_EXTERN void gs_seek_row(const GsCodedColumn *column, GsRowCursor *cursor, uint32_t row);
 

@@ -23,10 +23,10 @@
 #define PATHS_MAX 2048
 #define NO_PATH UINT16_MAX
 
-/* An arc that more characters take is "wide". */
+/* An arc that more characters than this take is "wide". */
 #define ARC_CHARACTERS_MAX 4
 
-/* A state that is reached by more paths keeps only what they have in common. */
+/* A state that is reached by more paths than this keeps only what they have in common. */
 #define PATHS_PER_STATE_MAX 32
 
 /* All the characters in such a span begin with the same byte, and lie in one page of classes. */
@@ -49,7 +49,7 @@ typedef struct Path
     bool is_waiting;
 } Path;
 
-/* From the state that is being left to another. */
+/* All the characters that lead from the state being extended to one other state. */
 typedef struct Arc
 {
     uint32_t ncharacters;
@@ -158,7 +158,10 @@ append_character(Path *path, uint32_t code_point, bool is_alone)
         return;
     }
 
-    /* Keeping the rest would double the paths at each letter that has a second form. */
+    /*
+     * Forget what the path knew.  Otherwise paths would double at each letter that has a second
+     * form outside ASCII, such as "k" with the Kelvin sign.
+     */
     if (!is_alone)
         path->sure.count = path->nlast_bytes = 0;
     else
@@ -256,7 +259,7 @@ extend_path(Derivation *derivation, const Path *path)
             if (!arc->has_ascii)
                 add_bit(&longer.sure, GS_NON_ASCII_BIT);
             arrive(derivation, &longer, targets[i]);
-            arc->ncharacters = 0; /* which does for the arc's other classes */
+            arc->ncharacters = 0; /* so the arc's other classes are skipped */
         }
         for (uint32_t j = 0; arc->ncharacters > 0 && j < members->count; j++)
         {
@@ -268,7 +271,10 @@ extend_path(Derivation *derivation, const Path *path)
     }
 }
 
-/* The one that knows least, since its extensions may make others needless.  NULL if none waits. */
+/*
+ * The waiting path that knows least, since its extensions may make others needless.  NULL if no
+ * path is waiting.
+ */
 static Path *
 next_path(Derivation *derivation)
 {
@@ -365,7 +371,9 @@ derive_from_literal(Derivation *derivation, const GsLiteral *literal)
     add_alternative(derivation, &path.sure);
 }
 
-/* Unless it has a rule that needs no literal, it touches only rows that an earlier pass reported.
+/*
+ * True if some rule needs no literal.  Otherwise the verifier touches only rows that an earlier
+ * pass reported, and so adds nothing to the requirement.
  */
 static bool
 tries_every_row(const GsVerifier *verifier)

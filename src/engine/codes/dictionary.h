@@ -3,7 +3,7 @@
  * with, in which both training and encoding spend their time.
  *
  * Symbols of one or two bytes are found in a table.  The others are in a hashed trie whose edges
- * are words of eight bytes, and whose leaves may hang from a shorter one.  A search follows whole
+ * are words of eight bytes, except that the edge to a leaf may be shorter.  A search follows whole
  * words as far as it can, and then tries only those shorter lengths that the node has.
  */
 #ifndef GS_CODES_DICTIONARY_H
@@ -19,15 +19,16 @@
 #define GS_NODES_MAX (1 + GS_SPELLINGS_MAX / GS_WORD_BYTES + GS_CODES)
 
 /*
- * Has every single byte, so any text can be encoded.  The enders come first, and both they and the
- * others are in order of length, so that neighbouring GPU threads get symbols of like length.
+ * Has every single byte, so any text can be encoded.  The "enders", which end a row, come first.
+ * Both they and the others are in order of length, so that neighbouring GPU threads get symbols of
+ * like length.
  */
 typedef struct GsDictionary
 {
     uint32_t count;
     uint32_t nenders;
     uint32_t spellings_size;
-    uint32_t symbols[GS_CODES]; /* these two are as in a block */
+    uint32_t symbols[GS_CODES]; /* these two are laid out as in format.h */
     uint8_t spellings[GS_SPELLINGS_MAX + GS_SPELLINGS_PADDING];
 } GsDictionary;
 

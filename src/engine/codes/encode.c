@@ -87,7 +87,7 @@ write_codes(GsEncoder *encoder, const GsColumn *column, GsCodedHeader *header, u
     return true;
 }
 
-/* Also finds the longest row, of which a GsColumn may know only a bound. */
+/* Also sets the header's rows and longest_row.  A GsColumn may have only a bound on the latter. */
 static void
 write_marks(GsCodedHeader *header, uint8_t *block, GsPoll poll)
 {

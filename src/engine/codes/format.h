@@ -41,7 +41,7 @@
 #define GS_STRETCHES_MAX (GS_CODED_TEXT_MAX / GS_STRETCH_CODES)
 #define GS_SUMMARY_BITS 32768
 
-/* Of the codes in a block.  The block itself needs 16, and is read fastest with this. */
+/* The alignment of the codes in a block.  The block itself needs 16, and is fastest with this. */
 #define GS_CODES_ALIGN 128
 
 typedef struct GsCodedHeader
@@ -101,7 +101,7 @@ gs_has_stretch(const uint8_t *stretches, uint32_t stretch)
     return (stretches[stretch / 8] >> (stretch % 8) & 1) != 0;
 }
 
-/* The byte of the codes in which the one at this position begins. */
+/* The offset, in bytes from the first code, at which the code at this position begins. */
 GS_INLINE uint32_t
 gs_code_byte(uint32_t position)
 {
@@ -183,7 +183,7 @@ gs_symbol(const GsCodedColumn *column, uint32_t code)
     return symbol;
 }
 
-/* Of the UTF-8 character that begins with this byte, which is outside ASCII. */
+/* The length of the UTF-8 character that begins with this byte, which is outside ASCII. */
 GS_INLINE uint32_t
 gs_character_length(uint32_t lead)
 {
@@ -203,7 +203,7 @@ gs_load_word(const uint8_t *bytes)
     return word;
 }
 
-/* As everywhere in the engine, a caller that cannot be interrupted gives NULL. */
+/* "poll" is NULL if the caller cannot be interrupted. */
 static inline void
 gs_poll(GsPoll poll)
 {

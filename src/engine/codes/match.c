@@ -11,7 +11,7 @@
 /* Stays in a core's own cache. */
 #define PIECE_BYTES (256 << 10)
 
-/* A piece's marks and text follow. */
+/* In memory, the marks and text of a decoded piece follow this. */
 typedef struct Workspace
 {
     GsCodeTable table;
@@ -66,8 +66,8 @@ row_at(const GsCodedColumn *column, uint32_t stretch)
 }
 
 /*
- * Moves to the next run, from one that is all zeros at first.  A run leaves out the rows at its
- * edges, which are in the summaries of skipped stretches too.
+ * Moves to the next run; pass a zeroed one to get the first.  A run leaves out the rows at its
+ * edges.  Those are covered by the summary of a skipped stretch too, so they cannot match.
  */
 static bool
 next_run(const Search *search, Run *run)

@@ -41,8 +41,7 @@ gs_select_stretches(const GsRequirement *requirement, const GsCodedHeader *heade
 {
     uint32_t nstretches = gs_coded_stretches(header);
     uint32_t size = gs_slice_size(header);
-    uint8_t
-        open[GS_STRETCHES_MAX / 8]; /* not selected yet, and not ruled out by this alternative */
+    uint8_t open[GS_STRETCHES_MAX / 8]; /* not yet selected, nor ruled out by this alternative */
 
     memset(stretches, 0, size);
     for (uint32_t i = 0; i < requirement->count; i++)

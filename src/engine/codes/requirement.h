@@ -27,7 +27,10 @@ typedef struct GsRequirement
 /* The memory that gs_derive_requirement works in, which is under half a megabyte. */
 GS_EXTERN size_t gs_derivation_size(void);
 
-/* The program is valid.  Where nothing can be shown in a few milliseconds, any summary will do. */
+/*
+ * The program must be valid.  If the derivation fails, or would take more than a few milliseconds,
+ * the result is a requirement that every summary meets.
+ */
 GS_EXTERN void gs_derive_requirement(const GsProgram *program, GsRequirement *requirement,
                                      void *workspace, GsPoll poll);
 

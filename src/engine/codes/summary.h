@@ -23,8 +23,7 @@
 #define GS_NON_ASCII_BIT 0
 #define GS_FIRST_GRAM_BIT 256
 
-/* Grams do not tell bytes apart by this bit, which is what the cases of an ASCII letter differ in.
- */
+/* The bit in which the two cases of an ASCII letter differ.  Grams ignore it in every byte. */
 #define GS_CASE_BIT 0x20U
 
 /* The first byte is in the low bits. */

@@ -11,7 +11,7 @@
 #define STREAMS 4
 #define STREAM_CODES 16384
 
-/* That fit one load, wherever in a byte the first begins. */
+/* The codes that fit one 8-byte load, wherever in a byte the first begins. */
 #define CODES_PER_WORD 4
 
 #define START_LINE 0

@@ -4,9 +4,8 @@
  * joined pairs that save the most codes.  Symbols can thus double in length each round, and those
  * that longer ones have made idle drop out.
  *
- * Early rounds only have to find what is common, so their samples are small.  A dictionary that is
- * left from the last column needs only the late rounds, and none if it does as well as it did
- * there.
+ * Early rounds only have to find what is common, so their samples are small.  A dictionary left
+ * from the previous column needs only the late rounds, and none if it compresses this one as well.
  */
 #include "engine/codes/train.h"
 
@@ -23,7 +22,10 @@ static const uint8_t round_shifts[] = {4, 4, 3, 3, 2, 2, 1, 1, 0, 0, 0};
 #define ROUNDS (sizeof(round_shifts) / sizeof(round_shifts[0]))
 #define FIRST_WARM_ROUND 8
 
-/* No sample has more than a code for this many bytes, so training costs less than encoding. */
+/*
+ * A sample is limited to about one code for this many bytes of text, so that training costs less
+ * than encoding.
+ */
 #define BYTES_PER_SAMPLED_CODE 192
 #define SAMPLE_CODES_MIN (GS_SAMPLE_CODES / 8)
 
@@ -31,13 +33,13 @@ static const uint8_t round_shifts[] = {4, 4, 3, 3, 2, 2, 1, 1, 0, 0, 0};
 #define TRIAL_ROUND 4
 #define TRIAL_MARGIN 1.5
 
-/* A dictionary is reused while it takes no more than this factor of the codes that it did. */
+/* A dictionary is reused while its codes per byte have grown by no more than this factor. */
 #define REUSE_MARGIN 1.05
 
 /* Above this factor the text is of another kind, and training starts over. */
 #define RESTART_MARGIN 1.5
 
-/* Text may also have become easier, which only training would show. */
+/* Retrain after this many reuses anyway, since the text may now compress better. */
 #define REUSES_MAX 7
 
 /* Steps by the golden ratio, which spreads any number of pieces evenly. */
@@ -141,7 +143,7 @@ propose_symbols(GsTrainer *trainer, double share)
     }
 }
 
-/* An engine's table may have no entry for such a symbol, so none is made longer. */
+/* An engine's table may have no entry for such a symbol (walk.h), so no pair may end with one. */
 static bool
 ends_inside_character(GsSymbol symbol)
 {
@@ -182,8 +184,8 @@ propose_pairs_from(GsTrainer *trainer, uint32_t first, const uint16_t *followers
 }
 
 /*
- * A greedy parse splits equal bytes alike, so no two pairs spell the same, and none spells a
- * symbol.
+ * The greedy parse always splits the same bytes in the same way.  So no two pairs spell the same
+ * string, and no pair spells an existing symbol: the candidates need no check for duplicates.
  */
 static void
 propose_pairs(GsTrainer *trainer, double share)

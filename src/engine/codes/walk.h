@@ -127,7 +127,8 @@ gs_unknown_step(void)
 
 /*
  * Steps over a symbol from a state.  Most runs join the one from the neutral state within a byte or
- * two.  If that one has reported nothing before, its step says how they both end.
+ * two.  If that run has reported nothing by then, its known step, "from_neutral", gives the rest of
+ * the result, and the remaining bytes need not be walked.
  */
 GS_INLINE GsSymbolStep
 gs_step_symbol(const GsDfa *dfa, GsSymbol symbol, uint32_t state, GsSymbolStep from_neutral)
