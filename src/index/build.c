@@ -12,7 +12,10 @@
 #include "index/column_types.h"
 #include "index/parallel_build.h"
 
-/* This bounds a segment's tombstones, and the results of searching it. */
+/*
+ * A segment has at most this many entries for each of its segment_pages.  That bounds the size of
+ * its tombstone bitmap, and of the results of searching it.
+ */
 #define ENTRIES_PER_PAGE (BLCKSZ / 16)
 
 static GsMeta

@@ -9,8 +9,9 @@
 #include "index/free_list.h"
 
 /*
- * The extent is a hole until its pages are written, which will report a full disk.  The blocks
- * before it are for headers, which are written from buffers, and so get their space now.
+ * The extent stays a hole in the file until its pages are written, so it is those writes that
+ * report a full disk.  Any new blocks before it are for headers.  Those are written later from
+ * shared buffers, where running out of space would be worse, and so they are allocated now.
  */
 static void
 extend_file(Relation relation, GsExtent extent)
@@ -24,8 +25,8 @@ extend_file(Relation relation, GsExtent extent)
 }
 
 /*
- * During a build, the file grows only under the metapage's lock.  Unpublished blocks need no note
- * there, since an index whose build failed is never used.
+ * During a build, the file grows only under the metapage's lock.  There is no need to set
+ * GS_UNPUBLISHED, since an index whose build failed is never used.
  */
 void
 gs_bulk_reserve(GsIndex *index, GsHandle *handle)

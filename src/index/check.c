@@ -75,7 +75,7 @@ look_for_row(Relation index, ItemPointer row, Datum *values, bool *nulls, bool i
     MemoryContextReset(check->row_context);
 }
 
-/* A search skips a segment by its summaries, so they must take in all that it has. */
+/* A search skips a segment by its summaries, so they must cover all of its live entries. */
 static bool
 covers(const GsIndex *index, const GsSegment *segment, const GsSegment *live)
 {

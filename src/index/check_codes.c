@@ -30,7 +30,7 @@ stretch_starts(const GsCodedColumn *coded)
     return starts;
 }
 
-/* A summary may have more bits than its text calls for, but one that it lacks would lose rows. */
+/* An extra bit in a summary is harmless, but a missing one would make searches skip matches. */
 static bool
 summaries_cover(const GsCodedColumn *coded, const GsColumn *plain)
 {

@@ -1,6 +1,7 @@
 /*
- * Reading the chunks of a frozen segment.  What is read is verified, so that no chunk can lead its
- * user astray in memory.  Those that return bool give false if the segment has been replaced.
+ * Reading the chunks of a frozen segment.  What is read is verified, so that a damaged chunk cannot
+ * cause an access out of bounds.  The functions that return bool give false if the segment has been
+ * replaced.
  */
 #ifndef GS_CHUNK_H
 #define GS_CHUNK_H
@@ -28,7 +29,10 @@ extern GsImage gs_chunk_image(const GsHandle *frozen, const GsChunk *chunk);
 extern bool gs_chunk_read_image(const GsHandle *frozen, const GsChunk *chunk, GsImage *image,
                                 void *block);
 
-/* Reads the header of a coded chunk, with which no code or symbol can lead outside the block. */
+/*
+ * Reads and verifies the header of a coded chunk.  Given a valid header, decoding stays inside the
+ * block whatever the codes and symbols are.
+ */
 extern bool gs_chunk_read_coded_header(const GsHandle *frozen, const GsChunk *chunk,
                                        GsCodedHeader *header);
 

@@ -3,7 +3,10 @@
 
 #include "index/coded.h"
 
-/* A program may ask for thousands of slices, which share a few pages. */
+/*
+ * A requirement may ask for thousands of slices of the summaries, which lie in a few pages.  This
+ * sees to it that each of those pages is read only once.
+ */
 typedef struct SummaryPages
 {
     const GsCodedReader *reader;

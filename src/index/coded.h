@@ -1,9 +1,9 @@
 /*
  * Reads a coded column of a frozen segment as a GS_IMAGE_CODES: all of it, or only the pages that
- * one program needs.  Those that return bool give false if the segment has been replaced.
+ * one program needs.  The functions that return bool give false if the segment has been replaced.
  *
- * The pages' checksums find damage.  Only gs_check_codes goes through the codes to verify them,
- * since no engine trusts them.
+ * Damage is found by the pages' checksums.  The engines are safe on any codes, so reading does not
+ * verify those.  Only gs_check_codes does.
  */
 #ifndef GS_CODED_H
 #define GS_CODED_H
@@ -23,15 +23,16 @@ typedef struct GsCodedReader
     uint8 stretches[GS_STRETCHES_MAX / 8];
 } GsCodedReader;
 
-/* Reads the header, and so describes the image.  A block has room for gs_image_size bytes. */
+/*
+ * Reads the header, and sets reader->image.  The "block" that the functions below fill must have
+ * room for the gs_image_size of that.
+ */
 extern bool gs_coded_open(GsCodedReader *reader, const GsIndex *index, const GsSegment *segment,
                           int column);
 
 extern bool gs_coded_read_whole(const GsCodedReader *reader, void *block);
 
-/*
- * Reads the summaries that a requirement asks about, and selects the stretches that meet it.
- */
+/* Reads the summaries that a requirement asks about, and selects the stretches that meet it. */
 extern bool gs_coded_select(GsCodedReader *reader, const GsRequirement *requirement, void *block);
 
 /* Reads what else gs_image_match needs for that requirement, and the TIDs. */

@@ -45,9 +45,10 @@ gs_column_type(Relation index, int column)
 }
 
 /*
- * When ALTER TABLE widens a numeric, the index is created anew but keeps its file, and is not
- * built. If that were let through, the next REINDEX or restore would fail.  The relation is open
- * already, and knows its columns but not yet its operator classes.
+ * When ALTER TABLE widens a numeric, the index is created anew but keeps its file, so gs_build is
+ * not called to check the new type.  If a type that is too wide were let through, the next REINDEX
+ * or restore would fail.  At this point the new relation is open, and knows its columns but not yet
+ * its operator classes.
  */
 static void
 check_numerics(Oid oid)

@@ -72,7 +72,9 @@ gs_copier_destroy(GsCopier *copier)
     pfree(copier);
 }
 
-/* Under CONCURRENTLY each scan has its own snapshot.  No HOT chain spans blocks, so that is safe.
+/*
+ * Under CONCURRENTLY each of these scans takes its own snapshot.  That is safe, because no HOT
+ * chain spans blocks.
  */
 static double
 scan_blocks(GsCopier *copier, GsExtent blocks, IndexBuildCallback callback, void *context)

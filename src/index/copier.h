@@ -13,17 +13,20 @@ typedef struct GsCopier
     GsIndex index;
     GsFreezer *freezer;
     MemoryContext row_context;
-    uint32 affordable_pages; /* in a segment, with its share of maintenance_work_mem */
-    BlockNumber next_block;  /* where its last scan ended */
+
+    /* The largest segment that fits its share of maintenance_work_mem. */
+    uint32 affordable_pages;
+
+    BlockNumber next_block; /* where its last scan ended */
     int64 entries;
     int64 published_entries;
     double table_rows;
 } GsCopier;
 
-/* What a sample of the table's blocks says about one of an index's first segments. */
+/* An estimate, from a sample of the table, for a segment of gs_first_pages. */
 typedef struct GsSegmentEstimate
 {
-    double blocks; /* of the table that fill it; infinite if the sample has no entry */
+    double blocks; /* the heap blocks that fill it; infinite if the sample has no entry */
     double memory; /* that a copier needs for it, in bytes */
 } GsSegmentEstimate;
 
@@ -31,16 +34,19 @@ typedef struct GsSegmentEstimate
 extern GsCopier *gs_copier_create(Relation table, Relation index, IndexInfo *info);
 extern void gs_copier_destroy(GsCopier *copier);
 
-/* Has it count on its share of the memory, where this many copiers run at once. */
+/* Limits its segments to what fits in memory when this many copiers run at once. */
 extern void gs_copier_share_memory(GsCopier *copier, int processes);
 
-/* Adds no entry. */
+/* Samples the table, and adds nothing to the index. */
 extern GsSegmentEstimate gs_copier_estimate(GsCopier *copier, BlockNumber table_blocks);
 
 /* Copies the whole table, and reports its progress. */
 extern void gs_copy_table(GsCopier *copier);
 
-/* A segment spans only consecutive blocks, so skipping any ends the current one. */
+/*
+ * A segment covers consecutive heap blocks.  So unless these follow the last ones that were copied,
+ * the current segment is ended first.
+ */
 extern void gs_copy_blocks(GsCopier *copier, GsExtent blocks);
 
 /* Publishes the entries that are left. */

@@ -9,7 +9,7 @@
 #include "index/cursor.h"
 #include "index/tail.h"
 
-/* A label up to this long is copied with what follows it, which takes no call. */
+/* A label up to this long is copied as this many bytes, since a memcpy of fixed size is inlined. */
 #define SHORT_LABEL 32
 
 struct GsCursor
@@ -17,7 +17,7 @@ struct GsCursor
     MemoryContext context;
     GsHandle handle;
     int column;
-    GsPosition position; /* in a frozen segment, only the entry counts */
+    GsPosition position; /* in a frozen segment, its page is not used */
 
     /* For a frozen segment. */
     const GsChunk *chunk;
@@ -138,7 +138,10 @@ bad_text(const GsCursor *cursor)
     gs_segment_damaged(&cursor->handle, "has a chunk whose strings do not match its entries");
 }
 
-/* Reads whole pages, at least "goal" bytes and one string, and then drops what is too much. */
+/*
+ * Reads to the end of a page, taking in at least "goal" bytes and one whole string.  Then drops any
+ * partial string at the end, and any rows beyond "wanted".
+ */
 static bool
 read_plain(GsCursor *cursor, uint64 goal, uint32 wanted, GsEntryBuffer into)
 {

@@ -32,7 +32,7 @@ void
 gs_entry_of_row(const GsIndex *index, ItemPointer row, const Datum *values, const bool *nulls,
                 GsEntry *entry)
 {
-    /* A row's strings get half a segment in all, so that it always fits an empty one. */
+    /* A row's strings may take half a segment in all, so that the row always fits an empty one. */
     size_t room = gs_first_pages(index) * GS_PAGE_ROOM / 2;
 
     entry->tid = (GsTid){row->ip_blkid.bi_hi, row->ip_blkid.bi_lo, row->ip_posid};

@@ -21,11 +21,14 @@
 #define GS_META_BLOCK 0
 #define GS_NO_SLOT PG_UINT32_MAX
 
-/* So many 8 kB pages of text, with their marks (engine/column.h), just fit 8 MB of GPU memory. */
+/* This many 8 kB pages of text, with their marks (engine/column.h), just fit in 8 MB. */
 #define GS_SEGMENT_PAGES_MAX 1000
 #define GS_SEGMENT_PAGES_MIN 2
 
-/* Once an index has so many segments, new ones have this many times segment_pages. */
+/*
+ * Once an index has GS_SMALL_SEGMENTS segments, new ones may have GS_SEGMENT_GROWTH times
+ * segment_pages.  See gs_pages_wanted.
+ */
 #define GS_SMALL_SEGMENTS 32
 #define GS_SEGMENT_GROWTH 4
 
@@ -47,8 +50,9 @@ typedef enum GsPageKind
 } GsPageKind;
 
 /*
- * A segment's first half is its birth: when its first entries were indexed, as a TimestampTz.  That
- * only decides what stays on the GPU.  The second half is random.
+ * The first half of a segment's id is its birth: when its first entries were indexed, as a
+ * TimestampTz.  The birth only decides which segments stay on a full GPU.  The second half is
+ * random.
  */
 typedef struct GsSegmentId
 {
@@ -62,12 +66,14 @@ gs_is_same_id(GsSegmentId a, GsSegmentId b)
 }
 
 /*
- * Every page's special space.  Its body runs from the page header to pd_lower.  A tail's page has
- * strings in its body, and from pd_upper the records (record.h) of the entries that end in it, the
- * last one first.
+ * The stamp is every page's special space.  A page's body runs from the page header to pd_lower.  A
+ * tail's page has strings in its body, and from pd_upper the records (record.h) of the entries that
+ * end in it, the last one first.
  *
- * The metapage's id is the index's edition.  Any WAL record that replaces a segment or adds a
- * tombstone also draws a new one.  Zero promises nothing, and is all that format 1 has.
+ * The id in the metapage's stamp is the index's edition.  Any WAL record that replaces a segment or
+ * adds a tombstone also draws a new edition, so what a reader knows of sealed segments stays true
+ * while the edition is the same.  An edition of zero makes no such promise.  Format 1 has only
+ * that.
  */
 typedef struct GsStamp
 {
@@ -86,7 +92,10 @@ typedef struct GsExtent
     uint32 count;
 } GsExtent;
 
-/* A GsStoredType.  It is kept here because ALTER TABLE can drop a numeric's scale unseen by us. */
+/*
+ * A GsStoredType.  It is kept on disk because ALTER TABLE can change a numeric column to one with
+ * no declared scale and keep the index's file, after which the catalog no longer tells the scale.
+ */
 typedef struct GsColumnType
 {
     uint8 kind;
@@ -107,15 +116,15 @@ typedef struct GsMeta
     uint32 open_slot;  /* where inserts go, unless it is sealed */
     uint32 spare_area; /* only for format 1, whose metapage ends here */
 
-    uint32 tail_pages;  /* no segment has more rows than fit this many pages of a tail */
-    uint32 entries_max; /* but no more than these */
+    uint32 tail_pages;  /* the largest segment, in the pages that a tail would take */
+    uint32 entries_max; /* the most entries in a segment */
     uint32 value_max;   /* a longer string is not stored, and its row is always rechecked */
     uint32 ncolumns;
     GsColumnType types[GS_COLUMNS_MAX];
 
     /* Group n has the headers of 2^n slots, from slot 2^n - 1, in consecutive blocks. */
     BlockNumber header_groups[GS_HEADER_GROUPS];
-    uint32 empty_slot; /* the first of a list */
+    uint32 empty_slot; /* the first empty slot; GsHeader.next_empty_slot links the others */
 
     BlockNumber end_block; /* this and all later blocks are free; the file may end anywhere */
     uint32 unlisted;
@@ -131,8 +140,13 @@ typedef struct GsHeader
     uint32 is_frozen;
     uint32 is_sealed; /* it takes no more entries */
     uint32 pages;
-    uint32
-        entries; /* on disk, an open tail's count and summaries omit inserts into its last page */
+
+    /*
+     * On disk, an open tail's count and summaries leave out the entries that were added to its last
+     * page after the one that began it.  gs_catch_up adds those.
+     */
+    uint32 entries;
+
     uint32 dead_entries;
     uint32 next_empty_slot;
     uint32 nextents;
@@ -154,7 +168,10 @@ typedef enum GsChunkKind
     GS_CHUNK_VALUES
 } GsChunkKind;
 
-/* Except for TIDs, a chunk is text, a packed number for each entry, and then any flags. */
+/*
+ * Except for the TIDs', a chunk has up to three parts: text, a packed number for each entry, and a
+ * byte of GsValueState for each entry (the "flags").
+ */
 typedef enum GsEncoding
 {
     GS_ENCODING_TID_RUNS = 1,

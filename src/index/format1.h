@@ -24,7 +24,7 @@ extern BlockNumber gs_format1_tombstone_block(const GsMeta *meta, uint32 slot, u
 extern bool gs_format1_load_header(GsHandle *handle, Page page);
 extern void gs_format1_append_header(Page page, const GsHandle *handle);
 
-/* Sets the widest summaries that the segment's counts of pages and entries allow. */
+/* Format 1 stores no summaries, so this sets the widest that the segment's counts allow. */
 extern void gs_format1_summarize(GsSegment *segment);
 
 /* In place of gs_open_tail.  It moves on by one slot, which may be sealed too. */

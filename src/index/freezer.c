@@ -20,7 +20,9 @@
 
 #define FIRST_CAPACITY 256
 
-/* Even the smallest coded block, which is mostly dictionary and summaries, would not be worth it.
+/*
+ * Less text than this stays plain.  Even the smallest coded block, which is mostly dictionary and
+ * summaries, would not be enough of a saving.
  */
 #define CODED_TEXT_MIN (64 << 10)
 
@@ -284,7 +286,10 @@ gs_freezer_publish(GsFreezer *freezer, uint32 slot)
     GsHandle *handle = &freezer->handle;
     Stream stream = {0};
 
-    /* Its entries are as old as they were.  A build's are as old as their place in the heap. */
+    /*
+     * Set the birth.  A rewritten segment keeps the old one's.  In a build it goes by the place in
+     * the heap, so that later rows count as newer whichever process copies them.
+     */
     if (slot != GS_NO_SLOT)
         handle->segment.id.halves[0] = gs_segment_read(freezer->index, slot).id.halves[0];
     else if (freezer->index->is_being_built)

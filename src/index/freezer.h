@@ -9,7 +9,10 @@ typedef struct GsFreezer GsFreezer;
 extern GsFreezer *gs_freezer_create(GsIndex *index);
 extern void gs_freezer_destroy(GsFreezer *freezer);
 
-/* Whether a tail of so many pages would take the entry too.  No segment is larger than a tail. */
+/*
+ * Whether the entries so far and this one would fit a tail of this many pages.  Frozen segments are
+ * limited by the same measure as tails.
+ */
 extern bool gs_freezer_has_room(const GsFreezer *freezer, const GsEntry *entry, uint32 pages);
 extern void gs_freezer_add(GsFreezer *freezer, const GsEntry *entry);
 

@@ -104,7 +104,7 @@ room_for(const GsImage *image)
     return gs_align_up(gs_image_size(image), GS_JOB_ALIGN);
 }
 
-/* A segment that has been replaced stays so, and reading it needs no memory. */
+/* Gives 0 for a segment that has been replaced.  gs_read_images will then write nothing. */
 uint64
 gs_images_size_max(const GsIndex *index, const GsSegment *segment, GsWanted wanted,
                    uint32 first_entry)

@@ -16,11 +16,17 @@ typedef struct GsWanted
     uint64 images;  /* a bit for each column, and bit GS_TIDS_IMAGE for the TIDs */
     uint32 decoded; /* the columns that are to come as GS_IMAGE_ENTRIES even where they are coded */
 
-    /* NULL, or for each column NULL or what to give gs_coded_select. */
+    /*
+     * Optional.  If a coded column has a requirement here, only the stretches that meet it are
+     * read.  See gs_coded_select.
+     */
     const GsRequirement *const *requirements;
 } GsWanted;
 
-/* The number under which the GPU keeps a column's image, or the TIDs'. */
+/*
+ * The number under which the GPU keeps a column's image, or the TIDs'.  "expanded_columns" has a
+ * bit for each column of labels or codes whose plain text is meant, which has a number of its own.
+ */
 static inline uint32
 gs_image_name(uint32 number, uint32 expanded_columns)
 {

@@ -7,11 +7,14 @@
 #include "index/checksum.h"
 #include "index/labels.h"
 
-/* Labels must be this many times fewer than rows.  So unique strings cost an eighth of a pass. */
+/*
+ * There must be this many rows for each label.  So a column of unique strings is given up after an
+ * eighth of its rows.
+ */
 #define ROWS_PER_LABEL 8
 #define LABELS_MAX 65536
 
-/* Strings that were made to collide are not worth more than this many probes a row. */
+/* Give up after this many probes a row, in case the strings were chosen to collide. */
 #define PROBES_PER_ROW 8
 
 typedef struct Label
@@ -22,7 +25,7 @@ typedef struct Label
     uint16 hash_bits;
 } Label;
 
-/* The CRC is the quickest hash at hand.  The product's high bits depend on all of it. */
+/* The CRC is the quickest hash at hand.  The multiplication mixes all of it into the high bits. */
 static uint64
 hash_of(const char *text, size_t length)
 {

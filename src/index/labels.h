@@ -6,8 +6,9 @@
 
 /*
  * "text" has a string for each row, and "numbers" their lengths.  Appends each distinct string to
- * "labels", replaces each length by its label's number, and returns how many there are.  Returns 0,
- * with the lengths spoilt, as soon as there are too many to be worth it.
+ * "labels", replaces each length by its label's number, and returns how many labels there are.
+ * Returns 0 as soon as there are too many to be worth it, and may by then have overwritten some of
+ * the lengths.
  */
 extern uint32 gs_find_labels(const char *text, int64 *numbers, uint32 rows, StringInfo labels);
 

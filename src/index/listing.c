@@ -2,9 +2,9 @@
  * Keeps the headers of the indexes that this process has searched lately.
  *
  * No invalidation message is needed.  A rebuilt index, or a new one with the same OID, has another
- * edition or another file, and headers that are of no more use wait to be pushed out.
+ * edition or another file, so its old headers are never used again, and in time they are evicted.
  *
- * Headers are read without the metapage's lock, so one may be later than the edition that it is
+ * Headers are read without the metapage's lock, so one may be newer than the edition that it is
  * kept under.  But then that edition has ended, and no later search will ask for it.
  */
 #include "postgres.h"
@@ -26,15 +26,18 @@ StaticAssertDecl(offsetof(GsSegment, columns) + sizeof(GsColumnSummary) * GS_COL
 typedef struct Headers
 {
     Oid index;
-    Oid tablespace; /* a copy of the file has the same edition, but then goes its own way */
+
+    /* SET TABLESPACE copies the edition with the file, so the edition alone is not enough. */
+    Oid tablespace;
     Oid file;
+
     GsSegmentId edition;
     uint32 nslots;
     Size stride; /* a GsSegment, less the columns that the index lacks */
     Size size;
     int references; /* the cache's, and each listing's */
     dlist_node node;
-    char *segments; /* one that is not sealed has yet to be read */
+    char *segments; /* by slot; one that is not marked sealed has to be read from the index */
 } Headers;
 
 typedef struct CacheEntry

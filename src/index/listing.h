@@ -23,8 +23,8 @@ typedef struct GsListing
 } GsListing;
 
 /*
- * Fixes a set of entries: all that the index had when it was opened, and perhaps later ones.  The
- * listing lasts as long as the current memory context.
+ * Fixes the set of entries that a search will see: all that the index had when it was opened, and
+ * perhaps some later ones.  The listing lasts as long as the current memory context.
  */
 extern GsListing gs_list_segments(const GsIndex *index);
 

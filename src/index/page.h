@@ -1,6 +1,4 @@
-/*
- * Reading and writing single pages of an index.  A page's checksum is verified before it is used.
- */
+/* Reading and writing single pages of an index.  A page's checksum is verified before use. */
 #ifndef GS_PAGE_H
 #define GS_PAGE_H
 
@@ -18,7 +16,7 @@ typedef struct GsIndex
     GsSegmentId edition; /* likewise */
     BufferAccessStrategy strategy;
     bool is_being_built;     /* by this process, alone or with others */
-    TimestampTz build_start; /* if so: the leader's, and later for each index that it builds */
+    TimestampTz build_start; /* if so, when the leader began; births count from this */
     int ncolumns;
     GsStoredType types[GS_COLUMNS_MAX];
     GsRecordLayout records;
@@ -36,7 +34,10 @@ gs_has_edition(const GsIndex *index)
     return !gs_is_same_id(index->edition, (GsSegmentId){{0}});
 }
 
-/* The pages of one of the index's first segments, as a tail would hold its rows. */
+/*
+ * The largest that one of an index's first segments may be, in the pages that a tail would take:
+ * segment_pages for each string column, up to tail_pages.
+ */
 static inline uint32
 gs_first_pages(const GsIndex *index)
 {
@@ -44,8 +45,9 @@ gs_first_pages(const GsIndex *index)
 }
 
 /*
- * The same for a segment that is filled now.  A small index needs small segments, to be shared out
- * among processes.  A large one needs few, since each costs a search some time however it ends.
+ * The same for the segment that is being filled now.  A small index needs small segments, so that
+ * it can be shared out among processes.  A large one needs large segments, because each costs a
+ * search some time even if it is skipped.
  */
 static inline uint32
 gs_pages_wanted(const GsIndex *index)
@@ -57,7 +59,7 @@ extern GsSegmentId gs_random_id(void);
 
 extern GsIndex gs_index_open(Relation relation, BufferAccessStrategy strategy);
 
-/* Gives a large index a ring of buffers, as a sequential scan does, to spare the shared ones. */
+/* Has a large index use a ring of buffers, as a sequential scan does, so as not to evict others. */
 extern void gs_index_read_in_bulk(GsIndex *index);
 
 /* Raises ERRCODE_INDEX_CORRUPTED.  "what" completes a sentence that starts "Block 5". */
@@ -83,14 +85,15 @@ extern bool gs_page_is_sound(Buffer buffer, GsPageKind kind, bool with_body);
 
 extern bool gs_page_belongs_to(Page page, GsSegmentId id);
 
-/* Returns a page that is not in use, locked for overwriting, extending the file up to it if need
- * be. */
+/*
+ * Returns a page that is not in use, locked for overwriting.  Extends the file up to it if need be.
+ */
 extern Buffer gs_page_claim(const GsIndex *index, BlockNumber block);
 
 extern void gs_page_init(Page page, GsPageKind kind, BlockNumber block, GsSegmentId id);
 extern void gs_page_append(Page page, const void *bytes, size_t size);
 
-/* Updates the final checksum.  Must follow any change to a page. */
+/* Updates the stamp's "crc".  Must follow any change to a page. */
 extern void gs_page_finish(Page page);
 
 /* Empties a locked page, as part of a WAL record.  The caller fills the copy and finishes it. */

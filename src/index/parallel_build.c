@@ -28,10 +28,13 @@
 #include "index/shares.h"
 #include "index/slot_order.h"
 
-/* Only a share's last segment is short, so on the whole they are at least four fifths full. */
+/*
+ * A share should fill this many segments.  Only its last segment is short, so on average they are
+ * then at least four fifths full.
+ */
 #define SEGMENTS_PER_SHARE 4
 
-/* Reading so many blocks is worth a process, however few entries they have. */
+/* Reading this many blocks is worth a process, however few entries they yield. */
 #define LONG_SHARE_BLOCKS (1024.0 * 1024 * 1024 / BLCKSZ)
 
 /* The parts of the shared memory. */

@@ -14,7 +14,9 @@
 
 #define GS_RECORD_SIZE_MAX (sizeof(GsTid) + GS_COLUMNS_MAX / 4 + GS_COLUMNS_MAX * sizeof(int64))
 
-/* Unless it is known, its number is 0 and its string empty. */
+/*
+ * One column of an entry.  Unless the state is GS_VALUE_KNOWN, the number is 0 and the text empty.
+ */
 typedef struct GsValue
 {
     GsValueState state;

@@ -246,7 +246,10 @@ gs_note_entry(const GsIndex *index, GsSegment *segment, const GsEntry *entry)
     }
 }
 
-/* The header covers the entry that began the last page, so those that it lacks lie wholly there. */
+/*
+ * The header is stored whenever a page is begun, and counts the entry that began it.  So the
+ * entries that it lacks lie wholly in the last page.
+ */
 void
 gs_catch_up(GsHandle *handle, Page last)
 {
@@ -314,7 +317,7 @@ gs_data_page_lock(const GsHandle *handle, uint32 number, bool with_body)
     Buffer buffer = gs_page_lock(handle->index, block, BUFFER_LOCK_SHARE);
     Page page = BufferGetPage(buffer);
 
-    /* The checksum would otherwise wait for each line in turn. */
+    /* Without this, computing the checksum would wait for each cache line in turn. */
     for (int offset = 0; with_body && offset < BLCKSZ; offset += PG_CACHE_LINE_SIZE / 2)
         __builtin_prefetch(page + offset);
     if (number < segment->header.pages &&

@@ -1,7 +1,10 @@
 /*
- * A slot's header, and through it the pages of its segment.  A reader holds no pin or lock between
- * pages, since on a standby those would not stop replay.  It finds out from the pages' stamps that
- * VACUUM has replaced its segment.
+ * Access to a slot's header, and through it to the pages of its segment.
+ *
+ * VACUUM may replace a segment while it is being read.  A reader does not try to prevent that, and
+ * holds no pin or lock between pages, since on a standby those would not stop replay.  It finds out
+ * from the pages' stamps, and the functions that read a segment then report that it has been
+ * "replaced".  The caller starts again with the slot's new segment.
  *
  * Locks are taken in this order: the metapage, a header, that slot's other pages.
  */
@@ -20,7 +23,7 @@ typedef struct GsSegment
     BlockNumber last_block;
     uint32 labelled;    /* a bit for each column that is stored as labels */
     uint32 coded;       /* and as codes */
-    uint32 plain_pages; /* that it would have if no column were coded; 0 in a tail */
+    uint32 plain_pages; /* its size if no column were coded; 0 in a tail */
     GsColumnSummary columns[GS_COLUMNS_MAX];
 } GsSegment;
 
@@ -52,7 +55,7 @@ gs_segment_birth(const GsSegment *segment)
     return segment->id.halves[0];
 }
 
-/* A measure of the work of searching it, which coding does not reduce. */
+/* Its size before compression, which is a better measure of the work of searching it. */
 static inline uint32
 gs_plain_pages(const GsSegment *segment)
 {
@@ -76,7 +79,7 @@ typedef struct GsHandle
 {
     const GsIndex *index;
     GsSegment segment;
-    BlockNumber tombstones[GS_TOMBSTONE_PAGES_MAX]; /* 0 for a page that has none */
+    BlockNumber tombstones[GS_TOMBSTONE_PAGES_MAX]; /* 0 for a page that is not written yet */
     GsExtent extents[GS_EXTENTS_MAX];
     GsChunk chunks[GS_CHUNKS_MAX];
 } GsHandle;
@@ -92,11 +95,17 @@ extern BlockNumber gs_header_block(const GsIndex *index, uint32 slot);
 /* Reports damage that no one page is to blame for. */
 extern void gs_segment_damaged(const GsHandle *handle, const char *what) __attribute__((noreturn));
 
-/* Returns the slot's header locked.  An open tail's lags behind until gs_catch_up. */
+/*
+ * Returns the slot's header locked, and loads it into the handle.  For an open tail, the count of
+ * entries and the summaries are out of date until gs_catch_up is called.
+ */
 extern Buffer gs_header_lock(GsHandle *handle, const GsIndex *index, uint32 slot, int mode);
 extern void gs_header_store(GenericXLogState *record, Buffer buffer, const GsHandle *handle);
 
-/* For an open tail that has pages, and whose header the caller has locked. */
+/*
+ * These are for an open tail that has pages, and whose header the caller has locked.  gs_catch_up
+ * adds to the handle the entries of the last page that the header does not count yet.
+ */
 extern Buffer gs_last_page_lock(const GsHandle *handle, int mode);
 extern void gs_catch_up(GsHandle *handle, Page last);
 

@@ -1,11 +1,11 @@
 /*
  * Divides a table's blocks among the processes of a parallel build.
  *
- * A segment must cover consecutive blocks, or a range of times would rule few out.  So a process
- * ends a segment, full or not, wherever its blocks stop being consecutive, and that must be rare.
- * Each process therefore has one long share of the table, and reads it from the front.  When that
- * is done it takes over a share whose worker has not started, or else the latter half of the
- * longest, if that is worth one more short segment.
+ * A segment must cover consecutive blocks, or its rows would be of all ages, and a condition on a
+ * time column could skip few segments.  So a process ends a segment, full or not, wherever its
+ * blocks stop being consecutive, and that must be rare.  Each process therefore has one long share
+ * of the table, and reads it from the front.  When that is done it takes over a share whose worker
+ * has not started, or else the latter half of the longest, if that is worth one more short segment.
  */
 #ifndef GS_SHARES_H
 #define GS_SHARES_H

@@ -8,7 +8,7 @@
 #include "index/free_list.h"
 #include "index/space.h"
 
-/* A tail's room doubles, so that a small index stays small, until it grows by this many pages. */
+/* A tail's room doubles, so that a small index stays small, but by at most this many pages. */
 #define GROWTH_PAGES_MAX 256
 
 /* Tells readers that the headers they remember may be out of date, once the metapage is stored. */
@@ -35,8 +35,11 @@ commit(const GsFreeList *list, Buffer header, const GsHandle *handle)
 }
 
 /*
- * Adds extents for "pages" more, out of "most" that the segment may yet need.  Any free extent will
- * do until the header's list is half full.  From then on each must be its share of the rest.
+ * Adds extents for "pages" more pages.  "most" is all that the segment may yet need.
+ *
+ * A header has room for only GS_EXTENTS_MAX extents.  Until half of those are used, a free extent
+ * of any length will do.  From then on each must be so long that the places left in the header are
+ * enough for "most".
  */
 static void
 add_extents(GsFreeList *list, GsHandle *handle, uint32 pages, uint32 most)
@@ -111,7 +114,10 @@ gs_open_tail(GsIndex *index)
     }
     gs_handle_create(&tail, index);
 
-    /* A new slot changes no header, so steady inserts keep one edition. */
+    /*
+     * Reusing an empty slot changes a header that readers may remember, and so needs a new edition.
+     * Adding a slot does not, so an index that only gets inserts keeps its edition.
+     */
     if (index->meta.empty_slot != GS_NO_SLOT || !gs_has_edition(index))
         begin_edition(index);
 
@@ -293,7 +299,8 @@ collect_claims(const GsFreeList *list)
 
 /*
  * Inserts go on while the headers are read.  They free nothing, and take only blocks that our copy
- * of the metapage has as free, so they may claim a block twice but cannot hide or fill a gap.
+ * of the metapage has as free.  So a block may appear among the claims twice, but the gaps between
+ * the claims are exactly the blocks that were lost.
  */
 void
 gs_recover_space(GsIndex *index)

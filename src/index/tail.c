@@ -8,7 +8,7 @@ gs_tail_seek(const GsHandle *tail, uint32 entry, GsPosition *position)
 {
     uint32 page = 0;
 
-    /* Looks for the last page before which fewer entries have ended. */
+    /* Binary search for the last page whose first_entry is less than "entry". */
     for (uint32 count = tail->segment.header.pages; entry > 0 && count > 1; count -= count / 2)
     {
         Buffer buffer = gs_data_page_lock(tail, page + count / 2, false);
@@ -52,7 +52,7 @@ deal_strings(const GsRecordLayout *layout, const char *text, const char *end, ui
 static void
 copy_records(const GsRecordLayout *layout, Page page, uint32 first, uint32 count, char *records)
 {
-    /* A constant size spares the usual index a call for each entry. */
+    /* For the usual index of one text column, the constant size lets memcpy be inlined. */
     if (layout->size == sizeof(GsTid))
         for (size_t i = 0; i < count; i++)
             memcpy(records + i * sizeof(GsTid), (GsTid *) gs_page_stamp(page) - 1 - first - i,

@@ -5,7 +5,10 @@
 #include "engine/column.h"
 #include "index/segment.h"
 
-/* Where reading goes on.  Unless it is the first, the entry before this one ends in that page. */
+/*
+ * Where reading goes on: the next entry, and the page in which the entry before it ends.  The first
+ * entry is in page 0.
+ */
 typedef struct GsPosition
 {
     uint32 page;

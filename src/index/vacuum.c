@@ -1,7 +1,7 @@
 /*
  * VACUUM.  Bulk delete gives each dead entry a tombstone, a bit that makes readers skip it, and
  * leaves its values in place.  Cleanup then rewrites some segments as frozen ones, with only their
- * live entries: the tails that are full, and any segment that has many tombstones.
+ * live entries: the tails that are sealed or fairly full, and any segment that has many tombstones.
  *
  * A table has one VACUUM at a time, so no one else replaces a segment that has entries, or adds a
  * tombstone, while this runs.  Inserts do go on.
@@ -22,8 +22,8 @@
 #define DEAD_SHARE 5
 
 /*
- * Segments are never merged, so rewriting an open tail leaves a small one for good.  That is worth
- * it for a tail that has a quarter of a full one's size, or whose dead entries have a sixteenth.
+ * Segments are never merged, so freezing an open tail leaves a small segment for good.  That is
+ * worth it if the tail is a quarter full, or if its dead entries alone would fill a sixteenth.
  */
 #define FILLED_SHARE 4
 #define WORTHWHILE_SHARE 16
@@ -159,7 +159,7 @@ gs_vacuum_cleanup(IndexVacuumInfo *info, IndexBulkDeleteResult *stats)
     GsFreezer *freezer = gs_freezer_create(&index);
     BlockNumber pages_in_use = 1;
 
-    /* Following the inserts into later slots might never end. */
+    /* Leave out the slots that are added from now on, or steady inserts could keep us going. */
     uint32 nslots = index.meta.nslots;
 
     gs_recover_space(&index);

@@ -15,7 +15,10 @@ extern bool gs_visit_entries(const GsIndex *index, const GsSegment *segment, GsE
 extern bool gs_visit_tids(const GsIndex *index, const GsSegment *segment, uint8 *tombstones,
                           GsTidVisitor visit, void *context);
 
-/* For VACUUM, which is alone in replacing segments. */
+/*
+ * For VACUUM.  No one else replaces segments, so if this one has been replaced that is an internal
+ * error, which gs_segment_was_replaced raises.
+ */
 extern void gs_visit_own_entries(const GsIndex *index, const GsSegment *segment,
                                  GsEntryVisitor visit, void *context);
 extern void gs_segment_was_replaced(const GsIndex *index);

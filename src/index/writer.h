@@ -25,12 +25,14 @@ typedef struct GsWriter
     PGAlignedBlock page; /* the last one, not yet written */
 } GsWriter;
 
-/* May allocate. */
+/* The packed entry may point into the entry's strings, or into the current memory context. */
 extern void gs_pack_entry(const GsIndex *index, const GsEntry *entry, GsPackedEntry *packed);
 
 extern bool gs_page_has_room(Page page, const GsPackedEntry *packed);
 
-/* The new pages that the entry needs.  "last" is the tail's last page, which lacks room, or NULL.
+/*
+ * How many new pages the entry needs.  "last" is the tail's last page, which lacks room for it, or
+ * NULL if the tail is empty.
  */
 extern uint32 gs_pages_needed(Page last, const GsPackedEntry *packed);
 
@@ -38,8 +40,8 @@ extern uint32 gs_pages_needed(Page last, const GsPackedEntry *packed);
 extern bool gs_page_take(Page page, GsPackedEntry *packed);
 
 /*
- * Starts a new page for an entry, or for its rest, and does not count it.  The page before must be
- * written already.
+ * Puts an entry, or what is left of it, in as many new pages as it takes.  The page before must be
+ * written already.  The caller counts the entry, with gs_note_entry.
  */
 extern void gs_writer_start_page(GsWriter *writer, GsPackedEntry *packed);
 

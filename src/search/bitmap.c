@@ -119,9 +119,9 @@ search_column(IndexScanDesc scan, int column, TIDBitmap *bitmap)
 }
 
 /*
- * Searches each column that has a bit, and adds the rows that all of them give.  Every search finds
- * all the matches that the snapshot sees, whatever VACUUM does in between.  The count is only an
- * upper bound, as PostgreSQL allows.
+ * Searches each column that has a bit in "columns", and adds the rows that all the searches give.
+ * Each search finds all the matches that the snapshot sees, whatever VACUUM does in between, so the
+ * intersection loses none.  The count is only an upper bound, as PostgreSQL allows.
  */
 static int64
 search_columns(IndexScanDesc scan, uint32 columns, TIDBitmap *bitmap)

@@ -9,13 +9,19 @@
 #include "search/coded.h"
 #include "search/visibility.h"
 
-/* A segment's results are all held at once, so a very large set of rules goes another way. */
+/*
+ * The results for a whole segment are held at once.  If they would be larger than this, as with a
+ * very large set of rules, the segment is decoded and searched a part at a time instead.
+ */
 #define RESULT_BYTES_MAX (32 << 20)
 
 /* Hits are collected from this many entries at a time.  Their results fill whole words. */
 #define COLLECTED_ENTRIES 8192
 
-/* Reading a whole segment takes as long as matching this share of it here. */
+/*
+ * Reading a whole segment to send it takes as long as matching one in this many of its stretches
+ * here.
+ */
 #define SENT_SHARE 3
 
 /* Memory that is kept from segment to segment. */
@@ -72,7 +78,7 @@ reserve(const GsCodedSearch *search, Room *room, uint64 size)
     return room->bytes;
 }
 
-/* Whether the filter drops every entry that the program finds nothing in. */
+/* Whether the hit filter would drop all of the segment's entries if none of them matched. */
 static bool
 drops_unmatched(const GsCodedSearch *search, const GsSegment *segment)
 {

@@ -1,6 +1,6 @@
 /*
  * Searches coded segments that are not resident, without decoding them.  The CPU reads only the
- * pages that the summaries leave, and the GPU is sent a whole segment as it is stored.
+ * pages that the summaries do not rule out.  The GPU is sent a whole segment, as it is stored.
  */
 #ifndef GS_CODED_SEARCH_H
 #define GS_CODED_SEARCH_H

@@ -1,5 +1,7 @@
-/* Costs a search by its columns' share of the index's pages: those that GPU memory can hold, and
- * the rest. */
+/*
+ * A search is charged for the share of the index's pages that its columns take: very little for the
+ * pages that GPU memory can hold, and the cost of reading them for the rest.
+ */
 #include "postgres.h"
 
 #include <math.h>
@@ -16,15 +18,21 @@
 #include "client/server.h"
 #include "search/cost.h"
 
-/* Measured against a warm sequential scan, whose pages take about 2 microseconds a unit. */
+/* Calibrated against a warm sequential scan, in which a unit of cost is about 2 microseconds. */
 #define STARTUP_OPERATORS 8000
 #define READ_PAGE_SHARE 0.5
 #define RESIDENT_PAGE_OPERATORS 1
 
-/* Codes are seldom smaller than this.  An index that is has labels, which are less work too. */
+/*
+ * Codes seldom compress better than this.  An index that seems to must have columns of labels,
+ * which are also less work to search.
+ */
 #define COMPRESSION_RATIO_MAX 8
 
-/* As in logs.  Summaries also pass stretches that have no match, so about a seventh is the least.
+/*
+ * ROWS_A_STRETCH is typical of logs.  Summaries also pass some stretches that have no match.  To
+ * allow for that, the selectivity is taken to be at least MATCHING_MIN, at which about a seventh of
+ * the stretches are read.
  */
 #define ROWS_A_STRETCH 1500
 #define MATCHING_MIN 1e-4
@@ -84,14 +92,14 @@ cost_within(double pages, double ratio, double room)
                           (pages - resident) * READ_PAGE_SHARE * seq_page_cost, ratio > 1};
 }
 
-/* A stretch is read if any of its rows matches.  Short literals spare less than this says. */
+/* A stretch is read if any of its rows matches.  For short literals this is too optimistic. */
 double
 gs_share_not_skipped(Selectivity matching)
 {
     return 1 - pow(1 - Max(matching, MATCHING_MIN), ROWS_A_STRETCH);
 }
 
-/* By the statistics, so that planning reads none of the index. */
+/* Estimated from the statistics, so that planning reads none of the index. */
 double
 gs_compression_ratio(PlannerInfo *root, const IndexOptInfo *index)
 {
@@ -138,14 +146,20 @@ gs_search_cost(PlannerInfo *root, const IndexOptInfo *index, uint32 columns)
     double ratio = gs_compression_ratio(root, index);
     double room = (double) gs_server_resident_limit() / BLCKSZ;
 
-    /* Mostly its share of all the query's tables is enough, and that is known without a loop. */
+    /*
+     * Usually the index fits even if the room is shared among all the query's tables.  Its share
+     * among its siblings is no less, so we can then skip the loop over them.
+     */
     if (rel->top_parent_relids && rel->pages > 0 && room > 0 &&
         pages * root->total_table_pages > room * rel->pages)
         room *= share_of_siblings(root, rel);
     return cost_within(pages * ratio, ratio, room);
 }
 
-/* A semi or anti join reads on only to a row's first partner, but a bitmap is searched for whole.
+/*
+ * Whether this is a parameterized path on the inner side of a semi or anti join.  Such a join needs
+ * only the first match for each outer row, but a bitmap scan would search the whole index each
+ * time.
  */
 static bool
 repeats_search_for_one_row(const PlannerInfo *root, const IndexPath *path)

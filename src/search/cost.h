@@ -18,14 +18,17 @@ typedef struct GsSearchCost
 /* How many times larger the index would be if its text were not compressed. */
 extern double gs_compression_ratio(PlannerInfo *root, const IndexOptInfo *index);
 
-/* Work goes by "pages", which are those of plain text.  They take "ratio" times less memory. */
+/*
+ * The cost of searching this many pages of plain text.  Compression makes them take "ratio" times
+ * less GPU memory.
+ */
 extern GsSearchCost gs_cost_of_pages(double pages, double ratio);
 
-/* "columns" has a bit for each that is read. */
+/* "columns" has a bit for each of the index's columns that is read. */
 extern double gs_share_of_columns(PlannerInfo *root, const IndexOptInfo *index, uint32 columns);
 extern GsSearchCost gs_search_cost(PlannerInfo *root, const IndexOptInfo *index, uint32 columns);
 
-/* The share of a coded column that is read, for patterns that this share of the rows match. */
+/* The share of a coded column that has to be read, for patterns of this selectivity. */
 extern double gs_share_not_skipped(Selectivity matching);
 
 /* The access method's amcostestimate. */

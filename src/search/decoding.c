@@ -15,7 +15,10 @@
 /* Decoding this much at a time gives a verifier enough rows to fill a card. */
 #define DECODED_AT_ONCE (UINT64CONST(256) << 20)
 
-/* How many indexes like this one a query may search.  A statement counts a family only once. */
+/*
+ * How many indexes like this one a query may search.  The count for the latest family is kept until
+ * the statement ends, or each of its partitions would count them all again.
+ */
 static int
 count_partitions(Relation index)
 {

@@ -5,14 +5,14 @@
 #include "index/listing.h"
 
 /*
- * Whether a decoded copy of the column is small enough to push nothing out.  The GPU then keeps one
- * for work that is slow on codes.
+ * Whether a decoded copy of the column would take only a small share of GPU memory.  If so, the GPU
+ * keeps one for work that is slow on codes.
  */
 extern bool gs_has_room_to_decode(const GsIndex *index, const GsListing *listing, int column);
 
 /*
- * The workspace that coded segments need besides their results, "at_once" in a run; 0 if none is
- * coded.  See gs_program_suits_codes.
+ * The workspace that coded segments need besides their results, if a request has up to "at_once" of
+ * them; 0 if none is coded.  For "suits_codes", see gs_program_suits_codes.
  */
 extern uint64 gs_decoding_workspace(const GsListing *listing, int column, bool suits_codes,
                                     uint32 at_once);

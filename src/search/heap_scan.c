@@ -26,7 +26,7 @@ gs_heap_next_page(HeapScanDesc scan)
     int count = gs_heap_rest_of_page(scan);
     const char *page = BufferGetPage(scan->rs_cbuf);
 
-    /* Rows lie from the page's end downwards, which the processor is slow to notice. */
+    /* Rows lie from the page's end downwards, an order that hardware prefetching is slow to see. */
     for (int offset = BLCKSZ - 64; offset >= ((PageHeader) page)->pd_upper; offset -= 64)
         __builtin_prefetch(page + offset);
     return count;

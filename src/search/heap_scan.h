@@ -8,10 +8,14 @@
 /* Moves to the next page with visible rows, which are rs_vistuples.  Returns 0 at the end. */
 extern int gs_heap_next_page(HeapScanDesc scan);
 
-/* The same for the page of the scan's current row.  The count takes in the rows up to that one. */
+/*
+ * For a scan that has been returning rows one by one: moves it to the last row of its current page,
+ * so that the caller can take the rest from rs_vistuples.  Returns the number of all the page's
+ * visible rows, including those that were returned already.
+ */
 extern int gs_heap_rest_of_page(HeapScanDesc scan);
 
-/* Sets all of the tuple but its table. */
+/* Sets all the fields of the tuple except t_tableOid. */
 static inline void
 gs_point_at_row(HeapTuple tuple, Buffer buffer, BlockNumber block, OffsetNumber offset)
 {

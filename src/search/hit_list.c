@@ -41,6 +41,10 @@ sort_by_row(GsHitList *hits)
     hits->sorted = from;
 }
 
+/*
+ * Asks the plan's callback about NULL and about each small result, so that the engines can drop the
+ * rejected entries themselves.  gs_hit_list_finish asks about any other result.
+ */
 static void
 fill_drops(const GsSearchPlan *plan, GsHitFilter *filter)
 {

@@ -6,7 +6,7 @@
 
 typedef struct GsHitKey
 {
-    uint64 row; /* 0 for a counted hit */
+    uint64 row; /* the TID as a number, to sort by; 0 for a counted hit */
     GsHit *hit;
 } GsHitKey;
 

@@ -19,20 +19,21 @@
 #include "search/load.h"
 #include "settings.h"
 
-/* A worker takes as long to start as this much does to read. */
+/* Starting a worker takes about as long as reading this much. */
 #define BYTES_PER_WORKER (8000 * GS_PAGE_ROOM)
 
 #define TASK_KEY 1
 #define NO_COLUMN (-1)
 
+/* What to load, from each of a task's slots. */
 typedef struct Order
 {
     Oid index;
     GsWanted wanted;
-    int entries_column; /* if set, the one that is wanted, with any labels expanded */
+    int entries_column; /* for a search: its column, with labels expanded; else NO_COLUMN */
     bool insists;
     uint64 family;        /* as in GsRequest */
-    uint64 largest_image; /* when the order was made */
+    uint64 largest_image; /* as measured beforehand, to size the buffers */
 } Order;
 
 typedef struct Task
@@ -199,7 +200,7 @@ load_segment(Loader *loader, uint32 slot)
     if (expands_labels(order, &segment))
         return load_entries(loader, &segment, order->entries_column);
 
-    /* Each of a tail's pages has a part of every image. */
+    /* Each of a tail's pages has a part of every image, so they are all read in one pass. */
     if (!segment.header.is_frozen)
         return load_together(loader, &segment, order->wanted);
     for (int number = -1; outcome == GS_DONE && gs_next_image(order->wanted.images, &number);)

@@ -14,14 +14,21 @@
 #include "settings.h"
 
 /*
- * A tail that grows by this many pages for each string column is loaded again.  Until then its new
- * rows are read here.
+ * A resident tail is loaded again once it has grown by this many pages for each string column.
+ * Until then the backend searches its new rows from their pages.
  */
 #define NEW_PAGES_MAX 32
 
+/* The room for the tombstones of one run. */
 #define TOMBSTONE_BYTES (2 << 20)
+
+/* The room for an image that is sent is a multiple of this. */
 #define CODES_STEP (2 << 20)
+
+/* The most workspace to ask for on account of long rows. */
 #define LONG_ROW_BYTES (80 << 20)
+
+/* There is room for this many hits, within these limits in bytes. */
 #define HITS_LEAST 65536
 #define HIT_BYTES_LEAST (4 << 20)
 #define HIT_BYTES_MOST (16 << 20)
@@ -87,7 +94,7 @@ give_up(GsResidentSearch *search)
     gs_connection_close(search->connection);
 }
 
-/* With less than this, the segments only take more launches. */
+/* The GPU workspace to ask for.  If the server gives less, a run only takes more launches. */
 static uint64
 workspace_wanted(const GsResidentPlan *plan, bool decodes)
 {
@@ -105,7 +112,7 @@ workspace_wanted(const GsResidentPlan *plan, bool decodes)
                               : gs_decoding_workspace(listing, plan->column,
                                                       gs_program_suits_codes(plan->program), count);
 
-    /* A device gives the results of coded segments only half its workspace. */
+    /* With coded segments, a device lets the results take only half of its workspace. */
     return results + Max(long_rows, decoding > 0 ? Max(decoding, results) : 0);
 }
 
@@ -243,7 +250,7 @@ gs_resident_run(GsResidentSearch *search, GsSearchStep *step)
     return step->nhits <= step->hits_max ? GS_DONE : GS_NO_ROOM;
 }
 
-/* An offer tells the server what is in a slot now. */
+/* An offer names a slot's current segment, which makes the server drop any other that it has. */
 void
 gs_resident_forget_empty(Relation index, const GsListing *listing)
 {

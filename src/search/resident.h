@@ -31,7 +31,10 @@ typedef struct GsSearchStep
 extern GsRequest gs_request_about(Relation index, GsRequestKind kind);
 extern GsSegmentName gs_segment_name(const GsSegment *segment);
 
-/* Names the image that a search of a string column runs over.  "decodes" rules out codes. */
+/*
+ * Names the image that a search of a string column runs over.  With "decodes", that is the decoded
+ * copy of a coded column, and not its codes.
+ */
 extern GsSegmentName gs_entries_name(const GsSegment *segment, int column, bool decodes);
 
 /* What a connection is for. */
@@ -42,23 +45,27 @@ typedef struct GsResidentPlan
     int column;
     const GsProgram *program;
     const GsHitFilter *filter;
-    uint64 map_size;  /* of a run's largest map */
+    uint64 map_size;  /* the most bytes of visibility map that a run will have */
     uint32 at_once;   /* the most segments that a run will have */
     bool sends_codes; /* each run has one coded segment, whose image is sent with it */
 } GsResidentPlan;
 
 /*
- * NULL if the GPU cannot be had.  Here and below, a failure goes through gs_connection_give_up.
+ * NULL if the GPU cannot be had.  Here and below, a failure is reported by gs_connection_give_up,
+ * which raises an error under gpustr.engine = gpu.
  */
 extern GsResidentSearch *gs_resident_open(const GsResidentPlan *plan);
 
 /* Whether it searches decoded copies of coded segments; see gs_has_room_to_decode. */
 extern bool gs_resident_decodes(const GsResidentSearch *search);
 
-/* Queries are collected and then run.  The map has to cover the blocks of them all. */
+/*
+ * Begins a run.  A query is then added for each segment, and gs_resident_run sends them.  The map
+ * has to cover the heap blocks of all those segments.
+ */
 extern void gs_resident_begin(GsResidentSearch *search, GsVisibility map);
 
-/* Reads the tombstones, unless the caller knows that there are none. */
+/* Adds a query for the segment, with its tombstones unless the caller knows that there are none. */
 extern GsOutcome gs_resident_add(GsResidentSearch *search, const GsSegment *segment,
                                  bool may_have_dead);
 
@@ -68,7 +75,7 @@ extern GsOutcome gs_resident_send(GsResidentSearch *search, const GsCodedReader 
 /* Takes a segment's place among the queries, but searches none of its entries. */
 extern GsOutcome gs_resident_skip(GsResidentSearch *search, const GsSegment *segment);
 
-/* GS_NO_ROOM means that the hits did not fit.  The queries are answered even so. */
+/* GS_NO_ROOM means that the hits did not fit.  The queries still say what is resident. */
 extern GsOutcome gs_resident_run(GsResidentSearch *search, GsSearchStep *step);
 
 /* Lets the server drop what it has of the slots that are now empty.  Does not start it. */

@@ -22,7 +22,10 @@
 #define CPU_PAGES 32
 #define GPU_PAGES (GS_GPU_BATCH_BYTES / BLCKSZ)
 
-/* Segments in a step.  A search that may stop early starts with few; a parallel one stays so. */
+/*
+ * The number of segments in a step.  A search that may stop early starts with few, and multiplies
+ * them with each step.  A parallel search stays with few, so that the processes share the work.
+ */
 #define FIRST_STEP 4
 #define RAMP_FACTOR 8
 
@@ -145,8 +148,10 @@ visibility_for(const GsSearch *search, uint32 slot)
     return search->is_replacement[slot] ? (GsVisibility){0} : search->visibility;
 }
 
-/* Searches a segment from its pages, as plain text.  False, with some hits added, if it has been
- * replaced. */
+/*
+ * Searches a segment from its pages, as plain text, starting at "entry".  Returns false if it has
+ * been replaced, and may by then have added some hits.
+ */
 static bool
 read_segment(GsSearch *search, uint32 slot, uint32 entry, GsEngine engine)
 {
@@ -197,7 +202,10 @@ read_segment(GsSearch *search, uint32 slot, uint32 entry, GsEngine engine)
     return entry == segment->header.entries;
 }
 
-/* Parallel processes together match codes as fast as they could send them. */
+/*
+ * Whether to send the GPU coded segments that are not resident.  If the program suits codes, the
+ * processes of a parallel search together match them as fast as they could send them.
+ */
 static GsSending
 sending_of_codes(const GsSearch *search)
 {
@@ -260,7 +268,7 @@ read_whole_segment(GsSearch *search, uint32 slot)
     search->counters->read_segments += search->listing.segments[slot]->header.entries > 0;
 }
 
-/* The part of the visibility map that so many of the claimed slots need. */
+/* The part of the visibility map that the first "count" of the claimed slots need. */
 static GsVisibility
 slice_map(const GsSearch *search, uint32 count)
 {
@@ -317,7 +325,10 @@ load_missing(GsSearch *search, const GsSearchStep *step)
     return slots != NIL;
 }
 
-/* False if a segment was replaced, which spoils the hits of the whole step. */
+/*
+ * Searches the entries that were added to tails after their resident images were made.  False if a
+ * segment was replaced, which makes the hits of the whole step void.
+ */
 static bool
 read_tails(GsSearch *search, const GsSearchStep *step)
 {
@@ -359,7 +370,10 @@ close_step(GsSearch *search, const GsSearchStep *step)
     gs_count(GS_GPU, GS_BYTES, bytes);
 }
 
-/* Too many hits: aims at half the room next time, or reads a lone segment here. */
+/*
+ * After a step whose hits did not fit, takes so few segments that they should fill half the room.
+ * If there was only one, it is read from its pages instead.
+ */
 static void
 shrink_step(GsSearch *search, const GsSearchStep *step)
 {
@@ -369,7 +383,10 @@ shrink_step(GsSearch *search, const GsSearchStep *step)
         search->to_read = lappend_int(search->to_read, (int) search->first_claimed++);
 }
 
-/* Searches some of the claimed slots, or leaves them claimed and changes how it will be tried. */
+/*
+ * Searches some of the claimed slots.  If that does not work out they stay claimed, and the next
+ * call tries with fewer of them, with a replaced segment's successor, or without the GPU.
+ */
 static void
 search_on_gpu(GsSearch *search)
 {
@@ -394,7 +411,9 @@ search_on_gpu(GsSearch *search)
 }
 
 /*
- * Each process has its own set of entries.  A slot that only a later one has holds nothing visible.
+ * Each process lists the index for itself, so some may know of more slots than others.  Such a slot
+ * was added after the snapshot was taken, and has no visible rows.  It does not matter if the
+ * process that claims it ignores it.
  */
 static bool
 claim_slots(GsSearch *search)

@@ -1,16 +1,23 @@
 /*
  * Searching an index: on the GPU where its segments are resident, and from its pages otherwise.
  *
- * An entry may be counted without asking the heap only because of this order:
+ * An entry may be counted without asking the heap if its page is all-visible and it has no
+ * tombstone.  That is safe only because a search does things in this order:
  *
  *   1. The query's snapshot is taken.
- *   2. The set of entries is fixed.  An insert clears its page's all-visible bit before it indexes.
+ *   2. The set of entries is fixed.
  *   3. The visibility map is copied.
- *   4. Tombstones are read.  VACUUM writes those before it sets the bit.
- *      For a segment that had none in step 2, it is enough to see that the index has not changed.
+ *   4. Tombstones are read.
  *
- * A segment's hits are handed over only once all of it has been read.  If VACUUM replaces it
- * first, the new one is searched instead; that was fixed after step 3, so none of it is counted.
+ * An insert clears its page's all-visible bit before it adds its entry, so step 3 cannot see a bit
+ * that is older than an entry of step 2.  VACUUM writes the tombstones for a page's dead rows
+ * before it sets the bit, so if step 3 sees the bit, step 4 sees the tombstones.  For a segment
+ * that had no tombstones in step 2, it is enough in step 4 to see that the index's edition is the
+ * same.
+ *
+ * A segment's hits are handed over only once all of it has been read.  If VACUUM replaces it first,
+ * the new one is searched instead.  Its entries were fixed after step 3, so the heap is asked about
+ * all of its hits.
  */
 #ifndef GS_SEARCH_H
 #define GS_SEARCH_H
@@ -49,7 +56,7 @@ typedef struct GsSearch GsSearch;
 /* It lives in the current memory context, and ends with it.  It adds to the counters as it goes. */
 extern GsSearch *gs_search_begin(const GsSearchPlan *plan, GsSearchCounters *counters);
 
-/* Searches on, and returns the hits that that gave, which may be none.  NULL at the end. */
+/* Takes the next step of the search, and returns its hits, which may be none.  NULL at the end. */
 extern const struct GsHitList *gs_search_next(GsSearch *search);
 
 #endif

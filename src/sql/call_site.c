@@ -98,7 +98,10 @@ create_site(FmgrInfo *function, int count)
     return site;
 }
 
-/* Puts the last entry away, and makes the one for this key the last.  False if there is none. */
+/*
+ * Makes the entry for this key the last one, or returns false if there is none.  The hash table is
+ * made when a second pattern comes, and all is forgotten if the site has outgrown its memory.
+ */
 static bool
 recall(CallSite *site, const Key *key)
 {
@@ -218,11 +221,15 @@ is_lone_regex(const GsPredicate *predicate)
 }
 
 /*
- * One regex can take a thousand times as long as another, so those are timed.  A call in which
- * PostgreSQL compiles the regex tells instead how long our own compiling may take.
+ * Answers with PostgreSQL's function, and takes the time of that off time_to_spend.
  *
- * Keeping a regex in our larger cache means compiling it once more.  That is wasted on one that has
- * all its rows in one run, since PostgreSQL's cache then keeps it.
+ * One regex can take a thousand times as long as another, so a lone regex is timed rather than
+ * estimated.  A call in which PostgreSQL compiles the regex tells how long our own compiling may
+ * take, and so adds to time_to_spend instead.
+ *
+ * Keeping a regex in our larger cache (compiler/regex_cache.h) means compiling it once more.  That
+ * would be wasted on a regex whose rows all come together, since PostgreSQL's own cache then keeps
+ * it.  So it is done only for a constant, or once some pattern has come back after another.
  */
 static NullableDatum
 answer_by_stock(const CallSite *site, PreparedPredicate *prepared, const text *subject)

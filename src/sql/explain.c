@@ -91,7 +91,10 @@ find_false_boundary(const char *regex)
     return NULL;
 }
 
-/* Such a regex is valid, and so it silently fails to match what its author meant. */
+/*
+ * In other dialects these test for a word boundary.  Here the regex is valid too, and so it
+ * silently fails to match what its author meant.
+ */
 static void
 warn_of_false_boundary(const char *regex)
 {

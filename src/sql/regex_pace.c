@@ -1,3 +1,4 @@
+/* Keeps account of the time that a call site has spent in PostgreSQL's matcher and in ours. */
 #include "postgres.h"
 
 #include "port/pg_bitutils.h"
@@ -63,7 +64,10 @@ gs_pace_call_stock(GsPace *pace, double *credit, uint64 length, PGFunction funct
     Datum result = function(fcinfo);
     double elapsed = nanoseconds_now() - start;
 
-    /* The first call includes PostgreSQL's own compile, which we have to repeat twice. */
+    /*
+     * The first call includes PostgreSQL's compiling of the regex.  Our own compiling does that
+     * twice more, so the wait grows to match.
+     */
     if (pace->timed_calls++ == 0)
         pace->wait += pace->is_settled ? 0 : 2 * PATIENCE * elapsed;
     else
@@ -143,9 +147,9 @@ gs_pace_compile(GsPace *pace, double *credit, uint64 length, const text *source,
 }
 
 /*
- * A program loses to PostgreSQL if it leaves most rows undecided, or reads them many times over.
- * Its first reading is free, since PostgreSQL has to widen each character.  An undecided row counts
- * as if it had used its whole budget.
+ * A program is slower than PostgreSQL if it leaves most rows undecided, or reads them many times
+ * over.  Its first pass over a row is not charged, since PostgreSQL too makes one, to convert the
+ * row to wide characters.  An undecided row counts as if it had used its whole budget.
  */
 void
 gs_pace_record_run(GsPace *pace, const GsSpanRow *row)

@@ -1,11 +1,12 @@
 /*
- * Decides when a call site compiles a regex, and when it rests a program that does not pay.
+ * Decides when a call site compiles a regex, and when it stops using, for a while, a program that
+ * turns out slower than PostgreSQL.
  *
  * Compiling costs far more than one call of PostgreSQL's own function, and a site cannot know how
- * many rows will come.  So it starts with PostgreSQL's function and times it, since finding groups
- * can take that a hundred times as long for one regex as for another.  Only a small share of that
+ * many rows will come.  So it starts with PostgreSQL's function.  It times that, since finding
+ * groups can take a hundred times as long for one regex as for another.  Only a small share of that
  * time may go into work that might not pay: compiling, or running a program that loses to
- * PostgreSQL on these rows.  A statement that ends at the worst moment has lost that share.
+ * PostgreSQL on these rows.  A statement that ends at the worst moment has lost only that share.
  */
 #ifndef GS_REGEX_PACE_H
 #define GS_REGEX_PACE_H
@@ -21,9 +22,9 @@
 typedef struct GsPace
 {
     bool is_settled;     /* the regex has its program, or will never have one */
-    double wait;         /* for PostgreSQL to spend, before the regex is compiled or run again */
-    double compile_time; /* the least that is worth a try, besides the tables of classes */
-    double gain;         /* of the program over PostgreSQL, so far */
+    double wait;         /* the time to spend in PostgreSQL's function before trying ours */
+    double compile_time; /* the least time worth giving the compiler, besides tables of classes */
+    double gain;         /* the time that the program has saved so far */
     bool knows_classes;
     uint32 classes;
 
@@ -60,7 +61,10 @@ gs_pace_passes_on(GsPace *pace, uint64 length)
 extern Datum gs_pace_call_stock(GsPace *pace, double *credit, uint64 length, PGFunction function,
                                 FunctionCallInfo fcinfo);
 
-/* gs_span_compile if that is due, with a string of this length at hand, and otherwise NULL. */
+/*
+ * Compiles the regex, as gs_span_compile does, if enough time has been spent on it or is about to
+ * be on a string of this length.  Otherwise returns NULL.
+ */
 extern GsSpanProgram *gs_pace_compile(GsPace *pace, double *credit, uint64 length,
                                       const text *source, int flags, Oid collation, uint64 groups);
 

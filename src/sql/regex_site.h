@@ -13,7 +13,10 @@
 /* The string and the regex are the first two arguments of the call. */
 typedef struct GsRegexCall
 {
-    /* Computes the result, or returns anything once it has passed gs_is_found an undecided one. */
+    /*
+     * Computes the result with the span engine.  If it passes GS_SPAN_UNDECIDED to gs_is_found,
+     * what it returns is ignored, and by_stock is called instead.
+     */
     Datum (*by_spans)(FunctionCallInfo fcinfo, GsSpanRow *row, bool is_global);
     PGFunction by_stock;
     uint64 groups;
@@ -21,7 +24,7 @@ typedef struct GsRegexCall
     bool allows_g;
 } GsRegexCall;
 
-/* These two keep their state in fn_extra. */
+/* This and gs_call_regex_for_set keep their state in fn_extra. */
 extern Datum gs_call_regex(FunctionCallInfo fcinfo, const GsRegexCall *call);
 
 /* A set's rows are kept as spans, which take far less memory, and are built as they are read. */

@@ -117,7 +117,9 @@ gpustr_split_part(PG_FUNCTION_ARGS)
     GsHaystack string = haystack_of(whole);
     GsSpan field = {0};
 
-    /* Delimiters do not overlap, so even the fields at the end are found from the start. */
+    /*
+     * Delimiters are matched from the left, so fields counted from the end are found that way too.
+     */
     if (number < -1)
         number = Max(find_fields(&string, &delimiter, -1, &field) + 1 + number, 0);
     if (number == 0 || find_fields(&string, &delimiter, number, &field) < number)

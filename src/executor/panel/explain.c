@@ -37,7 +37,7 @@ explain_expressions(const char *label, List *expressions, List *context, Explain
         ExplainPropertyList(label, lines, es);
 }
 
-/* The filter's line has all the quals.  These say which the engines do not test. */
+/* PostgreSQL's "Filter" line shows all the quals.  We add which of them the engines do not test. */
 static void
 explain_panel(const GsPanelState *state, List *context, ExplainState *es)
 {

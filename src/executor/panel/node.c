@@ -67,7 +67,10 @@ store_fields(GsCellReader *reader, const GsCompiledPanel *compiled, const int64 
     MemoryContextSwitchTo(caller);
 }
 
-/* The measures that the engines accumulated were all given with the cell's first row. */
+/*
+ * When a cell is repeated, only its first row may carry the measures that the engines accumulated,
+ * or the aggregate above would add them up several times.
+ */
 static void
 clear_measures(GsCellReader *reader, const GsCompiledPanel *compiled)
 {
@@ -178,7 +181,10 @@ begin(CustomScanState *node, EState *estate, int eflags)
         const GsTableSpec *planned = lfirst(cell);
         GsPanelTable *table = &tables[foreach_current_index(cell)];
 
-        /* Being open is what keeps them from TRUNCATE and DROP in our own transaction. */
+        /*
+         * Keep the table and index open until the node ends.  Only that stops our own transaction
+         * from truncating or dropping them under a cursor.
+         */
         table->heap = ExecOpenScanRelation(
             estate, ((Scan *) node->ss.ps.plan)->scanrelid + planned->distance, eflags);
         table->index =

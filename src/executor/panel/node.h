@@ -1,6 +1,6 @@
 /*
  * The panel node, which runs a panel over a table or over all of its partitions.  As
- * GpuStrGroupScan it gives cells to a stock aggregate, as GpuStrTopScan the winners to a stock
+ * GpuStrGroupScan it gives cells to a stock aggregate, as GpuStrTopScan the top N rows to a stock
  * sort, and as GpuStrFilterScan all the rows that pass.
  */
 #ifndef GS_PANEL_NODE_H

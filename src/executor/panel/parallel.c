@@ -53,7 +53,11 @@ lay_out(const GsPanelScan *scan, GsSharedPanel *shared)
     return size;
 }
 
-/* A stock scan of an empty table would evaluate none of the constants, and so raise no error. */
+/*
+ * The leader compiles the panel here, to share its matchers, unless all the tables are empty.
+ * Compiling evaluates the constants, and a stock scan of an empty table would raise none of their
+ * errors.
+ */
 Size
 gs_panel_estimate_shared(CustomScanState *node, ParallelContext *parallel)
 {

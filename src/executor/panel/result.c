@@ -14,8 +14,7 @@ begin(CustomScanState *node, EState *estate, int eflags)
     node->custom_ps = list_make1(ExecInitNode(child, estate, eflags));
 }
 
-/* The child is an aggregate, whose rows are virtual tuples, as this node's scan tuples have to be.
- */
+/* The child's rows can serve as scan tuples, which have to be virtual: it is an aggregate. */
 static TupleTableSlot *
 next_child_row(ScanState *node)
 {

@@ -8,7 +8,10 @@
 #include "executor/columns.h"
 #include "executor/panel/spec.h"
 
-/* Aggrefs can come only from a custom_scan_tlist, which must then list the columns too. */
+/*
+ * A scan can return an Aggref only if its custom_scan_tlist has it.  Once there is such a list, it
+ * must also have every column that the node's expressions read.
+ */
 static void
 list_measures(CustomScan *scan)
 {
@@ -29,7 +32,7 @@ list_measures(CustomScan *scan)
     if (!measures)
         return;
 
-    /* Nothing looks for parameters in a custom_scan_tlist. */
+    /* The planner finds parameters in custom_exprs, but not in a custom_scan_tlist. */
     scan->custom_exprs = lappend(scan->custom_exprs, arguments);
 
     Node *all =

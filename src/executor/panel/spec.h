@@ -14,7 +14,12 @@
 /* A table or partition that the node reads. */
 typedef struct GsTableSpec
 {
-    int distance;  /* of its range table entry from the scanrelid, which setrefs.c preserves */
+    /*
+     * Its range table index less the node's scanrelid.  setrefs.c adds the same offset to both, and
+     * so leaves this true.
+     */
+    int distance;
+
     Oid index;     /* InvalidOid if it is streamed */
     List *columns; /* the index's number, from 0, for each column of the shape */
 } GsTableSpec;

@@ -10,7 +10,10 @@
 #include "engine/steps.h"
 #include "panel/compile/builder.h"
 
-/* What a dry run counts as one step may take this many, and this much more stack, with values. */
+/*
+ * Once the values are known, a step of a dry run may become this many, and the stack may be this
+ * much deeper.
+ */
 #define STEP_GROWTH_MAX 4
 #define STACK_GROWTH_MAX 4
 

@@ -1,6 +1,7 @@
 /*
- * Collects a panel's steps, tables and patterns, and lays them out.  In a dry run no value is
- * known, and the builder only notes what would be used.
+ * Collects a panel's steps, look-up tables and patterns, and lays them out.  In a dry run, as for
+ * the planner, the values of constants are not known, and the builder only notes what would be
+ * used.
  */
 #ifndef GS_BUILDER_H
 #define GS_BUILDER_H
@@ -16,7 +17,10 @@
 
 #define GS_NO_COLUMN (-1)
 
-/* Stands for a pattern's test until the matcher is compiled, and says where its answer lies. */
+/*
+ * A placeholder for a pattern's test.  Once the matcher is compiled, layout.c replaces it by steps
+ * that read the answer.
+ */
 #define GS_STEP_PATTERN GS_STEP_KINDS
 
 /* The most extractions in a panel.  Each may take a GPU's thread a tenth of a second. */
@@ -62,8 +66,9 @@ extern bool gs_builder_fits(const GsBuilder *builder);
 extern void gs_add_step(GsBuilder *builder, GsStep step);
 
 /*
- * Steps do not branch, so a value that one has computed is there for all that follow.  These keep
- * the top of the stack if a register is free, and push it again if it was kept.
+ * Registers save computing an expression twice.  Steps do not branch, so a value that was kept is
+ * there for all later steps.  gs_keep puts the top of the stack in a register, if one is free.
+ * gs_recall pushes it again, or returns false if it was not kept.
  */
 extern void gs_keep(GsBuilder *builder, Expr *expression, int column);
 extern bool gs_recall(GsBuilder *builder, Expr *expression, int *column);
@@ -84,8 +89,10 @@ extern bool gs_is_safe_constant(const GsBuilder *builder, Expr *expression);
 /* Detoasted and copied.  NULL for a NULL pointer, and in a dry run. */
 extern NullableDatum gs_constant_value(const GsBuilder *builder, Expr *expression);
 
-/* layout.c.  "header" has the sink, keys and accumulators.  Sets a matcher, or NULL, for each
- * column. */
+/*
+ * layout.c.  "header" has the sink, keys and accumulators.  Sets a matcher, or NULL, for each
+ * column.
+ */
 extern GsPanel *gs_builder_finish(GsBuilder *builder, const GsPanel *header, GsMatcher **matchers);
 
 static inline void

@@ -42,7 +42,10 @@ typedef struct Comparison
     uint32 outcomes; /* the GS_IF_ bits for which it is true */
 } Comparison;
 
-/* The sortable numbers that are equal to a constant.  If there are none, first is last + 1. */
+/*
+ * The range of stored numbers, as gs_make_sortable gives them, that compare equal to a constant.
+ * If there are none, first is last + 1.
+ */
 typedef struct Equals
 {
     int128 first;
@@ -175,8 +178,10 @@ reads_as_local_time(const Comparison *comparison)
 }
 
 /*
- * Local times are not in order where the clocks change, since a time that is skipped reads as a
- * later one.  Returns how far from the constant's equals that can matter.
+ * A timestamp is compared with a timestamptz by reading it as local time.  That does not keep the
+ * order of timestamps where the clocks change, since a time that is skipped reads as a later one.
+ * Returns how far from the constant's Equals this can matter.  Rows within that distance are left
+ * undecided.
  */
 static int64
 disorder_near(const Comparison *comparison, Datum constant)
@@ -208,7 +213,10 @@ push_sortable(GsBuilder *builder, const Comparison *comparison, Expr *operand)
     return type;
 }
 
-/* A limit beyond all numbers makes the answer the same for each, but NULL still gives NULL. */
+/*
+ * A limit outside the range of int64 gives the same answer for every number.  A comparison is added
+ * even so, because NULL must still give NULL.
+ */
 static void
 compare_with_limit(GsBuilder *builder, uint32 outcomes, int128 limit)
 {
@@ -262,8 +270,9 @@ compare_with_constant(GsBuilder *builder, const Comparison *comparison, GsStored
 #define EXTRACTED_TEXT (-2)
 
 /*
- * The column on the left, or EXTRACTED_TEXT, if it holds strings whose bytes decide the comparison.
- * Those of char(n) do only for equality, and only if they all have the same length.
+ * The column on the left, or EXTRACTED_TEXT, if comparing the bytes of its strings gives
+ * PostgreSQL's answer.  Otherwise GS_NO_COLUMN.  For char(n) that holds only for equality, and only
+ * if the column has a declared length, to which the constant can be padded.
  */
 static int
 comparable_string_column(const GsBuilder *builder, const Comparison *comparison)
@@ -379,7 +388,10 @@ gs_translate_comparison(GsBuilder *builder, OpExpr *call)
 
     NullableDatum constant = gs_constant_value(builder, comparison.right);
 
-    /* With its value known, a comparison of times may read its left side four times over. */
+    /*
+     * Once the constant is known, a comparison of times may push its left side four times.  A dry
+     * run pushes it twice, so that gs_builder_fits leaves room for that.
+     */
     if (!builder->context && is_time(comparison.left_type))
     {
         (void) push_sortable(builder, &comparison, comparison.left);
@@ -462,7 +474,10 @@ list_numbers(const Comparison *comparison, GsStoredType type, const Elements *el
     return (int) qunique(*numbers, count, sizeof(GsPair), gs_compare_pairs);
 }
 
-/* IN is = ANY, and NOT IN is <> ALL.  Times of another type can be equal to several numbers. */
+/*
+ * IN is = ANY, and NOT IN is <> ALL.  A list of times of another type is refused, since one of
+ * those can be equal to several of the column's numbers.
+ */
 static bool
 describe_list_test(const GsBuilder *builder, const ScalarArrayOpExpr *test, Comparison *result)
 {
@@ -517,7 +532,11 @@ gs_translate_list_test(GsBuilder *builder, ScalarArrayOpExpr *test)
     return GS_TRUTH;
 }
 
-/* An enum's numbers are not in its order, and a summary knows nothing of strings. */
+/*
+ * A range on the column that excludes no number, for the caller to narrow.  NULL if a segment's
+ * summary cannot be used: an enum's stored numbers are not in its order, and for strings a summary
+ * tells only whether there are NULLs.
+ */
 static GsRange *
 whole_range(const GsBuilder *builder, Expr *expression, bool wants_null)
 {

@@ -96,6 +96,7 @@ replace_node(Node *node, void *pair)
                                   : expression_tree_mutator(node, replace_node, pair);
 }
 
+/* Returns the expression with its time replaced by a key that holds that time rounded down. */
 static Node *
 read_bucket(Compilation *compilation, Expr *expression, Expr *time)
 {
@@ -317,7 +318,10 @@ output_sort_key(GsBuilder *builder, Expr *key, int direction, int string_column)
     gs_add_plain_step(builder, GS_STEP_OUTPUT);
 }
 
-/* Takes the sort keys as far as it can.  The Sort above the node settles the ties that remain. */
+/*
+ * Outputs as many of the leading sort keys as the engines can compute.  A string gives only its
+ * first bytes, so no key can follow it.  The Sort above the node settles the ties that remain.
+ */
 static bool
 add_order(Compilation *compilation)
 {

@@ -39,7 +39,7 @@ typedef struct GsCompiledPanel
     uint64 span_columns;   /* that text is extracted from */
     uint64 filter_columns; /* used by the filters */
     List *terms;           /* the patterns, extractions and roundings that the engines compute */
-    int filter_terms;      /* so many of those are in the filters */
+    int filter_terms;      /* how many of those are in the filters */
     List *filters;         /* the quals that they test */
     List *residuals;       /* the others */
     bool may_raise;        /* see GsBuilder */

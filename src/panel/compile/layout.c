@@ -1,5 +1,4 @@
-/* Compiles a builder's patterns, has its steps read their answers, and writes the finished panel.
- */
+/* Compiles a builder's patterns, makes its steps read their answers, and writes out the panel. */
 #include "postgres.h"
 
 #include "panel/compile/builder.h"
@@ -75,9 +74,10 @@ group_of(const GsBuilder *builder, const GsStep *pattern)
 }
 
 /*
- * A CASE of patterns that gives numbers starts with its ELSE, and has three steps for each arm.  As
- * far as the arms answer in one rank word, a look-up of the rank does for them all.  Returns how
- * many steps that has replaced.
+ * A CASE that has patterns for conditions and numbers for results is translated as its ELSE, and
+ * then three steps for each arm: the pattern, the number and a SELECT.  If the matcher gives the
+ * rank of the first match among those arms in one word, a single look-up of that rank can replace
+ * them all.  Returns how many of "steps" it has replaced, which may be 0.
  */
 static int
 look_up_arms(GsBuilder *builder, GsMatcher *const *matchers, const GsStep *steps, int count)

@@ -113,7 +113,7 @@ gs_describe_measure(const GsBuilder *builder, const Aggref *call)
                : NULL;
 }
 
-/* Such values are summed in two halves, which together have the 128 bits that it takes. */
+/* A sum of such values can overflow 64 bits, so their low and high halves are summed apart. */
 static bool
 is_wide(GsStoredType type)
 {
@@ -230,7 +230,7 @@ weighted_sum(const Aggref *call, Expr *weight)
     pg_unreachable();
 }
 
-/* A count of no rows comes out as NULL here, which the sum above takes for 0. */
+/* A row that is not counted gives NULL here, which adds nothing to the sum above the node. */
 Expr *
 gs_measure_of_alike(const Aggref *call, Expr *weight)
 {

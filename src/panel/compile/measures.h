@@ -23,7 +23,7 @@ typedef struct GsMeasure
     Expr *value;
     Expr *filter; /* may be NULL */
     GsStoredType type;
-    int first; /* of its accumulators.  That counts the values, and the others follow it. */
+    int first; /* its first accumulator, which counts the values; any others follow */
 } GsMeasure;
 
 /* NULL if the engines cannot compute the measure's values. */

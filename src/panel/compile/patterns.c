@@ -3,7 +3,10 @@
 
 #include "panel/compile/translate.h"
 
-/* The column that the term can test, with its folding set for that.  An index may hold lower(s). */
+/*
+ * Finds the column that the term can test, and sets the term's folding to suit it.  An index may
+ * hold lower(s) rather than s.
+ */
 static int
 adopt_column(const GsBuilder *builder, GsTerm *term)
 {
@@ -30,7 +33,10 @@ take_fallback(GsTerm *term)
     return fallback;
 }
 
-/* A pattern that is tested again, outside any chain, reads the same bits. */
+/*
+ * Returns the predicate's number.  A single pattern that is tested again shares the number, and so
+ * the result bits, of the first test, unless it is part of a chain.
+ */
 static int
 add_predicate(List **predicates, GsBoundPredicate *bound)
 {
@@ -131,7 +137,10 @@ push_column_test(GsBuilder *builder, const GsPatternTest *test)
     }
 }
 
-/* A pattern that may be invalid is left to PostgreSQL, which raises its error only for a row. */
+/*
+ * Pushes the answer for the fallback constant.  If the pattern may be invalid that is undecided, so
+ * that PostgreSQL raises the error, and only if a row gets to the test.
+ */
 static void
 push_fallback_answer(GsBuilder *builder, const GsPatternTest *test)
 {

@@ -10,7 +10,7 @@
 
 typedef enum GsPanelMode
 {
-    GS_PANEL_GROUPS, /* a row for each cell, with partial aggregates */
+    GS_PANEL_GROUPS, /* a row for each cell, with its measures */
     GS_PANEL_TOP,    /* the rows that come first in an order, and perhaps a few more */
     GS_PANEL_ROWS    /* all the rows that pass */
 } GsPanelMode;

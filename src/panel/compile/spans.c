@@ -51,14 +51,14 @@ push_subject(GsBuilder *builder, const GsExtraction *extraction)
         !gs_bind_pattern_test(builder, gs_extraction_test(extraction), GS_NO_CHAIN, &test))
         return push_span(builder, extraction->subject);
 
-    /* The extraction stands for the test, which the query does not have. */
+    /* The query does not have this test, so only the extraction is listed as a term. */
     builder->terms = list_delete_last(builder->terms);
     gs_push_pattern_test(builder, &test);
     gs_add_step(builder, (GsStep){GS_STEP_SPAN, column});
     return column;
 }
 
-/* A regex is compiled last, so that none is for a subject that is no column. */
+/* The subject comes first, so that no regex is compiled in vain for one that is not a column. */
 static int
 push_extraction(GsBuilder *builder, Expr *expression, GsExtraction *extraction)
 {
@@ -91,8 +91,8 @@ contains_nullif(Node *node, void *unused)
 }
 
 /*
- * As in nullif(split_part(line, ',', 3), '')::integer.  The value is translated several times, so
- * one within another would take exponential time.
+ * For the likes of nullif(split_part(line, ',', 3), '')::integer.  The first argument is translated
+ * several times, so nested NULLIFs would take exponential time, and are refused.
  */
 static int
 push_unless_equal(GsBuilder *builder, NullIfExpr *call)
@@ -209,8 +209,9 @@ describe_number(Expr *expression, GsStep *step)
 }
 
 /*
- * A whole column is left alone.  Its values are better grouped by, if they are few, and otherwise
- * tested on the rows that the patterns leave.
+ * The length or cast of a whole column is left to PostgreSQL.  If the column has few values, it is
+ * better to group by them and compute it once for each.  Otherwise it is better computed for only
+ * the rows that the patterns leave.
  */
 GsStoredType
 gs_translate_number_of_text(GsBuilder *builder, Expr *expression)

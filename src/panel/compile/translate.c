@@ -19,7 +19,10 @@ is_translated(GsStoredType type)
     return type.kind != GS_STORED_NONE;
 }
 
-/* A numeric keeps the scale that it was written with, so two of them cannot share one form. */
+/*
+ * Whether the type can be a constant on the stack, or the result of CASE or COALESCE.  A numeric
+ * cannot: each keeps the scale that it was written with, and the stack has only the digits.
+ */
 static bool
 can_be_chosen(GsStoredType type)
 {
@@ -124,7 +127,8 @@ use_case_value(Node *node, void *value)
 
 /*
  * Starts from the ELSE, and lets each arm from the last to the first override what is there, so the
- * stack does not grow with the arms.  Their patterns are bound first, since a chain goes forwards.
+ * stack does not grow with the arms.  The arms' patterns are bound beforehand, because a chain
+ * needs them in the order that they were written.
  */
 static GsStoredType
 translate_case(GsBuilder *builder, CaseExpr *choice)
@@ -339,12 +343,15 @@ gs_can_translate(const GsBuilder *builder, Expr *expression)
     GsBuilder trial = gs_builder_for_trial(builder);
     GsStoredType type = gs_translate(&trial, expression);
 
-    /* The caller may put it under a CASE of its own. */
+    /* Leave room on the stack for the caller to put it under a CASE of its own. */
     trial.deepest += 2;
     return gs_builder_fits(&trial) ? type : GS_UNTRANSLATED;
 }
 
-/* A label that this process has not heard of yet gets a rank that leaves its row undecided. */
+/*
+ * Replaces an enum's OID by its position in the enum's order.  An OID that this process has not
+ * heard of yet gives a number too large for GS_STEP_NARROW, which leaves its row undecided.
+ */
 static void
 rank_labels(GsBuilder *builder, Oid type)
 {

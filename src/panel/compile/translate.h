@@ -41,7 +41,9 @@ typedef struct GsRange
     Expr *qual;
 } GsRange;
 
-/* NULL if the qual, which can be translated, sets no such range.  A dry run sets only the column.
+/*
+ * The qual must be one that can be translated.  NULL if it sets no such range.  A dry run does not
+ * know the bounds, and only finds the column.
  */
 extern GsRange *gs_range_of_qual(const GsBuilder *builder, Expr *qual);
 

@@ -14,7 +14,10 @@
 #define ALL_TEXT_BYTES (9 << 20)
 #define COLUMN_BYTES_MAX (6 << 20)
 
-/* The share of a column's room kept for its last value.  One that does not fit is undecided. */
+/*
+ * One part in this many of a column's room is kept for the value that fills the batch.  A value
+ * that does not fit even so is left undecided.
+ */
 #define SLACK_SHARE 4
 
 GsPanelBatch *

@@ -8,7 +8,13 @@
 typedef struct GsBatchColumn
 {
     GsStoredType type;
-    const GsMatcher *clips; /* set if only patterns read it, and they may not need all of a value */
+
+    /*
+     * Set if only patterns read the column.  They may need just a part of each value, and
+     * gs_matcher_clip says how much.
+     */
+    const GsMatcher *clips;
+
     uint8 *states;
     int64 *numbers;
 
@@ -26,7 +32,7 @@ typedef struct GsPanelBatch
     uint32 rows;
     uint32 max_rows;
     uint64 capacity;  /* of each column of strings */
-    uint64 full_size; /* at which one of those fills the batch */
+    uint64 full_size; /* the batch is full once one of those has this much */
     bool is_full;
     bool is_submitted;
     int ncolumns;

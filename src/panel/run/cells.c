@@ -8,7 +8,7 @@
 #include "engine/sink.h"
 #include "panel/run/cells.h"
 
-/* Any job can be added before the sums overflow. */
+/* The table counts as full at this many rows, so that one more job cannot overflow its sums. */
 #define ROWS_MAX (GS_PANEL_ROWS_MAX / 2)
 
 #define INITIAL_CELLS 256

@@ -1,14 +1,16 @@
 /*
- * Takes in what a job gave.  The engines put a row into a cell only if its page is all-visible, and
- * list any other.  For those we ask the heap which are visible, once for each page and for nothing
- * else, and then run the panel again on just the rows that are.
+ * Takes in the output of a job.
+ *
+ * For groups, the engines put a row into a cell only if its page is all-visible, and list any other
+ * row that passes.  We ask the heap which of those are visible, visiting each page once and reading
+ * no values, and then run the panel again on just the rows that are.
  */
 #include "postgres.h"
 
 #include "panel/run/top.h"
 #include "panel/run/visible.h"
 
-/* By how much a piece's rows are cut when its output overflows. */
+/* When a piece's output overflows, it is tried with this many times fewer rows. */
 #define SHRINKING 4
 
 void
@@ -50,11 +52,14 @@ find_visible(GsPanelScan *scan, const GsPiece *pieces, const GsPanelOutput *outp
             queue_listed(scan, pieces, &listed[i]);
     scan->counters[GS_PANEL_HEAP_FETCHES] += count;
 
-    /* The list has been read, and its memory is at hand already. */
+    /* The output's list has been read, so its memory can serve as scratch space. */
     return gs_keep_visible(scan, pieces, rows, count, (GsListedRow *) output->list);
 }
 
-/* Makes a piece for each that has some of the rows, which leaves out all others and trusts those.
+/*
+ * For each piece that has some of these rows, makes a copy that skips all its other rows, and takes
+ * these as visible.  Changes each row's "part" to the number of that copy, and returns how many
+ * copies there are.
  */
 static int
 select_rows(const GsPiece *pieces, GsListedRow *rows, uint64 nrows, GsPiece *selected)
@@ -83,7 +88,9 @@ select_rows(const GsPiece *pieces, GsListedRow *rows, uint64 nrows, GsPiece *sel
     return count;
 }
 
-/* If a segment has left the GPU meanwhile, or the output overflows, its rows are fetched instead.
+/*
+ * Runs the panel again on rows that were found visible.  If a segment has left the GPU meanwhile,
+ * or the output overflows, the rows are fetched from the heap instead.
  */
 static void
 run_visible(GsPanelScan *scan, GsPanelRunner *runner, GsEngine engine, const GsPiece *pieces,

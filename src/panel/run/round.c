@@ -118,7 +118,10 @@ add_table(GsPanelScan *scan, GsRound *round, int number)
     table->listing = gs_list_segments(&table->index);
     round->tables = lappend(round->tables, table);
 
-    /* No request will name an empty slot, so the server is told of those once in an edition. */
+    /*
+     * No request will name an empty slot, so the server would never learn that its segment is gone.
+     * We tell it whenever this process sees a new edition.
+     */
     if (gs_has_edition(&table->index) && !table->listing.was_remembered && !IsParallelWorker() &&
         gs_engine != GS_ENGINE_CPU)
         gs_resident_forget_empty(relation, &table->listing);

@@ -30,7 +30,7 @@ typedef struct GsRoundSegment
     const GsSegment *segment;
     GsBestCase best;
     bool is_replacement; /* its entries were fixed after the map was copied */
-    bool was_loaded;     /* or that was tried */
+    bool was_loaded;     /* or loading it was tried */
     bool is_loading;     /* in this step */
 } GsRoundSegment;
 
@@ -43,8 +43,10 @@ typedef struct GsRound
     uint32 most_entries;
 } GsRound;
 
-/* Lists the next indexes, and moves *position past them.  NULL if none is left.  It ends with its
- * context. */
+/*
+ * Lists the next indexes, and moves *position past them.  NULL if none is left.  To close the
+ * round, delete its context.
+ */
 extern GsRound *gs_round_open(GsPanelScan *scan, int *position);
 
 /* Whether the slot is this process's to run.  Only the first to ask gets it. */

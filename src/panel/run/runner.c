@@ -3,8 +3,8 @@
  *
  *     panel | paths | parts | room for images | bitmaps, copied images | cells | strings | list
  *
- * The two in the middle are the request's input.  A private buffer needs nothing before the
- * bitmaps.
+ * The room, the bitmaps and the copied images are the request's input, and the last three areas are
+ * its output.  A private buffer needs nothing before the bitmaps.
  */
 #include "postgres.h"
 
@@ -215,7 +215,7 @@ want_workspace(GsPanelRunner *runner, uint32 npieces, uint32 rows)
     uint64 results = npieces * each;
     uint64 scratch = Min(npieces * SCRATCH_PER_PIECE, SCRATCH_MAX);
 
-    /* A device gives the results of coded images only half its workspace. */
+    /* With coded images, a device lets the results take only half of its workspace. */
     if (runner->decoding_workspace > 0)
         scratch = Max(Max(scratch, results), runner->decoding_workspace);
     runner->workspace = Max(runner->workspace, results + scratch);
@@ -400,7 +400,10 @@ send_to_gpu(GsPanelRunner *runner)
         images ? (uintptr_t) images->block - (uintptr_t) runner->connection->buffer : 0;
     bool is_in_place = images && runner->connection->buffer && offset < runner->connection->size;
 
-    /* A new buffer has none of the images. */
+    /*
+     * Images that were made in the buffer need no copying.  But if the buffer has to be replaced by
+     * a larger one, that has none of them, and the input is measured again with them included.
+     */
     if (!ensure_buffer(runner, measure_input(runner, !is_in_place)) ||
         (is_in_place && runner->room_size == 0 &&
          !ensure_buffer(runner, measure_input(runner, true))))
@@ -493,7 +496,10 @@ receive_from_gpu(GsPanelRunner *runner)
     return true;
 }
 
-/* The GPU leaves a piece whose patterns' results do not fit its workspace. */
+/*
+ * The GPU does not run a piece if its patterns' results would not fit the workspace.  The CPU takes
+ * such a piece too, unless it is resident.
+ */
 bool
 gs_panel_runner_finish(GsPanelRunner *runner, GsPanelOutput *output)
 {

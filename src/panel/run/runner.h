@@ -1,6 +1,7 @@
 /*
- * Gets a panel run over some pieces, each a segment or a batch: by the GPU server, or in this
- * process.  A job goes: room, if its images are to be made in place; submit; finish.
+ * Runs a panel over some pieces, each a segment or a batch: in the GPU server, or in this process.
+ * For each job, call gs_panel_runner_room if its images are to be made in the runner's memory, then
+ * gs_panel_runner_submit, and then gs_panel_runner_finish.
  */
 #ifndef GS_PANEL_RUNNER_H
 #define GS_PANEL_RUNNER_H
@@ -57,15 +58,19 @@ typedef struct GsPanelRunner GsPanelRunner;
 /* It lives in the current memory context, and closes its connection when that goes. */
 extern GsPanelRunner *gs_panel_runner_create(const GsPanel *panel, bool is_for_batches);
 
-/* One for each of the panel's columns.  No summary meets that of a column without a program. */
+/*
+ * One for each of the panel's columns.  A column with no program gets one that no summary meets, so
+ * that none of its codes are read.
+ */
 extern const GsRequirement *gs_panel_runner_requirements(GsPanelRunner *runner);
 
 /* Makes later connections ask for this much room for coded images; see gs_decoding_workspace. */
 extern void gs_panel_runner_expect_codes(GsPanelRunner *runner, uint64 workspace);
 
 /*
- * Whether the GPU can be had, for jobs of up to so many resident pieces and rows in each.  Here and
- * below, a failure goes through gs_connection_give_up.
+ * Whether the GPU can be had, for jobs of up to "npieces" resident pieces, of up to "rows" rows
+ * each.  Here and below, a failure is reported by gs_connection_give_up, which raises an error
+ * under gpustr.engine = gpu.
  */
 extern bool gs_panel_runner_connect(GsPanelRunner *runner, uint32 npieces, uint32 rows);
 
@@ -77,13 +82,16 @@ extern char *gs_panel_runner_room(GsPanelRunner *runner, GsEngine *engine, uint6
                                   uint32 rows);
 
 /*
- * The CPU takes one piece, which must not be resident.  "bound" has only the last two fields of a
- * job, and may be NULL.  The pieces must last until the job is finished.
+ * The CPU takes only one piece, which must not be resident.  Of "bound", which may be NULL, only
+ * has_bound and bound are used.  The pieces must last until the job is finished.
  */
 extern void gs_panel_runner_submit(GsPanelRunner *runner, GsEngine engine, GsPiece *pieces,
                                    int npieces, const GsPanelJob *bound);
 
-/* False if the GPU failed to run resident pieces.  Any other is then run by the CPU. */
+/*
+ * False if the GPU failed to run resident pieces.  If it fails on a piece that is not resident, the
+ * CPU runs that instead.
+ */
 extern bool gs_panel_runner_finish(GsPanelRunner *runner, GsPanelOutput *output);
 
 /* Makes more room for output, after an overflow.  Without "insists" it does so only once. */

@@ -24,7 +24,9 @@ typedef struct GsPanelTable
     ParallelTableScanDesc parallel_scan;
 } GsPanelTable;
 
-/* A row that passed the filters, or may have.  From an index, its TID is the root of a HOT chain.
+/*
+ * A row that passed the filters, or may have.  If it comes from an index, its TID is the root of a
+ * HOT chain.
  */
 typedef struct GsRowRef
 {
@@ -93,8 +95,9 @@ extern void gs_panel_queue_row(GsPanelScan *scan, GsRowRef row);
 /* output.c */
 
 /*
- * Takes in a finished job of these pieces, which has not overflowed.  Rows that are only waiting to
- * be found visible are run again, by the same runner.  Returns how many rows passed, or may have.
+ * Takes in a finished job of these pieces, which has not overflowed.  Rows that were listed only
+ * because their pages are not all-visible are checked in the heap, and the visible ones are run
+ * again by the same runner.  Returns how many rows passed, or may have.
  */
 extern uint64 gs_panel_take_output(GsPanelScan *scan, GsPanelRunner *runner, GsPiece *pieces,
                                    int npieces, GsPanelOutput output);

@@ -21,11 +21,17 @@
 /* A scan that may stop early starts with one segment, and takes this many times more each step. */
 #define RAMP_FACTOR 8
 
-/* A parallel process claims this many segments, or fewer if they have so many changed pages. */
+/*
+ * A parallel process claims this many segments at a time, but stops sooner once they have this many
+ * pages that are not all-visible.
+ */
 #define PARALLEL_SEGMENTS 8
 #define PARALLEL_CHANGED_PAGES 2000
 
-/* A growing segment is loaded again once the GPU lacks more than these rows, and this share. */
+/*
+ * An open tail is loaded again once its resident copy lacks more than this many rows, and more than
+ * one in UNLOADED_SHARE.
+ */
 #define UNLOADED_ROWS_MAX 1024
 #define UNLOADED_SHARE 8
 
@@ -61,7 +67,10 @@ take_replacement(GsRoundSegment *segment)
     segment->is_replacement = true;
 }
 
-/* Its tombstones as they are now, or NULL if it has none.  It may become its replacement. */
+/*
+ * Returns its tombstones as they are now, or NULL if it has none.  If it has been replaced,
+ * "claimed" is changed to the new segment first.
+ */
 static uint8 *
 read_tombstones(GsRoundSegment *claimed)
 {
@@ -81,7 +90,10 @@ read_tombstones(GsRoundSegment *claimed)
     }
 }
 
-/* Describes the segment as a resident piece.  "is_current" is what is known of its listing. */
+/*
+ * Describes the segment as a resident piece.  "is_current" means that gs_listing_is_current has
+ * just been found true, which saves reading tombstones for a segment that had none.
+ */
 static GsPiece
 make_piece(const GsPanelScan *scan, GsRoundSegment *claimed, bool is_current)
 {
@@ -109,7 +121,10 @@ make_piece(const GsPanelScan *scan, GsRoundSegment *claimed, bool is_current)
                      .last_block = segment->last_block};
 }
 
-/* Sending a segment to the GPU takes longer than running it here, so it has to be asked for. */
+/*
+ * The engine for rows that are read from an index's pages.  Sending them to the GPU takes longer
+ * than running them here, so that is done only under gpustr.engine = gpu.
+ */
 static GsEngine
 local_engine(void)
 {
@@ -124,8 +139,8 @@ wanted_locally(const GsRoundTable *table)
 }
 
 /*
- * By the index's columns.  One whose strings are needed, or that serves two of the panel's columns,
- * gets none, and so is read whole.
+ * Lists the requirements by the index's column numbers.  A column whose strings are needed, or that
+ * serves two of the panel's columns, gets none, and so is read whole.
  */
 static void
 list_requirements(const GsPanelScan *scan, const GsRoundTable *table, const GsRequirement **list)
@@ -313,7 +328,10 @@ sort_out_segments(GsPanelScan *scan, List *segments, const GsPiece *pieces)
     }
 }
 
-/* Finds more room, or tries fewer segments, or reads a lone one so that it can be run in parts. */
+/*
+ * After an overflow, makes more room for cells if that is allowed, or else takes fewer segments.
+ * If there was only one, it is read from its pages, since it can then be run in parts.
+ */
 static void
 recover_from_overflow(GsSegmentScan *state, int count, uint64 overflows)
 {
@@ -353,7 +371,11 @@ group_by_table(List *segments)
         list_sort(segments, compare_tables);
 }
 
-/* Runs some of the claimed segments, or leaves them claimed and changes how they will be tried. */
+/*
+ * Runs some of the claimed segments.  If that does not work out they stay claimed, and the next
+ * step tries with more room, with fewer of them, with a replaced segment's successor, or without
+ * the GPU.
+ */
 static void
 run_on_gpu(GsPanelScan *scan)
 {
@@ -420,9 +442,12 @@ claim_segments(GsPanelScan *scan)
 }
 
 /*
- * A column that is resident as a decoded copy is still sent as codes, but one segment at a time.
- * Columns are searched one after another, but the rows that are decoded for spans all stay, and in
- * only half of the workspace.
+ * Tells the runner how much workspace the GPU needs for decoding this table's columns.
+ *
+ * A column that is resident as a decoded copy needs some too, unless the steps read its text: a
+ * segment that is not resident is sent as codes, though only one at a time.  Patterns are matched
+ * one column after another, so they need only the largest of the columns' amounts.  The rows that
+ * are decoded for spans must all be there together, and may take only half of the workspace.
  */
 static void
 expect_codes(const GsPanelScan *scan, const GsRoundTable *table)

@@ -18,7 +18,7 @@
 #include "search/heap_scan.h"
 #include "settings.h"
 
-/* Batches gather all columns from when one row in this many passes. */
+/* Batches gather all the columns once at least one row in this many passes. */
 #define RARE_SHARE 32
 
 /* The GPU is used for tables of this size, or once this much text has been read. */
@@ -214,7 +214,10 @@ finish_whole(GsPanelScan *scan, GsPanelBatch *batch)
     return gs_panel_finish_piece(scan, batch->runner, &batch->piece);
 }
 
-/* Runs these rows with all the columns.  They are few, so the GPU has to be asked for. */
+/*
+ * Runs these rows with all the columns.  They are few, so the GPU is used only under gpustr.engine
+ * = gpu.
+ */
 static void
 run_again(GsPanelScan *scan, GsPanelBatch *batch, const int64 *tids, uint32 count)
 {
@@ -242,8 +245,9 @@ run_again(GsPanelScan *scan, GsPanelBatch *batch, const int64 *tids, uint32 coun
 }
 
 /*
- * Every row that passes is listed, unless its outputs do not need the columns that were left out.
- * If the output overflows, all the rows are run again.
+ * Finishes a batch that lacks some columns.  A row that passes is listed as undecided if its
+ * outputs need one of those, and the listed rows are run again with all the columns.  If the output
+ * overflows, all the rows are.
  */
 static uint64
 finish_partial(GsPanelScan *scan, GsPanelBatch *batch)
@@ -273,7 +277,9 @@ finish_partial(GsPanelScan *scan, GsPanelBatch *batch)
     return count;
 }
 
-/* Once a top N has a bound it lists few rows however many pass, so it goes on gathering them all.
+/*
+ * Finishes a batch, and decides what the next will gather.  Once a top N has a bound, it lists few
+ * rows however many pass the filters.  So if it has begun to gather all the columns, it goes on.
  */
 static void
 finish_batch(GsPanelScan *scan, GsPanelBatch *batch)

@@ -68,7 +68,7 @@ keys_of(const GsListedRow *row)
     return (const int64 *) (row + 1);
 }
 
-/* The heap gives its greatest first. */
+/* A binaryheap gives its greatest element first, and we want the least. */
 static int
 compare_backwards(Datum a, Datum b, void *panel)
 {
@@ -91,7 +91,10 @@ passes(GsPanelScan *scan, GsListedRow *row)
     return row->flags == IS_WINNER;
 }
 
-/* The earlier winners and the job's rows, of which only the first few are ever taken out. */
+/*
+ * Collects the earlier winners and the job's rows.  Only the first few will be taken out, so a
+ * binary heap is quicker than sorting them.
+ */
 static binaryheap *
 gather_candidates(GsPanelScan *scan, const GsPiece *pieces, const GsPanelOutput *output)
 {

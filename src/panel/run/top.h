@@ -1,7 +1,7 @@
 /*
- * The top N.  The first N rows that are known so far are the winners, and the last of them is a
- * bound: later jobs list only the rows that come before it, and a segment whose summary shows that
- * it has none is not run.  With jobs that grow, each lists not many more than N rows.
+ * The top N.  The best N rows so far are the winners, and the last of them is a bound: later jobs
+ * list only the rows that come before it, and a segment whose summary shows that it has no such row
+ * is not run.  The jobs start small and grow, so that none lists many more than N rows.
  */
 #ifndef GS_PANEL_TOP_H
 #define GS_PANEL_TOP_H
@@ -21,7 +21,10 @@ extern struct GsTop *gs_top_create(const GsPanelScan *scan);
 /* For gs_panel_runner_submit. */
 extern const GsPanelJob *gs_top_bound(const GsPanelScan *scan);
 
-/* Queues the rows that tie with the bound, if they count, and those that could not be ranked. */
+/*
+ * Takes in a job's listed rows, and updates the winners and the bound.  Queues for fetching the
+ * rows that could not be ranked, and any that tie with the bound if ties are kept.
+ */
 extern void gs_top_add(GsPanelScan *scan, const GsPiece *pieces, const GsPanelOutput *output);
 extern void gs_top_queue_winners(GsPanelScan *scan);
 
