@@ -1,46 +1,16 @@
 /* Weighs a decoded copy of a column against GPU memory, and sizes the room for decoding there. */
 #include "postgres.h"
 
-#include "access/xact.h"
-#include "catalog/partition.h"
-#include "catalog/pg_inherits.h"
-
 #include "client/server.h"
 #include "engine/image.h"
 #include "search/decoding.h"
+#include "search/family.h"
 
 /* A decoded copy may take this share of the room for segments. */
 #define DECODED_SHARE 8
 
 /* Decoding this much at a time gives a verifier enough rows to fill a card. */
 #define DECODED_AT_ONCE (UINT64CONST(256) << 20)
-
-/*
- * How many indexes like this one a query may search.  The count for the latest family is kept until
- * the statement ends, or each of its partitions would count them all again.
- */
-static int
-count_partitions(Relation index)
-{
-    static struct
-    {
-        Oid root;
-        TimestampTz statement;
-        int count;
-    } last;
-    List *ancestors =
-        index->rd_rel->relispartition ? get_partition_ancestors(RelationGetRelid(index)) : NIL;
-
-    if (!ancestors)
-        return 1;
-    if (last.root != llast_oid(ancestors) || last.statement != GetCurrentStatementStartTimestamp())
-    {
-        last.count = list_length(find_all_inheritors(llast_oid(ancestors), NoLock, NULL)) - 1;
-        last.root = llast_oid(ancestors);
-        last.statement = GetCurrentStatementStartTimestamp();
-    }
-    return Max(last.count, 1);
-}
 
 bool
 gs_has_room_to_decode(const GsIndex *index, const GsListing *listing, int column)
@@ -58,7 +28,7 @@ gs_has_room_to_decode(const GsIndex *index, const GsListing *listing, int column
 
     /* The limit is PG_UINT64_MAX while it is not known. */
     return bytes > 0 && limit != PG_UINT64_MAX &&
-           bytes <= limit / DECODED_SHARE / count_partitions(index->relation);
+           bytes <= limit / DECODED_SHARE / gs_family_size(index->relation);
 }
 
 uint64

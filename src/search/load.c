@@ -7,7 +7,6 @@
 #include "access/genam.h"
 #include "access/parallel.h"
 #include "access/xact.h"
-#include "catalog/partition.h"
 #include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "port/pg_bitutils.h"
@@ -16,6 +15,7 @@
 
 #include "client/paths.h"
 #include "compat.h"
+#include "search/family.h"
 #include "search/load.h"
 #include "settings.h"
 
@@ -311,10 +311,9 @@ measure(const Loader *loader, List *slots, uint64 *largest, uint64 *total)
 static uint64
 family_of(Relation index)
 {
-    List *ancestors =
-        index->rd_rel->relispartition ? get_partition_ancestors(RelationGetRelid(index)) : NIL;
+    Oid root = gs_family_of(index);
 
-    return ancestors ? (uint64) MyDatabaseId << 32 | llast_oid(ancestors) : 0;
+    return OidIsValid(root) ? (uint64) MyDatabaseId << 32 | root : 0;
 }
 
 /* If the newest segment would be refused, no buffer or worker is needed. */
