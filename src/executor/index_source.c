@@ -194,7 +194,10 @@ fill(GsSource *base, GsBatcher *batcher, GsBatch *batch)
 
     if (!find_hits(source, batcher))
         return false;
-    batch->max_rows = Min(Min(gs_batcher_ramp(batcher), most), source->nhits - source->next_hit);
+
+    uint32 ramp = gs_batcher_ramp(batcher);
+
+    batch->max_rows = Min(Min(ramp, most), source->nhits - source->next_hit);
     gs_batch_keep_tids(batch);
     batch->weights = MemoryContextAlloc(batch->context, sizeof(uint32) * batch->max_rows);
     batch->engine = source->counters.batches[GS_GPU] > 0 ? GS_GPU : GS_CPU;

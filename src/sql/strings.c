@@ -121,7 +121,10 @@ gpustr_split_part(PG_FUNCTION_ARGS)
      * Delimiters are matched from the left, so fields counted from the end are found that way too.
      */
     if (number < -1)
-        number = Max(find_fields(&string, &delimiter, -1, &field) + 1 + number, 0);
+    {
+        number += find_fields(&string, &delimiter, -1, &field) + 1;
+        number = Max(number, 0);
+    }
     if (number == 0 || find_fields(&string, &delimiter, number, &field) < number)
         field.end = field.start;
     if (field.end - field.start == string.length)
