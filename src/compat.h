@@ -51,7 +51,8 @@
 #define gs_set_disabled_nodes(path, count) ((void) 0)
 #endif
 
-/* From 18 on, a key of grouping sets is marked as nullable, though the scan computes it unmarked.
+/*
+ * From 18 on, a key of grouping sets is marked as nullable, though the scan computes it unmarked.
  */
 #if PG_VERSION_NUM >= 180000
 #define gs_before_grouping(root, node)                                                             \

@@ -146,16 +146,6 @@ gs_image_size(const GsImage *image)
 }
 
 /*
- * The largest GS_IMAGE_ENTRIES whose text and TIDs together take this many bytes.  That need not be
- * the one with the most text, because the marks' offset is rounded up.
- */
-GS_INLINE uint64_t
-gs_image_size_max(uint64_t bytes)
-{
-    return bytes + GS_COLUMN_PADDING + GS_JOB_ALIGN + gs_mark_count(bytes) * sizeof(uint32_t);
-}
-
-/*
  * The workspace in which a device runs programs over coded images, none of them with more text than
  * this.  It has room to describe them all, and to decode any one.
  */

@@ -265,8 +265,10 @@ integer_at(GsNumberType type, const void *numbers, uint32 row)
     return type == GS_INT32 ? ((const int32 *) numbers)[row] : ((const int16 *) numbers)[row];
 }
 
-/* Returns whether it needs a recheck: for a float that the quick path could not decide, or an
- * overflow that must raise. */
+/*
+ * Returns whether it needs a recheck: for a float that the quick path could not decide, or an
+ * overflow that must raise.
+ */
 static bool
 read_rounded(const GsInput *input, const GsRunner *runner, uint32 row, Datum *value)
 {

@@ -22,7 +22,8 @@
 #define PROBE_ROWS 128
 #define PROBE_GAP_MIN 1024
 
-/* Batches that defer everything are given up if fewer than one row in this many demands anything.
+/*
+ * Batches that defer everything are given up if fewer than one row in this many demands anything.
  */
 #define STEPPED_SHARE 64
 

@@ -82,7 +82,8 @@ step(GsSource *source, ItemPointer tid)
 
     begin_scan(table);
 
-    /* next_page left the scan at the end of its page, but the last row taken may lie before that.
+    /*
+     * next_page left the scan at the end of its page, but the last row taken may lie before that.
      */
     if (table->next_on_page < table->count_on_page)
         table->scan->rs_cindex = table->next_on_page - 1;

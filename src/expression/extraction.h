@@ -36,8 +36,10 @@ typedef struct GsExtraction
  */
 extern bool gs_recognize_extraction(Expr *expression, GsExtraction *extraction);
 
-/* Sets the last two fields and settles the group.  False if the call is invalid, or beyond the
- * engines. */
+/*
+ * Sets the last two fields and settles the group.  False if the call is invalid, or beyond the
+ * engines.
+ */
 extern bool gs_compile_extraction(GsExtraction *extraction);
 
 /* The regexp_like call that is true wherever the regex of a GS_EXTRACT_GROUP matches. */
@@ -45,7 +47,8 @@ extern Expr *gs_extraction_test(const GsExtraction *extraction);
 
 extern bool gs_contains_extraction(Node *expression);
 
-/* For each chain of extractions that has a regex, a GsOccurrence of that on the innermost subject.
+/*
+ * For each chain of extractions that has a regex, a GsOccurrence of that on the innermost subject.
  */
 extern List *gs_find_extractions(Node *expression);
 

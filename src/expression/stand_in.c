@@ -147,7 +147,8 @@ gs_is_key_function(Oid function)
     return function == gs_find_function("gpustr_match_key", "gpustr_match_key");
 }
 
-/* Moves past the last of the words that the text starts with, and returns its number, or else -1.
+/*
+ * Moves past the last of the words that the text starts with, and returns its number, or else -1.
  */
 static int
 take_word(const char **next, const char *const *words, int count)

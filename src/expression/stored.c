@@ -81,7 +81,8 @@ gs_stored_type(Oid type, int32 typmod)
     }
 }
 
-/* The type's modifier has rounded the value to the scale, and so it prints with that many digits.
+/*
+ * The type's modifier has rounded the value to the scale, and so it prints with that many digits.
  */
 static bool
 decimal_to_number(int scale, Datum value, int64 *number)

@@ -57,7 +57,8 @@ sort_key(const GsArc *arc, bool by_state)
     return by_state ? arc->from : arc->class - GS_ANY_CLASS;
 }
 
-/* A counting sort, which is stable.  "starts" has nkeys + 1 zeros, and gets where each key starts.
+/*
+ * A counting sort, which is stable.  "starts" has nkeys + 1 zeros, and gets where each key starts.
  */
 static inline void
 sort_arcs(const GsArc *arcs, int count, bool by_state, int *starts, int nkeys, GsArc *sorted)

@@ -115,7 +115,8 @@ count_by_stock(const Aggregation *aggregation, Path *leaf)
                      AGGSPLIT_INITIAL_SERIAL);
 }
 
-/* Where the quals have all the patterns, a scan that was left to PostgreSQL has none to count by.
+/*
+ * Where the quals have all the patterns, a scan that was left to PostgreSQL has none to count by.
  */
 static Path *
 count_by_leaf(const Aggregation *aggregation, Path *leaf)

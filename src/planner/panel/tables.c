@@ -171,7 +171,8 @@ is_known_only_while_running(Node *qual)
     return has_parameter(qual, NULL) || contain_mutable_functions(qual);
 }
 
-/* Which columns divide a hypertable is for TimescaleDB to know, so any test but a pattern counts.
+/*
+ * Which columns divide a hypertable is for TimescaleDB to know, so any test but a pattern counts.
  */
 static bool
 may_exclude_chunks(const RelOptInfo *hypertable)

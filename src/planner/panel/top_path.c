@@ -62,7 +62,8 @@ target_of_columns(PlannerInfo *root, const PathTarget *target)
     return set_pathtarget_cost_width(root, columns);
 }
 
-/* Rows that cannot win are never evaluated, so a qual or a key that fails for one would not show.
+/*
+ * Rows that cannot win are never evaluated, so a qual or a key that fails for one would not show.
  */
 static bool
 hides_errors(PlannerInfo *root, const GsPanelChoice *choice)

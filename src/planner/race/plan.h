@@ -4,7 +4,8 @@
 
 #include "nodes/pathnodes.h"
 
-/* The rows that the path's meters would count if it ran to its end; negative if it can have none.
+/*
+ * The rows that the path's meters would count if it ran to its end; negative if it can have none.
  */
 extern double gs_metered_rows(const Path *path);
 

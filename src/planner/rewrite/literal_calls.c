@@ -139,7 +139,8 @@ gs_literal_call(PlannedStmt *statement, const FuncExpr *call)
     if (!literal)
         return NULL;
 
-    /* gpu_split is a term, and would hide from a batch node the terms that it took in its subject.
+    /*
+     * gpu_split is a term, and would hide from a batch node the terms that it took in its subject.
      */
     if (signature->operation == SPLIT || signature->operation == SPLIT_TO_ROWS)
         return gs_contains_term(linitial(call->args))

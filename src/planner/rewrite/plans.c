@@ -28,7 +28,8 @@
 /* A regex can be costly enough for a stand-in to pay with so few. */
 #define REGEX_ROWS_MIN 16
 
-/* In a statement of this cost any node may be run over and over, and a stand-in's cost is nothing.
+/*
+ * In a statement of this cost any node may be run over and over, and a stand-in's cost is nothing.
  */
 #define LARGE_STATEMENT_COST 100
 
@@ -259,7 +260,8 @@ simplify(PlannedStmt *statement, Plan *plan, double fraction, double loops)
     }
 }
 
-/* A subplan that takes values from outside may run for each row, up to the statement's whole cost.
+/*
+ * A subplan that takes values from outside may run for each row, up to the statement's whole cost.
  */
 static double
 subplan_loops(const PlannedStmt *statement, const Plan *subplan)

@@ -13,8 +13,10 @@ extern bool gs_is_tiny(Cost cost, Oid table);
 /* The average size of a subject. */
 extern double gs_subject_bytes(PlannerInfo *root, Expr *subject);
 
-/* Nanoseconds saved by batching these GsOccurrence, which share a subject, for a row that needs
- * them. */
+/*
+ * Nanoseconds saved by batching these GsOccurrence, which share a subject, for a row that needs
+ * them.
+ */
 extern double gs_time_saved_per_row(List *occurrences, double bytes, bool copies_rows);
 
 /* Nanoseconds that a value of this size costs a batch, at most. */
