@@ -40,8 +40,7 @@
 typedef struct Rules
 {
     bool is_too_large; /* then it has no rows, and leaves every text row undecided */
-    MinimalTuple *rows;
-    int count;
+    List *rows;        /* MinimalTuples */
     GsBoundPredicate bound;
     GsMatcher *matcher; /* for rows that need a recheck; compiled when the first one comes */
     bool *has_partner;
@@ -156,13 +155,13 @@ bind_rules(const RuleJoin *join, GsForm form, Datum patterns)
 
 /* Takes the store's next rules, as many as a set holds.  Returns whether those were the last. */
 static bool
-read_set(RuleJoin *join, StringInfo rows, ArrayBuildState *patterns)
+read_set(RuleJoin *join, List **rows, ArrayBuildState *patterns)
 {
     ExprContext *context = join->base.ss.ps.ps_ExprContext;
 
     /* The patterns will be copied once more, into their array. */
     for (Size pattern_bytes = 0;
-         patterns->nelems < gs_set_limit(join->spec.predicate.syntax) &&
+         list_length(*rows) < gs_set_limit(join->spec.predicate.syntax) &&
          MemoryContextMemAllocated(join->rules_context, true) + pattern_bytes < GS_RULE_BYTES_MAX;)
     {
         bool is_null;
@@ -173,11 +172,10 @@ read_set(RuleJoin *join, StringInfo rows, ArrayBuildState *patterns)
             return true;
 
         Datum pattern = ExecEvalExprSwitchContext(join->pattern, context, &is_null);
-        MinimalTuple row = ExecCopySlotMinimalTuple(context->ecxt_innertuple);
 
         pattern_bytes += is_null ? 0 : toast_raw_datum_size(pattern);
         accumArrayResult(patterns, pattern, is_null, TEXTOID, join->rules_context);
-        appendBinaryStringInfo(rows, (const char *) &row, sizeof(MinimalTuple));
+        *rows = lappend(*rows, ExecCopySlotMinimalTuple(context->ecxt_innertuple));
     }
     return !join->spec.rules_are_outer && !gs_rule_store_next(&join->store);
 }
@@ -193,9 +191,8 @@ get_rules(RuleJoin *join)
     GsForm form = stops_at_first_rule(join) && !join->quals_before && !join->quals_after
                       ? GS_FORM_FIRST_RULE
                       : GS_FORM_RULES;
-    StringInfoData rows;
+    List *rows = NIL;
 
-    initStringInfo(&rows);
     gs_rule_store_rewind(&join->store);
 
     bool is_too_large = !read_set(join, &rows, patterns) && !join->spec.rules_are_outer;
@@ -203,18 +200,15 @@ get_rules(RuleJoin *join)
     if (is_too_large)
     {
         MemoryContextReset(join->rules_context);
-        rows = (StringInfoData){0};
+        rows = NIL;
         patterns = initArrayResult(TEXTOID, join->rules_context, false);
         accumArrayResult(patterns, CStringGetTextDatum(""), false, TEXTOID, join->rules_context);
         join->why_one_by_one = "there are too many rules";
     }
-
-    int count = rows.len / (int) sizeof(MinimalTuple);
-
     join->rules = palloc(sizeof(Rules));
-    *join->rules = (Rules){is_too_large, (MinimalTuple *) rows.data, count,
+    *join->rules = (Rules){is_too_large, rows,
                            bind_rules(join, form, makeArrayResult(patterns, join->rules_context)),
-                           .has_partner = palloc0(sizeof(bool) * count)};
+                           .has_partner = palloc0(sizeof(bool) * list_length(rows))};
     join->rules->bound.group.is_stock |= is_too_large;
     join->has_paid = true;
     MemoryContextSwitchTo(caller);
@@ -385,7 +379,7 @@ needs_more_text(RuleJoin *join)
 
     const Rules *rules = get_rules(join);
 
-    return rules->count > (gs_join_emits_pairs(join->spec.type) ? 0 : rules->partnered);
+    return list_length(rules->rows) > (gs_join_emits_pairs(join->spec.type) ? 0 : rules->partnered);
 }
 
 /* A one-time filter on the text's relation puts a Result above its batch node. */
@@ -429,7 +423,7 @@ take_text_row(RuleJoin *join)
     if (join->is_untested)
     {
         join->why_one_by_one = "a rule is invalid or cannot be compiled";
-        join->ncandidates = rules->count;
+        join->ncandidates = list_length(rules->rows);
         return;
     }
     MemoryContextReset(join->row_context);
@@ -444,7 +438,7 @@ static void
 take_rule(RuleJoin *join, int rule)
 {
     join->base.ss.ps.ps_ExprContext->ecxt_innertuple =
-        ExecStoreMinimalTuple(join->rules->rows[rule], join->rule_slot, false);
+        ExecStoreMinimalTuple(list_nth(join->rules->rows, rule), join->rule_slot, false);
 }
 
 static bool
@@ -576,7 +570,7 @@ has_more_steps(RuleJoin *join)
 {
     if (!join->has_text_ended || !join->spec.rules_are_outer)
         return !join->has_text_ended;
-    if (keeps_unpartnered(join) && join->next < join->rules->count)
+    if (keeps_unpartnered(join) && join->next < list_length(join->rules->rows))
         return true;
     if (join->store.has_ended)
         return false;
