@@ -178,7 +178,7 @@ read_flags(GsParser *parser, int start)
             named[is_clearing] |= GS_PCRE_SPACES_IN_CLASSES;
     }
     if (resets)
-        parser->flags &= GS_PCRE_UNGREEDY;
+        parser->flags &= GS_PCRE_UNGREEDY | GS_PCRE_DUPLICATE_NAMES;
     if ((named[false] | named[true]) & GS_COMMENTS)
         parser->flags &= ~GS_PCRE_SPACES_IN_CLASSES;
     if (named[true] & GS_COMMENTS)

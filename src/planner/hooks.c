@@ -86,7 +86,7 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *
 {
     bool is_ours = may_add_paths(root);
 
-    if (is_ours)
+    if (is_ours && !gs_must_defer_paths(root, rel))
     {
         gs_add_scan_paths(root, rel);
         gs_add_filter_paths(root, rel);
@@ -95,7 +95,7 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *
         previous_scan_paths(root, rel, number, entry);
     if (is_ours)
     {
-        gs_stream_compressed_chunks(root, rel);
+        gs_replace_chunk_scans(root, rel);
         gs_race_for_extreme(root, rel);
     }
 }

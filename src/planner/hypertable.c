@@ -8,10 +8,14 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "parser/parsetree.h"
+#include "utils/lsyscache.h"
 
 #include "planner/foreign.h"
 #include "planner/hypertable.h"
+#include "planner/notes.h"
 #include "planner/scan/batch_path.h"
+#include "planner/scan/choice.h"
+#include "planner/scan/leaves.h"
 #include "timescale.h"
 
 bool
@@ -30,9 +34,39 @@ gs_may_write_hypertable(PlannerInfo *root)
            gs_may_be_hypertable(planner_rt_fetch(query->resultRelation, root)->relid);
 }
 
-/* The batch node gives the same rows in the same order, so the Appends above it stay valid. */
+bool
+gs_must_defer_paths(PlannerInfo *root, const RelOptInfo *rel)
+{
+    return (rel->joininfo || rel->has_eclass_joins) && rel->rtekind == RTE_RELATION &&
+           !planner_rt_fetch(rel->relid, root)->inh && gs_has_timescale() &&
+           !get_rel_relispartition(planner_rt_fetch(rel->relid, root)->relid) &&
+           gs_may_be_hypertable(planner_rt_fetch(rel->relid, root)->relid);
+}
+
+/* A path of ours that gives the same rows, in any order that the leaf promises; or else the leaf.
+ */
+static Path *
+replacement_for(PlannerInfo *root, Path *leaf)
+{
+    GsGoal goal = {leaf->pathtarget};
+    Path *ours = NULL;
+
+    /* Any notes so far are about the chunk's heap, which is empty or nearly so. */
+    if (gs_is_columnar_scan(leaf))
+        gs_forget_notes(root, leaf->parent);
+    if (gs_is_columnar_scan(leaf) ||
+        (gs_must_defer_paths(root, leaf->parent) && !gs_choice_of_path(leaf)))
+        ours = leaf->pathkeys || leaf->param_info ? gs_batch_path(root, leaf, &goal, true)
+                                                  : gs_best_for_leaf(root, leaf, &goal);
+    return ours && ours->parallel_safe >= leaf->parallel_safe &&
+                   ours->total_cost <= leaf->total_cost
+               ? ours
+               : leaf;
+}
+
+/* The Appends keep their costs, which are now a little too high. */
 static void
-stream_columnar_scans(PlannerInfo *root, List *paths)
+replace_leaves(PlannerInfo *root, List *paths)
 {
     ListCell *cell;
 
@@ -40,24 +74,24 @@ stream_columnar_scans(PlannerInfo *root, List *paths)
     foreach(cell, paths)
     {
         Path *path = lfirst(cell);
-        Path *batch = gs_is_columnar_scan(path)
-                          ? gs_batch_path(root, path, &(GsGoal){path->pathtarget}, true)
-                          : NULL;
 
-        if (batch)
-            lfirst(cell) = batch;
-        else
-            stream_columnar_scans(root, gs_appended_paths(path));
+        if (gs_appended_paths(path))
+            replace_leaves(root, gs_appended_paths(path));
+        else if (IS_OTHER_REL(path->parent))
+            lfirst(cell) = replacement_for(root, path);
     }
 }
 
 void
-gs_stream_compressed_chunks(PlannerInfo *root, RelOptInfo *rel)
+gs_replace_chunk_scans(PlannerInfo *root, RelOptInfo *rel)
 {
     if (!rel->baserestrictinfo || !gs_may_scan_hypertable(root, rel))
         return;
-    stream_columnar_scans(root, rel->pathlist);
-    stream_columnar_scans(root, rel->partial_pathlist);
+
+    /* Before TimescaleDB has found its chunks, a hypertable looks like any other table. */
+    gs_forget_notes(root, rel);
+    replace_leaves(root, rel->pathlist);
+    replace_leaves(root, rel->partial_pathlist);
 }
 
 /* One that has the query's order may stop at its limit. */

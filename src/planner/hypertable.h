@@ -14,8 +14,18 @@ extern bool gs_may_scan_hypertable(PlannerInfo *root, const RelOptInfo *rel);
  */
 extern bool gs_may_write_hypertable(PlannerInfo *root);
 
-/* Puts batch nodes above the scans of compressed chunks, in all of the hypertable's paths. */
-extern void gs_stream_compressed_chunks(PlannerInfo *root, RelOptInfo *rel);
+/*
+ * Whether the relation may be a chunk that is joined, and so must get no scan paths of ours yet. If
+ * it is partly compressed, TimescaleDB has to add the join's parameters to its cheapest path, and
+ * raises an error if that is a CustomPath.
+ */
+extern bool gs_must_defer_paths(PlannerInfo *root, const RelOptInfo *rel);
+
+/*
+ * Once the chunks' paths are final, puts ours into all of the hypertable's: above the scans of
+ * compressed chunks, and in place of the scans of those chunks that were deferred.
+ */
+extern void gs_replace_chunk_scans(PlannerInfo *root, RelOptInfo *rel);
 
 /*
  * The paths that an aggregation of a hypertable keeps.  TimescaleDB rebuilds each AggPath to

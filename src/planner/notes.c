@@ -170,6 +170,17 @@ gs_settle_notes(PlannerInfo *root, RelOptInfo *rel, List *taken, List *refusals)
     gs_note_refusals(root, rel, refusals);
 }
 
+void
+gs_forget_notes(PlannerInfo *root, RelOptInfo *rel)
+{
+    TableNotes *entry = gs_is_taking_notes(root) ? notes_on(root, rel) : NULL;
+    ListCell *cell;
+
+    foreach(cell, entry ? entry->notes : NIL)
+        if (((Note *) lfirst(cell))->base_rel == rel)
+            entry->notes = foreach_delete_current(entry->notes, cell);
+}
+
 #if !GS_HAS_STANDARD_EXPLAIN
 static void
 standard_ExplainOneQuery(Query *query, int options, IntoClause *into, ExplainState *es,

@@ -14,6 +14,9 @@
 #define GS_ANOTHER_PLAN_IS_CHEAPER "another plan is expected to be cheaper"
 #define GS_NODE_EVALUATES_IT "this kind of node has to evaluate it itself"
 
+/* Drops all the notes on a table, for when the paths that they were about have been replaced. */
+extern void gs_forget_notes(PlannerInfo *root, RelOptInfo *rel);
+
 extern void gs_install_notes(void);
 
 extern bool gs_is_taking_notes(const PlannerInfo *root);

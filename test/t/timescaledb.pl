@@ -82,6 +82,9 @@ my @plans = (
       qr/ChunkAppend.*GpuStr.*never executed/s ],
     [ "SELECT count(*) FROM hyper WHERE ts >= day(3) AND ts < now() - interval '3 days' AND s ~ 'a+b'",
       qr/GpuStrGroupScan.*Segments Skipped: [1-9]/s ],
+    [ "SELECT w, id FROM few JOIN hyper ON few.k + 1 = hyper.k + 1 WHERE s ~ 'a+b'", qr/GpuStrBatch.*ColumnarScan.*GpuStrIndexScan/s ],
+    [ "SELECT DISTINCT ON (k) k, ts FROM hyper WHERE ts < day(2) AND s ~ 'a' ORDER BY k, ts DESC",
+      qr/^(?!.*GpuStrBatch).*because TimescaleDB may skip/s ],
     [ "SELECT id FROM hyper WHERE ts < day(2) AND s ~ 'a+b'", qr/GpuStrBatch.*Engine: gpu.*ColumnarScan/si ],
     [ "SELECT id FROM hyper WHERE ts < day(3) AND ts < now() - interval '8 days' AND ts::date > '2000-01-01' AND s ~ 'a+b'",
       qr/excluded during startup: [1-9].*GpuStrBatch.*ColumnarScan/s ]);

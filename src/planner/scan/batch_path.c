@@ -43,6 +43,22 @@ refuse(GsChoice *choice, List *occurrences, const char *reason)
         choice->refusals = gs_add_refusal(choice->refusals, lfirst(cell), reason);
 }
 
+/* Those of the occurrences that do not stand in these clauses. */
+static List *
+outside_of(List *occurrences, List *clauses)
+{
+    List *inside = gs_find_occurrences(clauses, NIL, 1);
+    ListCell *cell;
+    ListCell *other;
+
+    foreach(other, inside)
+        foreach(cell, occurrences)
+            if (((GsOccurrence *) lfirst(cell))->expression ==
+                ((GsOccurrence *) lfirst(other))->expression)
+                occurrences = foreach_delete_current(occurrences, cell);
+    return occurrences;
+}
+
 /* Adds one subject's terms to the choice if they pay.  A join has weighed its own value already. */
 static void
 weigh_subject(PlannerInfo *root, GsChoice *choice, List *occurrences, GsDemand demand)
@@ -215,6 +231,9 @@ gs_batch_path(PlannerInfo *root, Path *path, const GsGoal *goal, bool takes_note
     GsSite site = gs_site_for(root, goal, source.movable, demand);
     const char *reason = obstacle(&site, &source);
 
+    if (takes_notes)
+        gs_note_terms(root, path->parent, source.may_stay,
+                      "TimescaleDB tests it as it decompresses");
     if (reason && takes_notes)
         gs_note_terms(root, path->parent, expressions, reason);
     if (reason)
@@ -230,7 +249,12 @@ gs_batch_path(PlannerInfo *root, Path *path, const GsGoal *goal, bool takes_note
     choice->source = source;
     choice->rows = eligibility.subjects ? gs_rows_batched(root, &source, choice->later) : 0;
     foreach(cell, eligibility.subjects)
-        weigh_subject(root, choice, lfirst(cell), demand);
+    {
+        List *occurrences = outside_of(lfirst(cell), source.may_stay);
+
+        if (occurrences)
+            weigh_subject(root, choice, occurrences, demand);
+    }
     if (takes_notes)
     {
         gs_note_refusals(root, path->parent, choice->refusals);

@@ -142,7 +142,8 @@ gs_plan_above_child(CustomScan *scan, GsSpec *spec, const RelOptInfo *rel, GsSou
 
         /* With plain columns, the scan computes nothing for a row that we reject. */
         child->targetlist = add_to_flat_tlist(
-            NIL, columns_in(list_make2(child->targetlist, plan->qual), PVC_RECURSE_PLACEHOLDERS));
+            NIL, columns_in(list_make3(child->targetlist, plan->qual, spec->terms),
+                            PVC_RECURSE_PLACEHOLDERS));
     }
     else if (kind == GS_SOURCE_JOIN)
     {

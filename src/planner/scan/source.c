@@ -16,6 +16,7 @@
 #include "planner/demand.h"
 #include "planner/foreign.h"
 #include "planner/scan/source.h"
+#include "timescale.h"
 
 static size_t
 size_of_path(const Path *path)
@@ -196,17 +197,23 @@ has_term_besides_like(Node *node, void *unused)
 }
 
 /*
- * TimescaleDB tests a column against LIKE as it decompresses, before it has made rows.  Such a qual
- * is not in the plan's list, and so stays.  If no other has a term, there is nothing to take.
+ * TimescaleDB tests a column against LIKE as it decompresses, before it has made rows.  A qual of
+ * such tests is then not in the plan's list, and so stays where it is.
  */
 static void
 describe_columnar_scan(GsPathSource *source)
 {
-    List *filter = scan_filter(source->path);
-    bool has_work = has_term_besides_like((Node *) extract_actual_clauses(filter, false), NULL);
+    ListCell *cell;
 
-    source->kind = has_work ? GS_SOURCE_SCAN : GS_SOURCE_OPAQUE;
-    source->movable = has_work ? filter : NIL;
+    source->kind = GS_SOURCE_SCAN;
+    source->movable = scan_filter(source->path);
+    foreach(cell, source->movable)
+    {
+        Expr *qual = lfirst_node(RestrictInfo, cell)->clause;
+
+        if (!has_term_besides_like((Node *) qual, NULL))
+            source->may_stay = lappend(source->may_stay, qual);
+    }
 }
 
 static bool
@@ -330,6 +337,12 @@ gs_source_obstacle(const GsSite *site, const GsPathSource *source)
 
     if (gs_has_row_identity(rel))
         return GS_WRITES_SEVERAL_TABLES;
+
+    /* Its SkipScan reads few rows for a DISTINCT, but is put only on scans that it knows. */
+    if (source->path->pathkeys &&
+        (site->root->distinct_pathkeys || site->root->numOrderedAggs > 0) && IS_SIMPLE_REL(rel) &&
+        gs_has_timescale())
+        return "TimescaleDB may skip through the scan";
     if (site->is_drained || site->joined || !gs_is_topmost(site->root, rel) ||
         source->path->pathtype != T_SubqueryScan)
         return NULL;

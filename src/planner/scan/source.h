@@ -24,7 +24,8 @@ typedef struct GsPathSource
 {
     GsSourceKind kind;
     Path *path;
-    List *movable; /* the RestrictInfos that a batch node could evaluate instead, in order */
+    List *movable;  /* the RestrictInfos that a batch node could evaluate instead, in order */
+    List *may_stay; /* the clauses of those that the path may not give up after all */
 } GsPathSource;
 
 /* False if a batch node cannot stand on this path. */
