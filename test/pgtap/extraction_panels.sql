@@ -149,6 +149,18 @@ FROM (VALUES
     ('SELECT max(substring(line FROM ''took ([0-9.]+)'')::float8) FROM live WHERE id < 1', false, 'a cast in a dead row')
 ) v (query, raises, description);
 
+-- A range that has ruled out most partitions does not also thin out the rows of the one that is left.
+SET gpustr.force = off;
+CREATE TABLE daily (day integer, line text) PARTITION BY RANGE (day);
+CREATE TABLE daily_old PARTITION OF daily FOR VALUES FROM (0) TO (9);
+CREATE TABLE daily_new PARTITION OF daily DEFAULT;
+INSERT INTO daily SELECT 9, md5(n::text) FROM generate_series(1, 100) n UNION ALL SELECT 0, '' FROM generate_series(1, 9900);
+ANALYZE daily;
+INSERT INTO daily SELECT 9, md5(n::text) FROM generate_series(1, 20000) n;
+ANALYZE daily_new;
+SELECT alike(plan_of($$SELECT substring(line FROM 'a([0-9])'), count(*) FROM daily WHERE day >= 9 GROUP BY 1$$),
+             '%GpuStrGroupScan%', 'one partition of many is worth a panel');
+
 SELECT * FROM finish();
 SET client_min_messages = warning;
 DROP SCHEMA extraction_test CASCADE;

@@ -230,6 +230,25 @@ count_tuples(const Request *request)
     return tuples;
 }
 
+/*
+ * By the statistics of the largest member.  Those of the whole table would count the partitions
+ * that the same quals have already ruled out.
+ */
+static Selectivity
+share_passing(const Request *request, List *quals)
+{
+    RelOptInfo *largest = linitial(request->members);
+    ListCell *cell;
+
+    foreach(cell, request->members)
+        if (((RelOptInfo *) lfirst(cell))->tuples > largest->tuples)
+            largest = lfirst(cell);
+    return clauselist_selectivity(
+        request->root,
+        gs_to_member(request->root, request->rel, largest, extract_actual_clauses(quals, false)), 0,
+        JOIN_INNER, NULL);
+}
+
 static bool
 needs_context(Node *node, void *unused)
 {
@@ -299,8 +318,7 @@ choose_streaming(const Request *request)
 
     if (!occurrences)
         return NULL;
-    rows *= clauselist_selectivity(
-        request->root, list_truncate(list_copy(request->quals), nleading), 0, JOIN_INNER, NULL);
+    rows *= share_passing(request, list_truncate(list_copy(request->quals), nleading));
     if (!streaming_pays(request, occurrences, rows))
         return NULL;
 
