@@ -59,6 +59,9 @@ SET max_stack_depth = '500kB';
 SELECT error FROM gpustr_try_translate('^a{50000}', 'pcre');
 RESET max_stack_depth;
 
+-- (?^) resets the usual flags, but not J.
+SELECT gpustr_translate('(?Ji)(?^)(?<n>a)(?<n>b)', 'pcre');
+
 -- gpustr_explain warns of an escape that is a word boundary in the other dialects.
 SELECT shape FROM gpustr_explain('é\bfoo\b', 'regex');
 SELECT shape FROM gpustr_explain('(?i)[[:alpha:]]\B', 'iregex');
