@@ -92,7 +92,8 @@ sub create_wide_logs
         DROP INDEX logs_s;
         ALTER TABLE logs ADD tag text GENERATED ALWAYS AS ('tag ' || nullif(id % 4, 0)) STORED,
                          ADD weight numeric(6, 1) GENERATED ALWAYS AS (CASE id % 97 WHEN 0 THEN 'NaN' ELSE id % 50 / 2.0 END) STORED,
-                         ADD backwards text GENERATED ALWAYS AS (reverse(s)) STORED;
+                         ADD backwards text GENERATED ALWAYS AS (reverse(s)) STORED,
+                         ADD message text GENERATED ALWAYS AS (left(s, 6) || repeat(' was served from the cache', 20)) STORED;
         CREATE INDEX logs_old ON logs USING gpustr (backwards);
         INSERT INTO probes VALUES
             ($$SELECT k, count(*), max(id) FROM logs WHERE s LIKE '%a_b%' GROUP BY k$$),
@@ -140,14 +141,13 @@ sub rewrite_page
     return;
 }
 
-# Adds a column that compresses well, and logs_coded, whose segments are large enough to be coded.
+# Adds logs_coded to the wide table, on a column that compresses well, with segments that are large
+# enough to be coded.  Adding that column only now would rewrite the table, and logs_old in format 2.
 sub add_coded_index
 {
     my ($node) = @_;
 
     $node->safe_psql('postgres', q{
-        ALTER TABLE logs ADD message text
-            GENERATED ALWAYS AS (left(s, 6) || repeat(' was served from the cache', 20)) STORED;
         CREATE INDEX logs_coded ON logs USING gpustr (message, k) WITH (segment_pages = 32);
         INSERT INTO probes VALUES
             ($$SELECT id FROM logs WHERE message LIKE '%ab was%'$$),

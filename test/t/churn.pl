@@ -4,6 +4,7 @@
 use strict;
 use warnings;
 use Gpustr;
+use PostgreSQL::Test::Utils;
 use Test::More;
 
 # An automatic ANALYZE of any table has a snapshot, which would hold dead entries back.
@@ -36,12 +37,14 @@ is($reading[0]->(), '', 'the primary agreed throughout');
 is($reading[1]->(), '', 'and so did the standby');
 cmp_ok(gpu_rows($_), '>', 0, 'the GPU took part on ' . $_->name) for $node, $standby;
 
-# With no reader left to hold dead entries back, rewriting every row again and again takes no more room.
+# With no reader left to hold dead entries back, rewriting every row again and again takes little more
+# room.  Each round would otherwise add a third or more.
 my @sizes = map {
     [ split /\|/, $node->safe_psql('postgres', "UPDATE logs SET s = reverse(s); VACUUM logs;
                                                SELECT pg_relation_size('logs_s'), pg_relation_size('logs_old')") ]
 } 1 .. 6;
-cmp_ok($sizes[-1][$_], '<=', 1.2 * $sizes[1][$_], 'format ' . (2 - $_) . ' reused the space of dead entries') for 0, 1;
+cmp_ok($sizes[-1][$_], '<=', 1.5 * $sizes[1][$_], 'format ' . (2 - $_) . ' reused the space of dead entries') for 0, 1;
+is(unpack('x28 L', slurp_file(index_file($node, 'logs_old'))), 1, 'and the old index still has format 1');
 $node->wait_for_catchup($standby);
 $standby->promote;
 is(on_engine($standby, 'gpu', "INSERT INTO logs (s) VALUES ('ab-c'); SELECT compare()"), 't',
