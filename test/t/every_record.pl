@@ -11,15 +11,16 @@ my $node = new_node('primary', 'wal_keep_size = 1GB');
 create_wide_logs($node, 150, 2);
 $node->backup('base');
 
+# A standby that stops while VACUUM truncates would keep the table locked.
 my $start = $node->lsn('insert');
 $node->safe_psql('postgres', q{
     INSERT INTO logs (s) SELECT repeat('ab-c', 1000) FROM generate_series(1, 9);
     INSERT INTO logs (s) VALUES ('ab+c');
     DELETE FROM logs WHERE id % 2 = 0;
-    VACUUM logs;
+    VACUUM (TRUNCATE OFF) logs;
     INSERT INTO logs (s) VALUES ('ab*c');
     DELETE FROM logs WHERE id > 150 AND length(s) > 9;
-    VACUUM logs;
+    VACUUM (TRUNCATE OFF) logs;
     INSERT INTO logs (s) VALUES ('ab/c');
     CHECKPOINT});
 my ($dump) = run_command(['pg_waldump', '--rmgr=Generic', '--rmgr=XLOG', "--start=$start",
