@@ -28,6 +28,16 @@ $node->safe_psql('postgres', sprintf q{
     VACUUM ANALYZE},
     $node->host, $node->port, dirname($0) . '/../..', $seed);
 
+# Some of PostgreSQL's own functions raise an internal error for the arguments that SQLsmith makes up.
+sub is_stock_error
+{
+    my ($message, $statement) = $_[0] =~ /ERROR:  ([^\n]*).*STATEMENT:  (.*)/s or return 0;
+    my (undef, undef, $errors) = $node->psql('postgres',
+        "SET gpustr.enabled = off; SET statement_timeout = '10s'; SET ROLE smith; BEGIN; $statement;");
+
+    return $message !~ /gpustr/i && index($errors, $message) >= 0;
+}
+
 for my $engine (qw(cpu gpu))
 {
     my $log_size = -s $node->logfile;
@@ -39,7 +49,7 @@ for my $engine (qw(cpu gpu))
     is($? >> 8, 124, "SQLsmith ran on the $engine until its time was up");
 
     my $log = slurp_file($node->logfile, $log_size);
-    my @internal = $log =~ /^(\d+ XX\w+ .*(?:\n(?:\t|.*STATEMENT:).*)*)/mg;
+    my @internal = grep { !is_stock_error($_) } $log =~ /^(\d+ XX\w+ .*(?:\n(?:\t|.*STATEMENT:).*)*)/mg;
 
     is(scalar @internal, 0, 'with no internal error') or diag $internal[0];
     unlike($log, qr/terminating any other active server processes/, 'and no crash') or last;
