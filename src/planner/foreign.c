@@ -13,10 +13,15 @@ custom_name(const Path *path)
 }
 
 bool
+gs_names_chunk_append(const char *name)
+{
+    return strcmp(name, "ChunkAppend") == 0 || strcmp(name, "ConstraintAwareAppend") == 0;
+}
+
+bool
 gs_is_chunk_append(const Path *path)
 {
-    return strcmp(custom_name(path), "ChunkAppend") == 0 ||
-           strcmp(custom_name(path), "ConstraintAwareAppend") == 0;
+    return gs_names_chunk_append(custom_name(path));
 }
 
 bool

@@ -11,7 +11,8 @@
 /* Whether any of the relation's paths may give rows that are in no heap. */
 extern bool gs_has_foreign_path(const RelOptInfo *rel);
 
-/* TimescaleDB's Append, which leaves out chunks as it runs. */
+/* TimescaleDB's Append, which leaves out chunks as it runs.  Its path and plan share a name. */
+extern bool gs_names_chunk_append(const char *name);
 extern bool gs_is_chunk_append(const Path *path);
 
 /* TimescaleDB's scan of the compressed rows of a chunk. */

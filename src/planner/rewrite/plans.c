@@ -15,6 +15,7 @@
 #include "executor/race.h"
 #include "expression/stand_in.h"
 #include "planner/children.h"
+#include "planner/foreign.h"
 #include "planner/rewrite/calls.h"
 #include "planner/rewrite/literal_tests.h"
 #include "planner/rewrite/plans.h"
@@ -44,11 +45,7 @@ typedef enum Shape
 static Shape
 shape_of_custom(const CustomScan *scan)
 {
-    const char *name = scan->methods->CustomName;
-
-    /* Those that go by a name are TimescaleDB's. */
-    if (scan->methods == &gs_race_methods || strcmp(name, "ChunkAppend") == 0 ||
-        strcmp(name, "ConstraintAwareAppend") == 0)
+    if (scan->methods == &gs_race_methods || gs_names_chunk_append(scan->methods->CustomName))
         return PASSES_ROWS;
     if (scan->methods == &gs_meter_methods || scan->methods == &gs_result_methods)
         return EVALUATES;
