@@ -43,7 +43,9 @@ gs_must_defer_paths(PlannerInfo *root, const RelOptInfo *rel)
            gs_may_be_hypertable(planner_rt_fetch(rel->relid, root)->relid);
 }
 
-/* A path of ours that gives the same rows, in any order that the leaf promises; or else the leaf.
+/*
+ * A leaf is one child of an Append.  Returns a path of ours that gives the same rows, in any order
+ * that the leaf promises, or else the leaf itself.
  */
 static Path *
 replacement_for(PlannerInfo *root, Path *leaf)
@@ -94,7 +96,7 @@ gs_replace_chunk_scans(PlannerInfo *root, RelOptInfo *rel)
     replace_leaves(root, rel->partial_pathlist);
 }
 
-/* One that has the query's order may stop at its limit. */
+/* A path that is already in the query's order needs no sort, and so can stop at the LIMIT. */
 static Cost
 expected_cost(const PlannerInfo *root, const Path *path)
 {

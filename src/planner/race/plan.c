@@ -77,8 +77,9 @@ put_meter_on(Plan *scan)
 
     meter->scan.plan = *scan;
     meter->scan.plan.type = T_CustomScan;
-    meter->scan.scanrelid =
-        gs_has_timescale() ? ((Scan *) scan)->scanrelid : 0; /* see scan/plan.c */
+
+    /* TimescaleDB's Appends can skip a child only if its scanrelid says which chunk it reads. */
+    meter->scan.scanrelid = gs_has_timescale() ? ((Scan *) scan)->scanrelid : 0;
     meter->methods = &gs_meter_methods;
     meter->custom_plans = list_make1(scan);
     scan->targetlist =

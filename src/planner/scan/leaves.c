@@ -49,7 +49,10 @@ gs_find_leaves(RelOptInfo *rel, bool is_partial)
     {
         Path *leaf = lfirst(cell);
 
-        /* A table that is kept in two places has a leaf for each, and its best path has both. */
+        /*
+         * A partly compressed TimescaleDB chunk has two leaves, one for its heap and one for its
+         * compressed rows.  Its best path reads both, so using that for each would double the rows.
+         */
         bool is_part = !leaf->parent->fdwroutine && gs_has_foreign_path(leaf->parent);
 
         if (is_part && below != best)

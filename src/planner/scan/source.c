@@ -338,7 +338,7 @@ gs_source_obstacle(const GsSite *site, const GsPathSource *source)
     if (gs_has_row_identity(rel))
         return GS_WRITES_SEVERAL_TABLES;
 
-    /* Its SkipScan reads few rows for a DISTINCT, but is put only on scans that it knows. */
+    /* TimescaleDB's SkipScan reads few rows for a DISTINCT, but is never put above our nodes. */
     if (source->path->pathkeys &&
         (site->root->distinct_pathkeys || site->root->numOrderedAggs > 0) && IS_SIMPLE_REL(rel) &&
         gs_has_timescale())
