@@ -22,39 +22,17 @@
 #include "utils/typcache.h"
 
 #include "compat.h"
+#include "panel/compile/compare.h"
 #include "panel/compile/translate.h"
 
 #define ANY_OUTCOME (GS_IF_LESS | GS_IF_EQUAL | GS_IF_GREATER)
-#define IF_UNEQUAL (GS_IF_LESS | GS_IF_GREATER)
 
 /* Further than any time zone is from UTC, or than any has ever moved its clocks. */
 #define ZONE_REACH_SECONDS (2 * SECS_PER_DAY)
 
-/* A comparison, turned so that any constant is on the right. */
-typedef struct Comparison
-{
-    Expr *left;
-    Expr *right;
-    Oid left_type; /* as the operator declares them */
-    Oid right_type;
-    Oid family;
-    Oid collation;
-    uint32 outcomes; /* the GS_IF_ bits for which it is true */
-} Comparison;
-
-/*
- * The range of stored numbers, as gs_make_sortable gives them, that compare equal to a constant.
- * If there are none, first is last + 1.
- */
-typedef struct Equals
-{
-    int128 first;
-    int128 last;
-} Equals;
-
 /* False unless the operator is one of a built-in type's six usual ones. */
 static bool
-describe(Oid opno, List *operands, Oid collation, Comparison *result)
+describe(Oid opno, List *operands, Oid collation, GsComparison *result)
 {
     static const uint32 outcomes[] = {[BTLessStrategyNumber] = GS_IF_LESS,
                                       [BTLessEqualStrategyNumber] = GS_IF_LESS | GS_IF_EQUAL,
@@ -64,18 +42,18 @@ describe(Oid opno, List *operands, Oid collation, Comparison *result)
 
     if (!OidIsValid(opno) || opno >= FirstGenbkiObjectId)
         return false;
-    *result = (Comparison){linitial(operands), lsecond(operands), .collation = collation};
+    *result = (GsComparison){linitial(operands), lsecond(operands), .collation = collation};
     op_input_types(opno, &result->left_type, &result->right_type);
     result->family = lookup_type_cache(result->left_type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
     result->outcomes = outcomes[get_op_opfamily_strategy(opno, result->family)];
     if (result->outcomes == 0 &&
         get_op_opfamily_strategy(get_negator(opno), result->family) == BTEqualStrategyNumber)
-        result->outcomes = IF_UNEQUAL;
+        result->outcomes = GS_IF_UNEQUAL;
     return result->outcomes != 0;
 }
 
-static bool
-describe_operator(const OpExpr *call, Comparison *result)
+bool
+gs_describe_comparison(const OpExpr *call, GsComparison *result)
 {
     if (list_length(call->args) != 2)
         return false;
@@ -87,9 +65,9 @@ describe_operator(const OpExpr *call, Comparison *result)
 }
 
 static bool
-tests_equality(const Comparison *comparison)
+tests_equality(const GsComparison *comparison)
 {
-    return comparison->outcomes == GS_IF_EQUAL || comparison->outcomes == IF_UNEQUAL;
+    return comparison->outcomes == GS_IF_EQUAL || comparison->outcomes == GS_IF_UNEQUAL;
 }
 
 static bool
@@ -100,7 +78,7 @@ is_time(Oid type)
 
 /* Whether the two sides' sortable numbers can be compared as they are. */
 static bool
-have_one_form(const Comparison *comparison)
+have_one_form(const GsComparison *comparison)
 {
     return comparison->left_type != NUMERICOID &&
            (comparison->left_type == comparison->right_type || !is_time(comparison->left_type));
@@ -128,7 +106,7 @@ domain_of(Oid type)
 
 /* The least number whose comparison with the constant gives at least "sign". */
 static int128
-bisect(const Comparison *comparison, GsStoredType type, Datum constant, int sign)
+bisect(const GsComparison *comparison, GsStoredType type, Datum constant, int sign)
 {
     Domain domain = domain_of(comparison->left_type);
     int128 low = domain.infinities[0];
@@ -154,37 +132,31 @@ bisect(const Comparison *comparison, GsStoredType type, Datum constant, int sign
     return low;
 }
 
-static Equals
-find_equals(const Comparison *comparison, GsStoredType type, Datum constant)
+GsEquals
+gs_find_equals(const GsComparison *comparison, GsStoredType type, Datum constant)
 {
     int64 number;
 
     CHECK_FOR_INTERRUPTS();
     if (!have_one_form(comparison))
-        return (Equals){bisect(comparison, type, constant, 0),
-                        bisect(comparison, type, constant, 1) - 1};
+        return (GsEquals){bisect(comparison, type, constant, 0),
+                          bisect(comparison, type, constant, 1) - 1};
     (void) gs_datum_to_number(
         type.kind == GS_STORED_ENUM ? type : gs_stored_type(comparison->right_type, -1), constant,
         &number);
     if (gs_is_stored_as_float(type))
         number = gs_float_order(number, false);
-    return (Equals){number, number};
+    return (GsEquals){number, number};
 }
 
 static bool
-reads_as_local_time(const Comparison *comparison)
+reads_as_local_time(const GsComparison *comparison)
 {
     return comparison->left_type == TIMESTAMPOID && comparison->right_type == TIMESTAMPTZOID;
 }
 
-/*
- * A timestamp is compared with a timestamptz by reading it as local time.  That does not keep the
- * order of timestamps where the clocks change, since a time that is skipped reads as a later one.
- * Returns how far from the constant's Equals this can matter.  Rows within that distance are left
- * undecided.
- */
-static int64
-disorder_near(const Comparison *comparison, Datum constant)
+int64
+gs_disorder_near(const GsComparison *comparison, Datum constant)
 {
     if (!reads_as_local_time(comparison) || TIMESTAMP_NOT_FINITE(DatumGetTimestampTz(constant)))
         return 0;
@@ -204,7 +176,7 @@ disorder_near(const Comparison *comparison, Datum constant)
 }
 
 static GsStoredType
-push_sortable(GsBuilder *builder, const Comparison *comparison, Expr *operand)
+push_sortable(GsBuilder *builder, const GsComparison *comparison, Expr *operand)
 {
     GsStoredType type = gs_translate(builder, operand);
 
@@ -229,7 +201,7 @@ compare_with_limit(GsBuilder *builder, uint32 outcomes, int128 limit)
 
 /* The left side is on the stack already. */
 static void
-test_within(GsBuilder *builder, const Comparison *comparison, Equals range)
+test_within(GsBuilder *builder, const GsComparison *comparison, GsEquals range)
 {
     if (range.first >= range.last)
     {
@@ -243,11 +215,11 @@ test_within(GsBuilder *builder, const Comparison *comparison, Equals range)
 }
 
 static void
-compare_with_constant(GsBuilder *builder, const Comparison *comparison, GsStoredType type,
+compare_with_constant(GsBuilder *builder, const GsComparison *comparison, GsStoredType type,
                       Datum constant)
 {
-    Equals equals = find_equals(comparison, type, constant);
-    int64 disorder = disorder_near(comparison, constant);
+    GsEquals equals = gs_find_equals(comparison, type, constant);
+    int64 disorder = gs_disorder_near(comparison, constant);
     uint32 outcomes = comparison->outcomes;
 
     if (tests_equality(comparison))
@@ -256,12 +228,12 @@ compare_with_constant(GsBuilder *builder, const Comparison *comparison, GsStored
         compare_with_limit(builder, outcomes, equals.first);
     else
         compare_with_limit(builder, outcomes, equals.last);
-    if (outcomes == IF_UNEQUAL)
+    if (outcomes == GS_IF_UNEQUAL)
         gs_add_plain_step(builder, GS_STEP_NOT);
     if (disorder == 0)
         return;
     (void) push_sortable(builder, comparison, comparison->left);
-    test_within(builder, comparison, (Equals){equals.first - disorder, equals.last + disorder});
+    test_within(builder, comparison, (GsEquals){equals.first - disorder, equals.last + disorder});
     gs_push_state(builder, GS_VALUE_UNDECIDED);
     gs_add_plain_step(builder, GS_STEP_SELECT);
 }
@@ -275,7 +247,7 @@ compare_with_constant(GsBuilder *builder, const Comparison *comparison, GsStored
  * if the column has a declared length, to which the constant can be padded.
  */
 static int
-comparable_string_column(const GsBuilder *builder, const Comparison *comparison)
+comparable_string_column(const GsBuilder *builder, const GsComparison *comparison)
 {
     int column = gs_find_string_column(builder, comparison->left);
     Oid type = comparison->left_type;
@@ -301,7 +273,7 @@ comparable_string_column(const GsBuilder *builder, const Comparison *comparison)
 
 /* "step" is GS_STEP_STRING_IN or GS_STEP_STRING_SIGN. */
 static void
-read_left_string(GsBuilder *builder, const Comparison *comparison, int column, GsStep step)
+read_left_string(GsBuilder *builder, const GsComparison *comparison, int column, GsStep step)
 {
     if (column != EXTRACTED_TEXT)
     {
@@ -315,7 +287,7 @@ read_left_string(GsBuilder *builder, const Comparison *comparison, int column, G
 
 /* The constant as the column would hold it. */
 static char *
-stored_string(const GsBuilder *builder, const Comparison *comparison, int column, Datum constant)
+stored_string(const GsBuilder *builder, const GsComparison *comparison, int column, Datum constant)
 {
     if (comparison->left_type == UUIDOID)
     {
@@ -339,7 +311,7 @@ stored_string(const GsBuilder *builder, const Comparison *comparison, int column
 }
 
 static void
-compare_strings(GsBuilder *builder, const Comparison *comparison, int column)
+compare_strings(GsBuilder *builder, const GsComparison *comparison, int column)
 {
     NullableDatum constant = gs_constant_value(builder, comparison->right);
     const char *literal =
@@ -357,9 +329,9 @@ compare_strings(GsBuilder *builder, const Comparison *comparison, int column)
 GsStoredType
 gs_translate_comparison(GsBuilder *builder, OpExpr *call)
 {
-    Comparison comparison;
+    GsComparison comparison;
 
-    if (!describe_operator(call, &comparison))
+    if (!gs_describe_comparison(call, &comparison))
         return GS_UNTRANSLATED;
 
     int column = comparable_string_column(builder, &comparison);
@@ -404,20 +376,11 @@ gs_translate_comparison(GsBuilder *builder, OpExpr *call)
     return GS_TRUTH;
 }
 
-/* The elements of an IN list that are not NULL. */
-typedef struct Elements
-{
-    bool is_null; /* the list itself */
-    bool has_null;
-    int count;
-    Datum *values;
-} Elements;
-
-static Elements
-read_elements(const GsBuilder *builder, Expr *list)
+GsElements
+gs_read_elements(const GsBuilder *builder, Expr *list)
 {
     NullableDatum constant = gs_constant_value(builder, list);
-    Elements elements = {constant.isnull};
+    GsElements elements = {constant.isnull};
 
     if (constant.isnull)
         return elements;
@@ -437,8 +400,8 @@ read_elements(const GsBuilder *builder, Expr *list)
 }
 
 static void
-find_among_strings(GsBuilder *builder, const Comparison *comparison, int column,
-                   const Elements *elements)
+find_among_strings(GsBuilder *builder, const GsComparison *comparison, int column,
+                   const GsElements *elements)
 {
     char **strings = palloc(sizeof(char *) * elements->count);
     uint32 *offsets = palloc(sizeof(uint32) * elements->count);
@@ -454,17 +417,16 @@ find_among_strings(GsBuilder *builder, const Comparison *comparison, int column,
                               .b = elements->count});
 }
 
-/* The sortable numbers that are equal to an element, in order and each once.  Returns how many. */
-static int
-list_numbers(const Comparison *comparison, GsStoredType type, const Elements *elements,
-             GsPair **numbers)
+int
+gs_list_numbers(const GsComparison *comparison, GsStoredType type, const GsElements *elements,
+                GsPair **numbers)
 {
     int count = 0;
 
     *numbers = palloc(sizeof(GsPair) * elements->count);
     for (int i = 0; i < elements->count; i++)
     {
-        Equals equals = find_equals(comparison, type, elements->values[i]);
+        GsEquals equals = gs_find_equals(comparison, type, elements->values[i]);
 
         Assert(equals.last <= equals.first);
         if (equals.first == equals.last)
@@ -474,15 +436,11 @@ list_numbers(const Comparison *comparison, GsStoredType type, const Elements *el
     return (int) qunique(*numbers, count, sizeof(GsPair), gs_compare_pairs);
 }
 
-/*
- * IN is = ANY, and NOT IN is <> ALL.  A list of times of another type is refused, since one of
- * those can be equal to several of the column's numbers.
- */
-static bool
-describe_list_test(const GsBuilder *builder, const ScalarArrayOpExpr *test, Comparison *result)
+bool
+gs_describe_list_test(const GsBuilder *builder, const ScalarArrayOpExpr *test, GsComparison *result)
 {
     return describe(test->opno, test->args, test->inputcollid, result) &&
-           result->outcomes == (test->useOr ? GS_IF_EQUAL : IF_UNEQUAL) &&
+           result->outcomes == (test->useOr ? GS_IF_EQUAL : GS_IF_UNEQUAL) &&
            (have_one_form(result) || !is_time(result->left_type)) &&
            gs_is_safe_constant(builder, result->right);
 }
@@ -490,13 +448,13 @@ describe_list_test(const GsBuilder *builder, const ScalarArrayOpExpr *test, Comp
 GsStoredType
 gs_translate_list_test(GsBuilder *builder, ScalarArrayOpExpr *test)
 {
-    Comparison comparison;
+    GsComparison comparison;
 
-    if (!describe_list_test(builder, test, &comparison))
+    if (!gs_describe_list_test(builder, test, &comparison))
         return GS_UNTRANSLATED;
 
     int column = comparable_string_column(builder, &comparison);
-    Elements elements = read_elements(builder, comparison.right);
+    GsElements elements = gs_read_elements(builder, comparison.right);
 
     if (column != GS_NO_COLUMN)
         find_among_strings(builder, &comparison, column, &elements);
@@ -508,7 +466,7 @@ gs_translate_list_test(GsBuilder *builder, ScalarArrayOpExpr *test)
         if (type.kind == GS_STORED_NONE)
             return GS_UNTRANSLATED;
 
-        int count = list_numbers(&comparison, type, &elements, &numbers);
+        int count = gs_list_numbers(&comparison, type, &elements, &numbers);
 
         gs_add_step(builder, (GsStep){GS_STEP_LOOKUP,
                                       .a = gs_add_table(builder, numbers, sizeof(GsPair) * count),
@@ -530,93 +488,4 @@ gs_translate_list_test(GsBuilder *builder, ScalarArrayOpExpr *test)
     if (!test->useOr)
         gs_add_plain_step(builder, GS_STEP_NOT);
     return GS_TRUTH;
-}
-
-/*
- * A range on the column that excludes no number, for the caller to narrow.  NULL if a segment's
- * summary cannot be used: an enum's stored numbers are not in its order, and for strings a summary
- * tells only whether there are NULLs.
- */
-static GsRange *
-whole_range(const GsBuilder *builder, Expr *expression, bool wants_null)
-{
-    int column = gs_find_column(builder, gs_strip_relabeling(expression));
-    GsStoredType type = gs_type_of(gs_strip_relabeling(expression));
-
-    if (column == GS_NO_COLUMN ||
-        (!wants_null && (gs_is_stored_as_string(type) || type.kind == GS_STORED_ENUM)))
-        return NULL;
-
-    GsRange *range = palloc(sizeof(GsRange));
-
-    *range = (GsRange){column, wants_null, PG_INT64_MIN, PG_INT64_MAX};
-    return range;
-}
-
-static int64
-clamp(int128 number)
-{
-    return (int64) Min(Max(number, PG_INT64_MIN), PG_INT64_MAX);
-}
-
-static GsRange *
-range_of_comparison(const GsBuilder *builder, const Comparison *comparison)
-{
-    GsRange *range = whole_range(builder, comparison->left, false);
-
-    if (!range || comparison->outcomes == IF_UNEQUAL ||
-        !gs_is_safe_constant(builder, comparison->right))
-        return NULL;
-
-    NullableDatum constant = gs_constant_value(builder, comparison->right);
-
-    if (constant.isnull)
-        return range;
-
-    Equals equals =
-        find_equals(comparison, gs_type_of(gs_strip_relabeling(comparison->left)), constant.value);
-    int64 disorder = disorder_near(comparison, constant.value);
-    bool if_equal = comparison->outcomes & GS_IF_EQUAL;
-
-    if (!(comparison->outcomes & GS_IF_LESS))
-        range->least = clamp((if_equal ? equals.first : equals.last + 1) - disorder);
-    if (!(comparison->outcomes & GS_IF_GREATER))
-        range->most = clamp((if_equal ? equals.last : equals.first - 1) + disorder);
-    return range;
-}
-
-static GsRange *
-range_of_list(const GsBuilder *builder, const Comparison *comparison)
-{
-    GsRange *range = whole_range(builder, comparison->left, false);
-    GsPair *numbers;
-
-    if (!range)
-        return NULL;
-
-    Elements elements = read_elements(builder, comparison->right);
-    int count = list_numbers(comparison, gs_type_of(gs_strip_relabeling(comparison->left)),
-                             &elements, &numbers);
-
-    if (count > 0)
-        *range = (GsRange){range->column, false, numbers[0].key, numbers[count - 1].key};
-    return range;
-}
-
-GsRange *
-gs_range_of_qual(const GsBuilder *builder, Expr *qual)
-{
-    Comparison comparison;
-
-    if (gs_find_column(builder, qual) != GS_NO_COLUMN)
-        return NULL;
-    if (IsA(qual, NullTest))
-        return whole_range(builder, ((NullTest *) qual)->arg,
-                           ((NullTest *) qual)->nulltesttype == IS_NULL);
-    if (IsA(qual, OpExpr) && describe_operator((OpExpr *) qual, &comparison))
-        return range_of_comparison(builder, &comparison);
-    if (IsA(qual, ScalarArrayOpExpr) && ((ScalarArrayOpExpr *) qual)->useOr &&
-        describe_list_test(builder, (ScalarArrayOpExpr *) qual, &comparison))
-        return range_of_list(builder, &comparison);
-    return NULL;
 }

@@ -15,6 +15,7 @@
 #define GS_COMPILE_H
 
 #include "panel/compile/measures.h"
+#include "panel/compile/ranges.h"
 #include "panel/compile/translate.h"
 
 /* One column of a cell's row: a key, or else a measure. */

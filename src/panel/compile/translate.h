@@ -31,22 +31,6 @@ extern GsStoredType gs_translate_number_of_text(GsBuilder *builder, Expr *expres
 extern GsStoredType gs_translate_comparison(GsBuilder *builder, OpExpr *comparison);
 extern GsStoredType gs_translate_list_test(GsBuilder *builder, ScalarArrayOpExpr *test);
 
-/* No row passes a qual unless this column is in the range, or is NULL if that is what it asks. */
-typedef struct GsRange
-{
-    int column;
-    bool wants_null;
-    int64 least; /* as gs_make_sortable gives them */
-    int64 most;
-    Expr *qual;
-} GsRange;
-
-/*
- * The qual must be one that can be translated.  NULL if it sets no such range.  A dry run does not
- * know the bounds, and only finds the column.
- */
-extern GsRange *gs_range_of_qual(const GsBuilder *builder, Expr *qual);
-
 /* patterns.c.  A pattern's test is bound first, and pushed later by the step that this gives. */
 typedef struct GsPatternTest
 {
