@@ -26,7 +26,7 @@ gs_runner_create(void)
 }
 
 uint32
-gs_runner_rows_allowed(const GsWork *work, GsEngine engine)
+gs_runner_rows_allowed(const GsBatchWork *work, GsEngine engine)
 {
     uint32 rows = engine == GS_GPU ? GS_GPU_BATCH_ROWS : GS_CPU_BATCH_ROWS;
 
@@ -139,7 +139,7 @@ move_batch(GsRunner *runner, GsEngine engine)
 }
 
 GsEngine
-gs_runner_begin(GsRunner *runner, const GsWork *work, GsEngine engine, uint64 capacity,
+gs_runner_begin(GsRunner *runner, const GsBatchWork *work, GsEngine engine, uint64 capacity,
                 uint32 max_rows)
 {
     if (runner->awaits_reply && !gs_connection_wait(runner->connection))

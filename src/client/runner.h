@@ -18,14 +18,14 @@
 #define GS_GPU_BATCH_BYTES (4 << 20)
 #define GS_GPU_BATCH_ROWS 65536
 
-typedef struct GsWork
+typedef struct GsBatchWork
 {
     GsJobKind kind; /* which of the next three it is */
     const GsProgram *program;
     GsRounding rounding;
     GsDelimiter delimiter;
     uint64 version; /* changes whenever the program does, and is never 0 */
-} GsWork;
+} GsBatchWork;
 
 typedef struct GsRunner
 {
@@ -38,7 +38,7 @@ typedef struct GsRunner
     uint64 buffer_size;
     uint64 sent_version;
 
-    const GsWork *work;
+    const GsBatchWork *work;
     uint64 capacity; /* bytes of values */
     uint32 max_rows;
     GsJob job;
@@ -51,10 +51,10 @@ typedef struct GsRunner
 extern GsRunner *gs_runner_create(void);
 
 /* The most rows that a batch should have. */
-extern uint32 gs_runner_rows_allowed(const GsWork *work, GsEngine engine);
+extern uint32 gs_runner_rows_allowed(const GsBatchWork *work, GsEngine engine);
 
 /* Returns the engine that the batch is likely to run on.  Drops any batch that was under way. */
-extern GsEngine gs_runner_begin(GsRunner *runner, const GsWork *work, GsEngine engine,
+extern GsEngine gs_runner_begin(GsRunner *runner, const GsBatchWork *work, GsEngine engine,
                                 uint64 capacity, uint32 max_rows);
 
 /* Makes room for a value of this size, beyond the capacity that the batch began with. */

@@ -24,7 +24,7 @@ forbids_one_char(const GsTree *tree)
 
 /* One node for two neighbours, or NULL. */
 static GsTree *
-merged(GsWork *work, GsTree *left, GsTree *right)
+merged(GsDialectWork *work, GsTree *left, GsTree *right)
 {
     Run a = as_run(left);
     Run b = as_run(right);
@@ -50,7 +50,7 @@ merged(GsWork *work, GsTree *left, GsTree *right)
 
 /* The items, with each one of this kind replaced by its children. */
 static GsTrees
-flattened(GsWork *work, GsTrees items, GsTreeKind kind)
+flattened(GsDialectWork *work, GsTrees items, GsTreeKind kind)
 {
     GsTrees flat = {0};
 
@@ -65,7 +65,7 @@ flattened(GsWork *work, GsTrees items, GsTreeKind kind)
 }
 
 GsTree *
-gs_join(GsWork *work, GsTrees items)
+gs_join(GsDialectWork *work, GsTrees items)
 {
     GsTrees flat = flattened(work, items, GS_TREE_SEQUENCE);
     int count = 0;
@@ -89,7 +89,7 @@ gs_join(GsWork *work, GsTrees items)
 }
 
 GsTree *
-gs_either(GsWork *work, GsTrees items)
+gs_either(GsDialectWork *work, GsTrees items)
 {
     GsTrees flat = flattened(work, items, GS_TREE_CHOICE);
     GsTrees kept = {0};
@@ -109,7 +109,7 @@ gs_either(GsWork *work, GsTrees items)
 }
 
 GsTree *
-gs_repeat(GsWork *work, GsTree *body, int min, int max)
+gs_repeat(GsDialectWork *work, GsTree *body, int min, int max)
 {
     if (min == 1 && max == 1)
         return body;
@@ -128,7 +128,7 @@ gs_repeat(GsWork *work, GsTree *body, int min, int max)
 }
 
 GsTree *
-gs_look(GsWork *work, GsSide side, bool is_negated, GsTree *body)
+gs_look(GsDialectWork *work, GsSide side, bool is_negated, GsTree *body)
 {
     if (body->is_optional || gs_tree_is_never(body))
         return body->is_optional != is_negated ? gs_tree_empty(work) : gs_tree_never(work);
@@ -141,7 +141,7 @@ gs_look(GsWork *work, GsSide side, bool is_negated, GsTree *body)
 }
 
 GsTree *
-gs_rebuild(GsWork *work, GsTree *model, GsTrees children)
+gs_rebuild(GsDialectWork *work, GsTree *model, GsTrees children)
 {
     if (model->kind == GS_TREE_SEQUENCE)
         return gs_join(work, children);

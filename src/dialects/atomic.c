@@ -18,10 +18,10 @@ typedef struct Rest
     const struct Rest *next;
 } Rest;
 
-static GsTree *first_match(GsWork *work, GsTree *tree, const Rest *rest);
+static GsTree *first_match(GsDialectWork *work, GsTree *tree, const Rest *rest);
 
 static GsTree *
-followed_by(GsWork *work, GsTree *tree, const Rest *rest)
+followed_by(GsDialectWork *work, GsTree *tree, const Rest *rest)
 {
     GsTrees items = GS_TREES(work, tree);
 
@@ -31,14 +31,14 @@ followed_by(GsWork *work, GsTree *tree, const Rest *rest)
 }
 
 static GsTrees
-as_sequence(GsWork *work, GsTree *tree)
+as_sequence(GsDialectWork *work, GsTree *tree)
 {
     return tree->kind == GS_TREE_SEQUENCE ? tree->children : GS_TREES(work, tree);
 }
 
 /* Whether two sequences surely never match at the same place. */
 static bool
-exclude_each_other(GsWork *work, GsTrees a, GsTrees b)
+exclude_each_other(GsDialectWork *work, GsTrees a, GsTrees b)
 {
     for (int i = 0; i < a.count && i < b.count; i++)
     {
@@ -60,7 +60,7 @@ exclude_each_other(GsWork *work, GsTrees a, GsTrees b)
 
 /* What must stand before "later", so that it is taken only if "earlier" does not match. */
 static GsTree *
-guard(GsWork *work, GsTree *earlier, GsTree *later)
+guard(GsDialectWork *work, GsTree *earlier, GsTree *later)
 {
     if (exclude_each_other(work, as_sequence(work, earlier), as_sequence(work, later)))
         return gs_tree_empty(work);
@@ -76,7 +76,7 @@ has_one_end(const GsTree *tree)
 }
 
 static GsTree *
-first_of_sequence(GsWork *work, GsTrees items, const Rest *rest)
+first_of_sequence(GsDialectWork *work, GsTrees items, const Rest *rest)
 {
     GsTrees firsts = gs_trees_of(work, items.items, items.count);
     Rest *rests = gs_work_allocate(work, items.count * sizeof(Rest));
@@ -91,7 +91,7 @@ first_of_sequence(GsWork *work, GsTrees items, const Rest *rest)
 }
 
 static GsTree *
-first_of_choice(GsWork *work, GsTrees branches, const Rest *rest)
+first_of_choice(GsDialectWork *work, GsTrees branches, const Rest *rest)
 {
     GsTrees firsts = {0};
     GsTrees *ways = gs_work_allocate(work, branches.count * sizeof(GsTrees));
@@ -120,7 +120,7 @@ typedef struct Fork
 
 /* "left" is how many more times the body may match after this one. */
 static Fork
-fork_of(GsWork *work, GsTree *repeat, int left, const Rest *rest)
+fork_of(GsDialectWork *work, GsTree *repeat, int left, const Rest *rest)
 {
     GsTree *body = gs_remove_atomics(work, gs_tree_child(repeat));
     Rest after = {gs_repeat(work, body, 0, left), rest};
@@ -135,7 +135,7 @@ fork_of(GsWork *work, GsTree *repeat, int left, const Rest *rest)
 
 /* The part of a repeat beyond its minimum. */
 static GsTree *
-first_of_optional_part(GsWork *work, GsTree *repeat, const Rest *rest)
+first_of_optional_part(GsDialectWork *work, GsTree *repeat, const Rest *rest)
 {
     GsTree *part = gs_tree_empty(work);
     int count = repeat->max - repeat->min;
@@ -169,7 +169,7 @@ first_of_optional_part(GsWork *work, GsTree *repeat, const Rest *rest)
 }
 
 static GsTree *
-first_of_repeat(GsWork *work, GsTree *repeat, const Rest *rest)
+first_of_repeat(GsDialectWork *work, GsTree *repeat, const Rest *rest)
 {
     GsTree *child = gs_tree_child(repeat);
     GsTree *body = gs_remove_atomics(work, child);
@@ -199,7 +199,7 @@ first_of_repeat(GsWork *work, GsTree *repeat, const Rest *rest)
  * have some after which "rest" does not, since the caller puts the rest behind it.
  */
 static GsTree *
-first_match(GsWork *work, GsTree *tree, const Rest *rest)
+first_match(GsDialectWork *work, GsTree *tree, const Rest *rest)
 {
     if (has_one_end(tree))
         return gs_remove_atomics(work, tree);
@@ -213,7 +213,7 @@ first_match(GsWork *work, GsTree *tree, const Rest *rest)
 }
 
 GsTree *
-gs_remove_atomics(GsWork *work, GsTree *tree)
+gs_remove_atomics(GsDialectWork *work, GsTree *tree)
 {
     GsTrees children = {0};
 

@@ -12,14 +12,14 @@ const GsChars gs_low_surrogates = {
     (const GsCodeRange[]){{GS_FIRST_LOW_SURROGATE, GS_LAST_SURROGATE}}, 1};
 
 void
-gs_chars_add_range(GsWork *work, GsCharsBuilder *builder, int first, int last)
+gs_chars_add_range(GsDialectWork *work, GsCharsBuilder *builder, int first, int last)
 {
     builder->ranges = gs_work_grow(work, builder->ranges, builder->count, sizeof(GsCodeRange));
     builder->ranges[builder->count++] = (GsCodeRange){first, last};
 }
 
 void
-gs_chars_add(GsWork *work, GsCharsBuilder *builder, GsChars chars)
+gs_chars_add(GsDialectWork *work, GsCharsBuilder *builder, GsChars chars)
 {
     for (int i = 0; i < chars.count; i++)
         gs_chars_add_range(work, builder, chars.ranges[i].first, chars.ranges[i].last);
@@ -49,7 +49,7 @@ gs_chars_finish(GsCharsBuilder *builder)
 }
 
 GsChars
-gs_chars_range(GsWork *work, int first, int last)
+gs_chars_range(GsDialectWork *work, int first, int last)
 {
     GsCodeRange *range = gs_work_allocate(work, sizeof(GsCodeRange));
 
@@ -58,7 +58,7 @@ gs_chars_range(GsWork *work, int first, int last)
 }
 
 GsChars
-gs_chars_of(GsWork *work, const wchar_t *ends)
+gs_chars_of(GsDialectWork *work, const wchar_t *ends)
 {
     GsCharsBuilder builder = {0};
 
@@ -68,7 +68,7 @@ gs_chars_of(GsWork *work, const wchar_t *ends)
 }
 
 GsChars
-gs_chars_not(GsWork *work, GsChars chars)
+gs_chars_not(GsDialectWork *work, GsChars chars)
 {
     GsCodeRange *gaps = gs_work_allocate(work, (chars.count + 1) * sizeof(GsCodeRange));
     int count = 0;
@@ -86,7 +86,7 @@ gs_chars_not(GsWork *work, GsChars chars)
 }
 
 GsChars
-gs_chars_or(GsWork *work, GsChars a, GsChars b)
+gs_chars_or(GsDialectWork *work, GsChars a, GsChars b)
 {
     if (gs_chars_within(work, a, b))
         return b;
@@ -96,7 +96,7 @@ gs_chars_or(GsWork *work, GsChars a, GsChars b)
 }
 
 GsChars
-gs_chars_and(GsWork *work, GsChars a, GsChars b)
+gs_chars_and(GsDialectWork *work, GsChars a, GsChars b)
 {
     if (gs_chars_within(work, a, b))
         return a;
@@ -116,7 +116,7 @@ gs_chars_and(GsWork *work, GsChars a, GsChars b)
 }
 
 GsChars
-gs_chars_minus(GsWork *work, GsChars a, GsChars b)
+gs_chars_minus(GsDialectWork *work, GsChars a, GsChars b)
 {
     return gs_chars_and(work, a, gs_chars_not(work, b));
 }
@@ -148,7 +148,7 @@ gs_chars_have(GsChars chars, int code)
 }
 
 bool
-gs_chars_overlap(GsWork *work, GsChars a, GsChars b)
+gs_chars_overlap(GsDialectWork *work, GsChars a, GsChars b)
 {
     gs_spend(work, a.count);
     for (int i = 0; i < a.count; i++)
@@ -162,7 +162,7 @@ gs_chars_overlap(GsWork *work, GsChars a, GsChars b)
 }
 
 bool
-gs_chars_within(GsWork *work, GsChars part, GsChars whole)
+gs_chars_within(GsDialectWork *work, GsChars part, GsChars whole)
 {
     gs_spend(work, part.count);
     for (int i = 0; i < part.count; i++)

@@ -35,23 +35,23 @@ extern const GsChars gs_text_chars; /* those that text can hold: no zero, and no
 extern const GsChars gs_supplementary_chars;
 extern const GsChars gs_low_surrogates;
 
-extern void gs_chars_add_range(GsWork *work, GsCharsBuilder *builder, int first, int last);
-extern void gs_chars_add(GsWork *work, GsCharsBuilder *builder, GsChars chars);
+extern void gs_chars_add_range(GsDialectWork *work, GsCharsBuilder *builder, int first, int last);
+extern void gs_chars_add(GsDialectWork *work, GsCharsBuilder *builder, GsChars chars);
 extern GsChars gs_chars_finish(GsCharsBuilder *builder);
 
-extern GsChars gs_chars_range(GsWork *work, int first, int last);
+extern GsChars gs_chars_range(GsDialectWork *work, int first, int last);
 
 /* From the ends of its ranges: L"09az" is the digits and the small letters. */
-extern GsChars gs_chars_of(GsWork *work, const wchar_t *ends);
+extern GsChars gs_chars_of(GsDialectWork *work, const wchar_t *ends);
 
-extern GsChars gs_chars_not(GsWork *work, GsChars chars);
-extern GsChars gs_chars_or(GsWork *work, GsChars a, GsChars b);
-extern GsChars gs_chars_and(GsWork *work, GsChars a, GsChars b);
-extern GsChars gs_chars_minus(GsWork *work, GsChars a, GsChars b);
+extern GsChars gs_chars_not(GsDialectWork *work, GsChars chars);
+extern GsChars gs_chars_or(GsDialectWork *work, GsChars a, GsChars b);
+extern GsChars gs_chars_and(GsDialectWork *work, GsChars a, GsChars b);
+extern GsChars gs_chars_minus(GsDialectWork *work, GsChars a, GsChars b);
 
 extern bool gs_chars_have(GsChars chars, int code);
-extern bool gs_chars_overlap(GsWork *work, GsChars a, GsChars b);
-extern bool gs_chars_within(GsWork *work, GsChars part, GsChars whole);
+extern bool gs_chars_overlap(GsDialectWork *work, GsChars a, GsChars b);
+extern bool gs_chars_within(GsDialectWork *work, GsChars part, GsChars whole);
 extern bool gs_chars_equal(GsChars a, GsChars b);
 extern bool gs_chars_are_one(GsChars chars);
 

@@ -18,7 +18,7 @@
 
 typedef struct Emitter
 {
-    GsWork *work;
+    GsDialectWork *work;
     char *text;
     int size;
     int *numbers; /* PostgreSQL's number for each group */
@@ -198,7 +198,7 @@ put_tree(Emitter *out, const GsTree *tree)
 }
 
 static int
-unrolled_size(GsWork *work, const GsTree *tree)
+unrolled_size(GsDialectWork *work, const GsTree *tree)
 {
     int size = tree->children.count == 0;
 
@@ -213,7 +213,7 @@ unrolled_size(GsWork *work, const GsTree *tree)
 }
 
 const char *
-gs_emit_regex(GsWork *work, const GsTree *tree, int ngroups)
+gs_emit_regex(GsDialectWork *work, const GsTree *tree, int ngroups)
 {
     Emitter out = {.work = work, .numbers = gs_work_allocate(work, (ngroups + 1) * sizeof(int))};
 

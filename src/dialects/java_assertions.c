@@ -3,7 +3,7 @@
 #include "dialects/unicode.h"
 
 static GsTree *
-not_inside_crlf(GsWork *work)
+not_inside_crlf(GsDialectWork *work)
 {
     return GS_CHOICE(work, gs_unless(work, GS_BEHIND, gs_one_of(work, L"\r\r")),
                      gs_unless(work, GS_AHEAD, gs_one_of(work, L"\n\n")));
@@ -13,7 +13,7 @@ not_inside_crlf(GsWork *work)
 GsTree *
 gs_java_line_start(GsParser *parser)
 {
-    GsWork *work = parser->work;
+    GsDialectWork *work = parser->work;
     bool is_unix = parser->flags & GS_JAVA_UNIX_LINES;
     GsTree *line_end = gs_one_of(work, is_unix ? L"\n\n" : GS_JAVA_LINE_ENDS);
 
@@ -26,7 +26,7 @@ gs_java_line_start(GsParser *parser)
 GsTree *
 gs_java_line_end(GsParser *parser, bool is_multiline)
 {
-    GsWork *work = parser->work;
+    GsDialectWork *work = parser->work;
 
     if (parser->flags & GS_JAVA_UNIX_LINES)
         return is_multiline ? gs_end_of_line(work) : gs_end_of_last_line(work);
@@ -52,19 +52,19 @@ typedef struct WordTest
 } WordTest;
 
 static GsTree *
-if_char(GsWork *work, GsSide side, GsChars chars)
+if_char(GsDialectWork *work, GsSide side, GsChars chars)
 {
     return gs_if(work, side, gs_tree_chars(work, chars));
 }
 
 static GsTree *
-unless_char(GsWork *work, GsSide side, GsChars chars)
+unless_char(GsDialectWork *work, GsSide side, GsChars chars)
 {
     return gs_unless(work, side, gs_tree_chars(work, chars));
 }
 
 static GsTree *
-boundary(GsWork *work, WordTest behind, WordTest ahead, bool is_negated)
+boundary(GsDialectWork *work, WordTest behind, WordTest ahead, bool is_negated)
 {
     return GS_CHOICE(work, GS_SEQUENCE(work, behind.holds, is_negated ? ahead.holds : ahead.fails),
                      GS_SEQUENCE(work, behind.fails, is_negated ? ahead.fails : ahead.holds));
@@ -77,7 +77,7 @@ boundary(GsWork *work, WordTest behind, WordTest ahead, bool is_negated)
  * turn it into plain text at the start of a pattern.
  */
 static GsTree *
-boundary_with_marks(GsWork *work, GsChars word, GsChars letters, bool is_negated)
+boundary_with_marks(GsDialectWork *work, GsChars word, GsChars letters, bool is_negated)
 {
     GsChars any_marks = gs_unicode_union(work, "Mn");
     GsChars marks = gs_chars_minus(work, any_marks, gs_supplementary_chars);
@@ -103,7 +103,7 @@ boundary_with_marks(GsWork *work, GsChars word, GsChars letters, bool is_negated
 GsTree *
 gs_java_word_boundary(GsParser *parser, bool is_negated)
 {
-    GsWork *work = parser->work;
+    GsDialectWork *work = parser->work;
 
     /* These words have all the marks already. */
     if (parser->flags & GS_JAVA_UNICODE_CLASSES)
@@ -137,7 +137,7 @@ typedef struct Behind
 } Behind;
 
 static bool
-takes_wide_chars(GsWork *work, const GsTree *tree)
+takes_wide_chars(GsDialectWork *work, const GsTree *tree)
 {
     gs_spend(work, 1);
     for (int i = 0; i < tree->children.count && tree->longest > 0; i++)
@@ -157,7 +157,7 @@ refuse_behind(const Behind *behind)
 static GsTree *
 chars_by_units(const Behind *behind, GsChars chars, bool is_first)
 {
-    GsWork *work = behind->parser->work;
+    GsDialectWork *work = behind->parser->work;
 
     if (is_first && gs_chars_within(work, gs_low_surrogates, chars))
         return gs_tree_chars(work, gs_chars_or(work, chars, gs_supplementary_chars));
@@ -171,7 +171,7 @@ chars_by_units(const Behind *behind, GsChars chars, bool is_first)
 static GsTree *
 fixed_by_units(const Behind *behind, GsTree *tree, bool is_first)
 {
-    GsWork *work = behind->parser->work;
+    GsDialectWork *work = behind->parser->work;
     GsTree fields = *tree;
 
     if (!takes_wide_chars(work, tree))

@@ -130,7 +130,7 @@ folds_unicode(const GsParser *parser)
 static GsChars
 folded(GsParser *parser, GsChars chars)
 {
-    GsWork *work = parser->work;
+    GsDialectWork *work = parser->work;
 
     if (!(parser->flags & GS_IGNORE_CASE))
         return chars;
@@ -146,7 +146,7 @@ folded(GsParser *parser, GsChars chars)
 GsChars
 gs_java_literal(GsParser *parser, int c, bool is_in_run)
 {
-    GsWork *work = parser->work;
+    GsDialectWork *work = parser->work;
     int lower = gs_unicode_lower_of_upper(work, c);
     bool has_cases = folds_unicode(parser) && lower != gs_unicode_upper(work, c);
 
@@ -280,7 +280,7 @@ read_right_operand(GsParser *parser, int start, int operator_start)
 static GsChars
 read_members(GsParser *parser, int start)
 {
-    GsWork *work = parser->work;
+    GsDialectWork *work = parser->work;
     GsCharsBuilder members = {0};
 
     enter(parser, start);

@@ -15,10 +15,10 @@ typedef struct Inside
     GsTree *after;    /* what is left of a match that takes the rest of the character */
 } Inside;
 
-static Inside from_inside(GsWork *work, GsTree *tree, bool may_look);
+static Inside from_inside(GsDialectWork *work, GsTree *tree, bool may_look);
 
 static Inside
-sequence_from_inside(GsWork *work, GsTrees items, bool may_look)
+sequence_from_inside(GsDialectWork *work, GsTrees items, bool may_look)
 {
     GsTree *if_empty = gs_tree_empty(work);
     GsTrees ways = {0};
@@ -39,7 +39,7 @@ sequence_from_inside(GsWork *work, GsTrees items, bool may_look)
 }
 
 static Inside
-choice_from_inside(GsWork *work, GsTrees branches, bool may_look)
+choice_from_inside(GsDialectWork *work, GsTrees branches, bool may_look)
 {
     GsTrees if_empty = {0};
     GsTrees after = {0};
@@ -55,7 +55,7 @@ choice_from_inside(GsWork *work, GsTrees branches, bool may_look)
 }
 
 static Inside
-repeat_from_inside(GsWork *work, GsTree *repeat, bool may_look)
+repeat_from_inside(GsDialectWork *work, GsTree *repeat, bool may_look)
 {
     GsTree *body = gs_tree_child(repeat);
     Inside once = from_inside(work, body, may_look);
@@ -70,7 +70,7 @@ repeat_from_inside(GsWork *work, GsTree *repeat, bool may_look)
 
 /* Unless may_look, only the matches that pass no lookaround inside the character count. */
 static Inside
-from_inside(GsWork *work, GsTree *tree, bool may_look)
+from_inside(GsDialectWork *work, GsTree *tree, bool may_look)
 {
     GsTree *never = gs_tree_never(work);
 
@@ -107,7 +107,7 @@ first_reference(const GsTree *tree)
 }
 
 GsTree *
-gs_add_midchar_matches(GsWork *work, GsTree *tree)
+gs_add_midchar_matches(GsDialectWork *work, GsTree *tree)
 {
     if (!tree->has_assertion || tree->is_optional)
         return tree;

@@ -6,7 +6,7 @@
 #define DEPTH_MAX 250
 
 GsParser
-gs_parser_create(GsWork *work, const char *pattern, size_t size)
+gs_parser_create(GsDialectWork *work, const char *pattern, size_t size)
 {
     GsParser parser = {.work = work,
                        .text = gs_work_allocate(work, (size + 1) * sizeof(int)),
@@ -246,7 +246,7 @@ gs_reference(GsParser *parser, int start, int group)
 }
 
 bool
-gs_posix_class(GsWork *work, const char *name, GsChars *chars)
+gs_posix_class(GsDialectWork *work, const char *name, GsChars *chars)
 {
     /* "ascii" and "cntrl" lack U+0000, which does not matter since text cannot hold it. */
     static const struct
@@ -294,38 +294,38 @@ gs_read_posix_class(GsParser *parser, int start, int end, bool cases_alike)
 }
 
 GsTree *
-gs_one_of(GsWork *work, const wchar_t *ends)
+gs_one_of(GsDialectWork *work, const wchar_t *ends)
 {
     return gs_tree_chars(work, gs_chars_of(work, ends));
 }
 
 GsTree *
-gs_none_of(GsWork *work, const wchar_t *ends)
+gs_none_of(GsDialectWork *work, const wchar_t *ends)
 {
     return gs_tree_chars(work, gs_chars_not(work, gs_chars_of(work, ends)));
 }
 
 GsTree *
-gs_if(GsWork *work, GsSide side, GsTree *body)
+gs_if(GsDialectWork *work, GsSide side, GsTree *body)
 {
     return gs_tree_around(work, (GsTree){.kind = GS_TREE_LOOK, .side = side}, body);
 }
 
 GsTree *
-gs_unless(GsWork *work, GsSide side, GsTree *body)
+gs_unless(GsDialectWork *work, GsSide side, GsTree *body)
 {
     return gs_tree_around(work, (GsTree){.kind = GS_TREE_LOOK, .side = side, .is_negated = true},
                           body);
 }
 
 GsTree *
-gs_optional(GsWork *work, GsTree *body)
+gs_optional(GsDialectWork *work, GsTree *body)
 {
     return gs_tree_around(work, (GsTree){.kind = GS_TREE_REPEAT, .max = 1}, body);
 }
 
 GsTree *
-gs_atomic(GsWork *work, GsTree *body)
+gs_atomic(GsDialectWork *work, GsTree *body)
 {
     return gs_tree_around(work, (GsTree){.kind = GS_TREE_ATOMIC}, body);
 }
@@ -345,7 +345,7 @@ gs_quantified(GsParser *parser, int start, GsTree *body, GsBounds bounds, bool i
 }
 
 GsTree *
-gs_ascii_word_boundary(GsWork *work, bool is_negated)
+gs_ascii_word_boundary(GsDialectWork *work, bool is_negated)
 {
     GsTree *word = gs_one_of(work, GS_WORD_CHARS);
     GsTree *ahead[] = {gs_unless(work, GS_AHEAD, word), gs_if(work, GS_AHEAD, word)};
@@ -355,20 +355,20 @@ gs_ascii_word_boundary(GsWork *work, bool is_negated)
 }
 
 GsTree *
-gs_line_break(GsWork *work)
+gs_line_break(GsDialectWork *work)
 {
     return GS_CHOICE(work, GS_SEQUENCE(work, gs_one_of(work, L"\r\r"), gs_one_of(work, L"\n\n")),
                      gs_one_of(work, GS_VERTICAL_SPACES));
 }
 
 GsTree *
-gs_end_of_line(GsWork *work)
+gs_end_of_line(GsDialectWork *work)
 {
     return gs_unless(work, GS_AHEAD, gs_none_of(work, L"\n\n"));
 }
 
 GsTree *
-gs_end_of_last_line(GsWork *work)
+gs_end_of_last_line(GsDialectWork *work)
 {
     return gs_if(work, GS_AHEAD,
                  GS_SEQUENCE(work, gs_optional(work, gs_one_of(work, L"\n\n")),

@@ -39,7 +39,7 @@ typedef struct GsParser GsParser;
 
 struct GsParser
 {
-    GsWork *work;
+    GsDialectWork *work;
     int *text;      /* code points */
     int *positions; /* of each, and of the end, in the pattern as it was given */
     int length;
@@ -62,7 +62,7 @@ typedef struct GsBounds
     int max;
 } GsBounds;
 
-extern GsParser gs_parser_create(GsWork *work, const char *pattern, size_t size);
+extern GsParser gs_parser_create(GsDialectWork *work, const char *pattern, size_t size);
 extern GsTree *gs_parse_java(GsParser *parser);
 extern GsTree *gs_parse_pcre(GsParser *parser);
 extern GsTree *gs_parse_re2(GsParser *parser);
@@ -114,23 +114,23 @@ extern int gs_group_named(GsParser *parser, GsGroupName name); /* 0 if there is 
 extern GsTree *gs_reference(GsParser *parser, int start, int group);
 
 /* By a name such as "alpha".  These have only ASCII characters. */
-extern bool gs_posix_class(GsWork *work, const char *name, GsChars *chars);
+extern bool gs_posix_class(GsDialectWork *work, const char *name, GsChars *chars);
 
 /* Reads the name of [:name:] from the parser's place up to "end", where the ":]" is. */
 extern GsChars gs_read_posix_class(GsParser *parser, int start, int end, bool cases_alike);
 
-extern GsTree *gs_one_of(GsWork *work, const wchar_t *ends);
-extern GsTree *gs_none_of(GsWork *work, const wchar_t *ends);
-extern GsTree *gs_if(GsWork *work, GsSide side, GsTree *body);
-extern GsTree *gs_unless(GsWork *work, GsSide side, GsTree *body);
-extern GsTree *gs_optional(GsWork *work, GsTree *body);
-extern GsTree *gs_atomic(GsWork *work, GsTree *body);
+extern GsTree *gs_one_of(GsDialectWork *work, const wchar_t *ends);
+extern GsTree *gs_none_of(GsDialectWork *work, const wchar_t *ends);
+extern GsTree *gs_if(GsDialectWork *work, GsSide side, GsTree *body);
+extern GsTree *gs_unless(GsDialectWork *work, GsSide side, GsTree *body);
+extern GsTree *gs_optional(GsDialectWork *work, GsTree *body);
+extern GsTree *gs_atomic(GsDialectWork *work, GsTree *body);
 extern GsTree *gs_quantified(GsParser *parser, int start, GsTree *body, GsBounds bounds,
                              bool is_lazy);
 
-extern GsTree *gs_ascii_word_boundary(GsWork *work, bool is_negated);
-extern GsTree *gs_line_break(GsWork *work);       /* \R, free to backtrack */
-extern GsTree *gs_end_of_line(GsWork *work);      /* before any \n, or at the end */
-extern GsTree *gs_end_of_last_line(GsWork *work); /* before a final \n, or at the end */
+extern GsTree *gs_ascii_word_boundary(GsDialectWork *work, bool is_negated);
+extern GsTree *gs_line_break(GsDialectWork *work);       /* \R, free to backtrack */
+extern GsTree *gs_end_of_line(GsDialectWork *work);      /* before any \n, or at the end */
+extern GsTree *gs_end_of_last_line(GsDialectWork *work); /* before a final \n, or at the end */
 
 #endif

@@ -4,10 +4,10 @@
 
 #include "dialects/tree.h"
 
-extern GsTree *gs_keep_references(GsWork *work, GsTree *tree, int ngroups);
-extern GsTree *gs_remove_atomics(GsWork *work, GsTree *tree);
-extern GsTree *gs_add_midchar_matches(GsWork *work, GsTree *tree);
-extern GsTree *gs_simplify_tree(GsWork *work, GsTree *tree);
-extern const char *gs_emit_regex(GsWork *work, const GsTree *tree, int ngroups);
+extern GsTree *gs_keep_references(GsDialectWork *work, GsTree *tree, int ngroups);
+extern GsTree *gs_remove_atomics(GsDialectWork *work, GsTree *tree);
+extern GsTree *gs_add_midchar_matches(GsDialectWork *work, GsTree *tree);
+extern GsTree *gs_simplify_tree(GsDialectWork *work, GsTree *tree);
+extern const char *gs_emit_regex(GsDialectWork *work, const GsTree *tree, int ngroups);
 
 #endif

@@ -242,7 +242,7 @@ read_group(GsParser *parser, int start)
 static GsTree *
 read_anchor(GsParser *parser)
 {
-    GsWork *work = parser->work;
+    GsDialectWork *work = parser->work;
     int start = parser->at;
     bool is_multiline = parser->flags & GS_MULTILINE;
 
@@ -297,7 +297,7 @@ read_not_newline(GsParser *parser, int start)
 static GsTree *
 read_atom(GsParser *parser)
 {
-    GsWork *work = parser->work;
+    GsDialectWork *work = parser->work;
     int start = parser->at;
     GsTree *tree = read_reference(parser);
     GsChars chars;

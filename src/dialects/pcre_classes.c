@@ -58,7 +58,7 @@ gs_pcre_read_char(GsParser *parser)
 }
 
 static bool
-find_script(GsWork *work, const char *name, bool with_extensions, GsChars *chars)
+find_script(GsDialectWork *work, const char *name, bool with_extensions, GsChars *chars)
 {
     GsChars more = {0};
 
@@ -71,7 +71,7 @@ find_script(GsWork *work, const char *name, bool with_extensions, GsChars *chars
 }
 
 static bool
-find_property(GsWork *work, char *name, GsChars *chars)
+find_property(GsDialectWork *work, char *name, GsChars *chars)
 {
     static const struct
     {

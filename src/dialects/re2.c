@@ -32,7 +32,7 @@ literal(GsParser *parser, int c)
 static GsChars
 read_property(GsParser *parser, int start, bool is_negated)
 {
-    GsWork *work = parser->work;
+    GsDialectWork *work = parser->work;
     char text[GS_PROPERTY_NAME_SIZE];
     GsChars chars = gs_all_chars;
 
@@ -220,7 +220,7 @@ read_group(GsParser *parser, int start)
 static GsTree *
 read_atom(GsParser *parser)
 {
-    GsWork *work = parser->work;
+    GsDialectWork *work = parser->work;
     int start = parser->at;
     bool is_multiline = parser->flags & GS_MULTILINE;
     GsChars chars;
@@ -268,7 +268,7 @@ has_plain_braces(const GsParser *parser)
 
 /* The greatest product of the counts of repeats that lie within one another. */
 static int
-nested_count(GsWork *work, const GsTree *tree)
+nested_count(GsDialectWork *work, const GsTree *tree)
 {
     int count = tree->max == GS_UNBOUNDED ? tree->min : tree->max;
     int greatest = 1;

@@ -11,7 +11,7 @@
 
 typedef struct Groups
 {
-    GsWork *work;
+    GsDialectWork *work;
     bool *is_wanted;
     bool *is_settled; /* at the place that the walk has reached */
     int *settled;     /* those groups, as a stack */
@@ -50,7 +50,7 @@ check(Groups *groups, const GsTree *tree, bool is_repeated, bool is_in_look)
 }
 
 static bool
-has_atomic(GsWork *work, const GsTree *tree)
+has_atomic(GsDialectWork *work, const GsTree *tree)
 {
     gs_spend(work, 1);
     for (int i = 0; i < tree->children.count; i++)
@@ -80,7 +80,7 @@ drop_captures(Groups *groups, GsTree *tree)
 }
 
 GsTree *
-gs_keep_references(GsWork *work, GsTree *tree, int ngroups)
+gs_keep_references(GsDialectWork *work, GsTree *tree, int ngroups)
 {
     size_t count = ngroups + 1;
     Groups groups = {.work = work,

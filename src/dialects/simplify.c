@@ -26,7 +26,7 @@ opposite(GsSide side)
 }
 
 static GsTree *
-trim(GsWork *work, GsTree *tree, GsSide end)
+trim(GsDialectWork *work, GsTree *tree, GsSide end)
 {
     GsTrees items = gs_trees_of(work, tree->children.items, tree->children.count);
 
@@ -59,14 +59,14 @@ trim(GsWork *work, GsTree *tree, GsSide end)
     }
 }
 
-static GsTree *decide(GsWork *work, GsTree *tree, Neighbours neighbours);
+static GsTree *decide(GsDialectWork *work, GsTree *tree, Neighbours neighbours);
 
 /*
  * The characters that can be next to a place, when the tree matches on that side of it.  "beyond"
  * is what can come past the tree, which counts if the tree can be empty.
  */
 static GsChars
-seen_through(GsWork *work, GsTree *tree, GsSide side, GsChars beyond)
+seen_through(GsDialectWork *work, GsTree *tree, GsSide side, GsChars beyond)
 {
     GsChars nearest =
         gs_chars_and(work, gs_tree_outermost(work, tree, opposite(side)), gs_text_chars);
@@ -75,7 +75,7 @@ seen_through(GsWork *work, GsTree *tree, GsSide side, GsChars beyond)
 }
 
 static GsTree *
-decide_sequence(GsWork *work, GsTrees items, Neighbours neighbours)
+decide_sequence(GsDialectWork *work, GsTrees items, Neighbours neighbours)
 {
     GsChars *ahead = gs_work_allocate(work, (items.count + 1) * sizeof(GsChars));
     GsChars behind = neighbours.at[GS_BEHIND];
@@ -94,7 +94,7 @@ decide_sequence(GsWork *work, GsTrees items, Neighbours neighbours)
 }
 
 static GsTree *
-decide_look(GsWork *work, GsTree *look, Neighbours neighbours)
+decide_look(GsDialectWork *work, GsTree *look, Neighbours neighbours)
 {
     GsSide side = look->side;
     GsChars seen = neighbours.at[side];
@@ -120,7 +120,7 @@ decide_look(GsWork *work, GsTree *look, Neighbours neighbours)
 
 /* Also drops from each set what text cannot hold. */
 static GsTree *
-decide(GsWork *work, GsTree *tree, Neighbours neighbours)
+decide(GsDialectWork *work, GsTree *tree, Neighbours neighbours)
 {
     GsTrees children = {0};
 
@@ -142,7 +142,7 @@ decide(GsWork *work, GsTree *tree, Neighbours neighbours)
 }
 
 GsTree *
-gs_simplify_tree(GsWork *work, GsTree *tree)
+gs_simplify_tree(GsDialectWork *work, GsTree *tree)
 {
     const Neighbours any = {{gs_all_chars, gs_all_chars}};
 

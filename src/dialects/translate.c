@@ -2,7 +2,7 @@
 #include "dialects/passes.h"
 
 static const char *
-translate(GsWork *work, const char *pattern, size_t size)
+translate(GsDialectWork *work, const char *pattern, size_t size)
 {
     if (size > GS_FOREIGN_BYTES_MAX)
         gs_refuse(work, GS_REFUSED_TOO_LARGE, "a pattern of more than 64 kB", 0);
@@ -23,7 +23,7 @@ const char *
 gs_translate_regex(const char *pattern, size_t size, GsForeignDialect dialect,
                    const GsTranslationHost *host, GsRefusal *refusal)
 {
-    GsWork work = {.dialect = dialect, .host = host, .refusal = refusal};
+    GsDialectWork work = {.dialect = dialect, .host = host, .refusal = refusal};
 
     if (setjmp(work.exit) != 0)
         return NULL;

@@ -5,14 +5,14 @@
 #define SIZE_MAX_NODES (1 << 20)
 
 void
-gs_trees_add(GsWork *work, GsTrees *trees, GsTree *tree)
+gs_trees_add(GsDialectWork *work, GsTrees *trees, GsTree *tree)
 {
     trees->items = gs_work_grow(work, trees->items, trees->count, sizeof(GsTree *));
     trees->items[trees->count++] = tree;
 }
 
 GsTrees
-gs_trees_of(GsWork *work, GsTree *const *items, int count)
+gs_trees_of(GsDialectWork *work, GsTree *const *items, int count)
 {
     GsTrees trees = {0};
 
@@ -56,7 +56,7 @@ combine_children(GsTree *tree)
 }
 
 GsTree *
-gs_tree(GsWork *work, GsTree fields)
+gs_tree(GsDialectWork *work, GsTree fields)
 {
     GsTree *tree = gs_work_allocate(work, sizeof(GsTree));
 
@@ -102,14 +102,14 @@ gs_tree(GsWork *work, GsTree fields)
 }
 
 GsTree *
-gs_tree_around(GsWork *work, GsTree fields, GsTree *child)
+gs_tree_around(GsDialectWork *work, GsTree fields, GsTree *child)
 {
     fields.children = GS_TREES(work, child);
     return gs_tree(work, fields);
 }
 
 GsTree *
-gs_tree_of(GsWork *work, GsTreeKind kind, GsTrees children)
+gs_tree_of(GsDialectWork *work, GsTreeKind kind, GsTrees children)
 {
     if (children.count == 1)
         return children.items[0];
@@ -117,31 +117,31 @@ gs_tree_of(GsWork *work, GsTreeKind kind, GsTrees children)
 }
 
 GsTree *
-gs_tree_chars(GsWork *work, GsChars chars)
+gs_tree_chars(GsDialectWork *work, GsChars chars)
 {
     return gs_tree(work, (GsTree){.kind = GS_TREE_CHARS, .chars = chars});
 }
 
 GsTree *
-gs_tree_edge(GsWork *work, GsSide side)
+gs_tree_edge(GsDialectWork *work, GsSide side)
 {
     return gs_tree(work, (GsTree){.kind = GS_TREE_EDGE, .side = side});
 }
 
 GsTree *
-gs_tree_empty(GsWork *work)
+gs_tree_empty(GsDialectWork *work)
 {
     return gs_tree(work, (GsTree){.kind = GS_TREE_SEQUENCE});
 }
 
 GsTree *
-gs_tree_never(GsWork *work)
+gs_tree_never(GsDialectWork *work)
 {
     return gs_tree_chars(work, (GsChars){0});
 }
 
 GsChars
-gs_tree_outermost(GsWork *work, GsTree *tree, GsSide end)
+gs_tree_outermost(GsDialectWork *work, GsTree *tree, GsSide end)
 {
     if (tree->kind == GS_TREE_CHARS || tree->longest == 0)
         return tree->chars;
@@ -167,7 +167,7 @@ gs_tree_outermost(GsWork *work, GsTree *tree, GsSide end)
 }
 
 bool
-gs_tree_equal(GsWork *work, const GsTree *a, const GsTree *b)
+gs_tree_equal(GsDialectWork *work, const GsTree *a, const GsTree *b)
 {
     gs_spend(work, 1);
     if (a == b)

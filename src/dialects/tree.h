@@ -63,21 +63,22 @@ struct GsTree
     GsTree *without_atomics;
 };
 
-extern void gs_trees_add(GsWork *work, GsTrees *trees, GsTree *tree);
-extern GsTrees gs_trees_of(GsWork *work, GsTree *const *items, int count);
+extern void gs_trees_add(GsDialectWork *work, GsTrees *trees, GsTree *tree);
+extern GsTrees gs_trees_of(GsDialectWork *work, GsTree *const *items, int count);
 
 #define GS_TREES(work, ...)                                                                        \
     gs_trees_of(work, (GsTree *[]){__VA_ARGS__},                                                   \
                 sizeof((GsTree *[]){__VA_ARGS__}) / sizeof(GsTree *))
 
 /* These make the node that is asked for.  For ones that simplify, see algebra.h. */
-extern GsTree *gs_tree(GsWork *work, GsTree fields);
-extern GsTree *gs_tree_around(GsWork *work, GsTree fields, GsTree *child);
-extern GsTree *gs_tree_of(GsWork *work, GsTreeKind kind, GsTrees children); /* or the only child */
-extern GsTree *gs_tree_chars(GsWork *work, GsChars chars);
-extern GsTree *gs_tree_edge(GsWork *work, GsSide side);
-extern GsTree *gs_tree_empty(GsWork *work);
-extern GsTree *gs_tree_never(GsWork *work);
+extern GsTree *gs_tree(GsDialectWork *work, GsTree fields);
+extern GsTree *gs_tree_around(GsDialectWork *work, GsTree fields, GsTree *child);
+extern GsTree *gs_tree_of(GsDialectWork *work, GsTreeKind kind,
+                          GsTrees children); /* or the only child */
+extern GsTree *gs_tree_chars(GsDialectWork *work, GsChars chars);
+extern GsTree *gs_tree_edge(GsDialectWork *work, GsSide side);
+extern GsTree *gs_tree_empty(GsDialectWork *work);
+extern GsTree *gs_tree_never(GsDialectWork *work);
 
 #define GS_SEQUENCE(work, ...) gs_tree_of(work, GS_TREE_SEQUENCE, GS_TREES(work, __VA_ARGS__))
 #define GS_CHOICE(work, ...) gs_tree_of(work, GS_TREE_CHOICE, GS_TREES(work, __VA_ARGS__))
@@ -114,8 +115,8 @@ gs_count_product(int a, int b)
 }
 
 /* A superset of the characters that a match can take first (GS_BEHIND), or last (GS_AHEAD). */
-extern GsChars gs_tree_outermost(GsWork *work, GsTree *tree, GsSide end);
+extern GsChars gs_tree_outermost(GsDialectWork *work, GsTree *tree, GsSide end);
 
-extern bool gs_tree_equal(GsWork *work, const GsTree *a, const GsTree *b);
+extern bool gs_tree_equal(GsDialectWork *work, const GsTree *a, const GsTree *b);
 
 #endif

@@ -79,14 +79,14 @@ chars_of(const Property *property)
 }
 
 static int
-unicode_version(const GsWork *work)
+unicode_version(const GsDialectWork *work)
 {
     return work->dialect == GS_JAVA17 ? 13 : work->dialect == GS_PCRE ? 14 : 15;
 }
 
 /* A property's characters, without the revisions that the dialect's library does not know yet. */
 static GsChars
-unrevised_chars_of(GsWork *work, const Property *property)
+unrevised_chars_of(GsDialectWork *work, const Property *property)
 {
     GsChars chars = chars_of(property);
 
@@ -105,7 +105,7 @@ unrevised_chars_of(GsWork *work, const Property *property)
 
 /* The characters that the dialect's library does not know yet. */
 static GsChars
-newer_chars(const GsWork *work)
+newer_chars(const GsDialectWork *work)
 {
     const Property *than_14 = &properties[GS_COUNT_OF(properties) - 1];
 
@@ -126,7 +126,7 @@ is_named(const Property *property, const char *name, GsSpelling spelling)
 }
 
 bool
-gs_unicode_property(GsWork *work, GsUnicodeKind kind, const char *name, GsSpelling spelling,
+gs_unicode_property(GsDialectWork *work, GsUnicodeKind kind, const char *name, GsSpelling spelling,
                     GsChars *chars)
 {
     bool has_unassigned = false;
@@ -147,7 +147,7 @@ gs_unicode_property(GsWork *work, GsUnicodeKind kind, const char *name, GsSpelli
 }
 
 GsChars
-gs_unicode_union(GsWork *work, const char *names)
+gs_unicode_union(GsDialectWork *work, const char *names)
 {
     GsChars all = {0};
 
@@ -185,7 +185,7 @@ case_from(int code)
 }
 
 static Case
-case_of(const GsWork *work, int code)
+case_of(const GsDialectWork *work, int code)
 {
     int i = case_from(code);
     GsChars newer = newer_chars(work);
@@ -197,20 +197,20 @@ case_of(const GsWork *work, int code)
 }
 
 int
-gs_unicode_upper(GsWork *work, int code)
+gs_unicode_upper(GsDialectWork *work, int code)
 {
     return case_of(work, code).upper;
 }
 
 int
-gs_unicode_lower_of_upper(GsWork *work, int code)
+gs_unicode_lower_of_upper(GsDialectWork *work, int code)
 {
     return case_of(work, code).lower_of_upper;
 }
 
 /* Adds the characters in each member's ring that go with that member. */
 static GsChars
-add_cases(GsWork *work, GsChars chars, bool (*goes_with)(const Case *other, int member))
+add_cases(GsDialectWork *work, GsChars chars, bool (*goes_with)(const Case *other, int member))
 {
     GsCharsBuilder added = {0};
 
@@ -245,13 +245,13 @@ maps_to(const Case *other, int member)
 }
 
 GsChars
-gs_unicode_fold(GsWork *work, GsChars chars)
+gs_unicode_fold(GsDialectWork *work, GsChars chars)
 {
     return add_cases(work, chars, folds_alike);
 }
 
 GsChars
-gs_unicode_fold_by_upper(GsWork *work, GsChars chars)
+gs_unicode_fold_by_upper(GsDialectWork *work, GsChars chars)
 {
     return add_cases(work, chars, maps_to);
 }

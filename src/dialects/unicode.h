@@ -28,19 +28,19 @@ typedef enum GsSpelling
 extern bool gs_spelled_alike(const char *a, const char *b, GsSpelling spelling);
 
 /* False if there is no such property. */
-extern bool gs_unicode_property(GsWork *work, GsUnicodeKind kind, const char *name,
+extern bool gs_unicode_property(GsDialectWork *work, GsUnicodeKind kind, const char *name,
                                 GsSpelling spelling, GsChars *chars);
 
 /* The union of some categories and flags, such as "L Nl Other_Alphabetic". */
-extern GsChars gs_unicode_union(GsWork *work, const char *names);
+extern GsChars gs_unicode_union(GsDialectWork *work, const char *names);
 
 /* Adds all that simple case folding makes equal to a member, as PCRE2 and RE2 do. */
-extern GsChars gs_unicode_fold(GsWork *work, GsChars chars);
+extern GsChars gs_unicode_fold(GsDialectWork *work, GsChars chars);
 
 /* Adds each character whose upper case, or the lower case of that, is a member, as Java does. */
-extern GsChars gs_unicode_fold_by_upper(GsWork *work, GsChars chars);
+extern GsChars gs_unicode_fold_by_upper(GsDialectWork *work, GsChars chars);
 
-extern int gs_unicode_upper(GsWork *work, int code);
-extern int gs_unicode_lower_of_upper(GsWork *work, int code);
+extern int gs_unicode_upper(GsDialectWork *work, int code);
+extern int gs_unicode_lower_of_upper(GsDialectWork *work, int code);
 
 #endif

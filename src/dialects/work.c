@@ -6,20 +6,20 @@
 #define FIRST_CAPACITY 4
 
 void
-gs_refuse(GsWork *work, GsRefusalKind kind, const char *construct, int position)
+gs_refuse(GsDialectWork *work, GsRefusalKind kind, const char *construct, int position)
 {
     *work->refusal = (GsRefusal){kind, construct, position};
     longjmp(work->exit, 1);
 }
 
 void
-gs_refuse_as_complex(GsWork *work)
+gs_refuse_as_complex(GsDialectWork *work)
 {
     gs_refuse(work, GS_REFUSED_TOO_LARGE, "a pattern that takes so much rewriting", 0);
 }
 
 void
-gs_spend(GsWork *work, size_t steps)
+gs_spend(GsDialectWork *work, size_t steps)
 {
     work->host->poll();
     work->spent += steps;
@@ -28,7 +28,7 @@ gs_spend(GsWork *work, size_t steps)
 }
 
 void *
-gs_work_allocate(GsWork *work, size_t size)
+gs_work_allocate(GsDialectWork *work, size_t size)
 {
     gs_spend(work, size);
     return work->host->allocate(size);
@@ -36,7 +36,7 @@ gs_work_allocate(GsWork *work, size_t size)
 
 /* The capacity is not stored: it is the next power of two. */
 void *
-gs_work_grow(GsWork *work, void *items, int count, size_t item_size)
+gs_work_grow(GsDialectWork *work, void *items, int count, size_t item_size)
 {
     if (count == 0)
         return gs_work_allocate(work, FIRST_CAPACITY * item_size);

@@ -23,18 +23,18 @@
 /* The steps that one GPU thread spends on a row, and that the CPU takes between polls. */
 #define GS_ROW_STEPS (1 << 19)
 
-typedef struct GsRange
+typedef struct GsClassRange
 {
     uint32_t first;
     uint32_t char_class;
-} GsRange;
+} GsClassRange;
 
 /* The classes of characters.  Class 0 is the end of the row. */
 typedef struct GsAlphabet
 {
     uint32_t nclasses;
     uint32_t nranges;
-    uint32_t ranges_offset; /* GsRange[], ascending from U+0080 */
+    uint32_t ranges_offset; /* GsClassRange[], ascending from U+0080 */
     uint32_t unused;
     uint16_t ascii[128];
 } GsAlphabet;
@@ -160,7 +160,7 @@ gs_take_class(const GsPass *pass, const GsAlphabet *alphabet, GsCursor *cursor)
     if (code < 0x80)
         return alphabet->ascii[code];
 
-    const GsRange *ranges = (const GsRange *) gs_pass_part(pass, alphabet->ranges_offset);
+    const GsClassRange *ranges = (const GsClassRange *) gs_pass_part(pass, alphabet->ranges_offset);
     uint32_t more = code < 0xE0 ? 1 : code < 0xF0 ? 2 : 3;
     uint32_t low = 0;
 

@@ -109,10 +109,10 @@ alphabet_is_valid(const GsPass *pass, const GsAlphabet *alphabet)
 {
     if (alphabet->nranges == 0 || alphabet->nclasses >= GS_RULE_ANY_CLASS ||
         alphabet->ascii[0] != 0 || !all_below(alphabet->ascii, 128, alphabet->nclasses) ||
-        !part_fits(pass, alphabet->ranges_offset, alphabet->nranges * sizeof(GsRange)))
+        !part_fits(pass, alphabet->ranges_offset, alphabet->nranges * sizeof(GsClassRange)))
         return false;
 
-    const GsRange *ranges = gs_pass_part(pass, alphabet->ranges_offset);
+    const GsClassRange *ranges = gs_pass_part(pass, alphabet->ranges_offset);
 
     for (uint32_t i = 0; i < alphabet->nranges; i++)
         if (ranges[i].char_class >= alphabet->nclasses)

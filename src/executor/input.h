@@ -70,7 +70,7 @@ typedef struct GsInput
     /* Set by gs_input_bind. */
     GsMatcher *matcher; /* NULL for a rounding or a split */
     const uint32 *blank_result;
-    GsWork work;
+    GsBatchWork work;
     bool is_always_null; /* another argument is NULL */
     bool is_ansi;
     const GsToken *token; /* NULL if the split is left to its function */

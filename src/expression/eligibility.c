@@ -182,9 +182,9 @@ term_obstacle(const GsSite *site, const GsOccurrence *occurrence, bool has_subje
 List *
 gs_add_refusal(List *refusals, const GsOccurrence *occurrence, const char *reason)
 {
-    GsRefusal *refusal = palloc(sizeof(GsRefusal));
+    GsRefusedTerm *refusal = palloc(sizeof(GsRefusedTerm));
 
-    *refusal = (GsRefusal){occurrence, reason};
+    *refusal = (GsRefusedTerm){occurrence, reason};
     return lappend(refusals, refusal);
 }
 

@@ -32,11 +32,11 @@ typedef struct GsSite
 
 #define GS_READING_AHEAD "reading rows ahead could raise an error or have side effects"
 
-typedef struct GsRefusal
+typedef struct GsRefusedTerm
 {
     const GsOccurrence *occurrence;
     const char *reason;
-} GsRefusal;
+} GsRefusedTerm;
 
 typedef struct GsEligibility
 {

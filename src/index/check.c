@@ -33,7 +33,8 @@ fingerprint(const GsIndex *index, const GsEntry *entry)
 {
     uint64 hash = hash_bytes_extended((const unsigned char *) &entry->tid, sizeof(GsTid), 0);
 
-    for (const GsValue *value = entry->values; value < entry->values + index->ncolumns; value++)
+    for (const GsEntryValue *value = entry->values; value < entry->values + index->ncolumns;
+         value++)
     {
         hash = hash_bytes_extended((const unsigned char *) &value->number, sizeof(int64),
                                    hash + value->state);

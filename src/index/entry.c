@@ -7,25 +7,25 @@
 #include "compat.h"
 #include "index/entry.h"
 
-static GsValue
+static GsEntryValue
 string_value(GsStoredType type, Datum datum, size_t most)
 {
     bool is_uuid = type.kind == GS_STORED_UUID;
     size_t length = is_uuid ? GS_UUID_DIGITS : toast_raw_datum_size(datum) - VARHDRSZ;
 
     if (length > most)
-        return (GsValue){GS_VALUE_UNDECIDED, 0, ""};
+        return (GsEntryValue){GS_VALUE_UNDECIDED, 0, ""};
     if (!is_uuid)
     {
         const text *string = DatumGetTextPP(datum);
 
-        return (GsValue){GS_VALUE_KNOWN, length, VARDATA_ANY(string)};
+        return (GsEntryValue){GS_VALUE_KNOWN, length, VARDATA_ANY(string)};
     }
 
     char *digits = palloc(length);
 
     gs_uuid_to_string(datum, digits);
-    return (GsValue){GS_VALUE_KNOWN, length, digits};
+    return (GsEntryValue){GS_VALUE_KNOWN, length, digits};
 }
 
 void
@@ -39,15 +39,15 @@ gs_entry_of_row(const GsIndex *index, ItemPointer row, const Datum *values, cons
     for (int column = 0; column < index->ncolumns; column++)
     {
         GsStoredType type = index->types[column];
-        GsValue *value = &entry->values[column];
+        GsEntryValue *value = &entry->values[column];
 
-        *value = (GsValue){nulls[column] ? GS_VALUE_NULL : GS_VALUE_KNOWN, 0, ""};
+        *value = (GsEntryValue){nulls[column] ? GS_VALUE_NULL : GS_VALUE_KNOWN, 0, ""};
         if (nulls[column])
             continue;
         if (gs_is_stored_as_string(type))
             *value = string_value(type, values[column], Min(room, index->meta.value_max));
         else if (!gs_datum_to_number(type, values[column], &value->number))
-            *value = (GsValue){GS_VALUE_UNDECIDED, 0, ""};
+            *value = (GsEntryValue){GS_VALUE_UNDECIDED, 0, ""};
         room -= value->length;
     }
 }

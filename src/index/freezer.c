@@ -139,7 +139,7 @@ gs_freezer_add(GsFreezer *freezer, const GsEntry *entry)
     add_tid(freezer, entry->tid);
     for (int i = 0; i < index->ncolumns; i++)
     {
-        const GsValue *value = &entry->values[i];
+        const GsEntryValue *value = &entry->values[i];
         Column *column = &freezer->columns[i];
 
         column->states[row] = value->state;

@@ -64,7 +64,7 @@ gs_record_pack(const GsRecordLayout *layout, const GsEntry *entry, char *record)
     memcpy(record, &tid, sizeof(tid));
     for (int column = 0; column < layout->ncolumns; column++)
     {
-        const GsValue *value = &entry->values[column];
+        const GsEntryValue *value = &entry->values[column];
 
         if (column > 0)
             states[(column - 1) / 4] |= value->state << (column - 1) % 4 * 2;
@@ -77,8 +77,8 @@ gs_record_unpack(const GsRecordLayout *layout, const char *record, GsEntry *entr
 {
     entry->tid = gs_record_tid(record);
     for (int column = 0; column < layout->ncolumns; column++)
-        entry->values[column] = (GsValue){.state = gs_record_state(record, column),
-                                          .number = gs_record_number(layout, record, column)};
+        entry->values[column] = (GsEntryValue){.state = gs_record_state(record, column),
+                                               .number = gs_record_number(layout, record, column)};
 }
 
 const char *

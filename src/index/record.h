@@ -17,18 +17,18 @@
 /*
  * One column of an entry.  Unless the state is GS_VALUE_KNOWN, the number is 0 and the text empty.
  */
-typedef struct GsValue
+typedef struct GsEntryValue
 {
     GsValueState state;
     uint32 length;
     const char *text;
     int64 number;
-} GsValue;
+} GsEntryValue;
 
 typedef struct GsEntry
 {
     GsTid tid; /* with no flags */
-    GsValue values[GS_COLUMNS_MAX];
+    GsEntryValue values[GS_COLUMNS_MAX];
 } GsEntry;
 
 typedef struct GsRecordLayout

@@ -228,7 +228,7 @@ gs_note_entry(const GsIndex *index, GsSegment *segment, const GsEntry *entry)
     segment->last_block = Max(segment->last_block, gs_tid_block(entry->tid));
     for (int column = 0; column < index->ncolumns; column++)
     {
-        const GsValue *value = &entry->values[column];
+        const GsEntryValue *value = &entry->values[column];
         GsColumnSummary *summary = &segment->columns[column];
 
         summary->states |= 1 << value->state;

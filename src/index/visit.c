@@ -26,12 +26,12 @@ read_segment(const GsIndex *index, const GsSegment *segment, uint64 numbers, uin
 }
 
 /* "*offset" is where the row's string starts in plain text, and is moved on to the next. */
-static GsValue
+static GsEntryValue
 value_in(const GsPlacedImage *placed, uint32 row, uint64 *offset)
 {
     const GsImage *image = &placed->image;
     const char *block = placed->block;
-    GsValue value = {GS_VALUE_KNOWN, 0, ""};
+    GsEntryValue value = {GS_VALUE_KNOWN, 0, ""};
 
     if (image->kind == GS_IMAGE_ENTRIES)
     {

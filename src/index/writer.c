@@ -23,7 +23,7 @@ gs_pack_entry(const GsIndex *index, const GsEntry *entry, GsPackedEntry *packed)
     packed->text = next;
     for (uint32 string = 0; string < layout->nstrings; string++)
     {
-        const GsValue *value = &entry->values[layout->string_columns[string]];
+        const GsEntryValue *value = &entry->values[layout->string_columns[string]];
 
         memcpy(next, value->text, value->length);
         next += value->length;

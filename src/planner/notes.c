@@ -131,8 +131,8 @@ gs_note_refusals(PlannerInfo *root, RelOptInfo *rel, List *refusals)
     ListCell *cell;
 
     foreach(cell, gs_is_taking_notes(root) ? refusals : NIL)
-        add_note(root, rel, ((GsRefusal *) lfirst(cell))->occurrence,
-                 ((GsRefusal *) lfirst(cell))->reason);
+        add_note(root, rel, ((GsRefusedTerm *) lfirst(cell))->occurrence,
+                 ((GsRefusedTerm *) lfirst(cell))->reason);
 }
 
 void
@@ -166,7 +166,7 @@ gs_settle_notes(PlannerInfo *root, RelOptInfo *rel, List *taken, List *refusals)
     foreach(cell, taken)
         withdraw(root, rel, lfirst(cell));
     foreach(cell, refusals)
-        withdraw(root, rel, ((GsRefusal *) lfirst(cell))->occurrence->expression);
+        withdraw(root, rel, ((GsRefusedTerm *) lfirst(cell))->occurrence->expression);
     gs_note_refusals(root, rel, refusals);
 }
 

@@ -21,7 +21,7 @@ extern void gs_install_notes(void);
 
 extern bool gs_is_taking_notes(const PlannerInfo *root);
 
-/* "refusals" is a list of GsRefusal.  A term keeps the note that it got first. */
+/* "refusals" is a list of GsRefusedTerm.  A term keeps the note that it got first. */
 extern void gs_note_refusals(PlannerInfo *root, RelOptInfo *rel, List *refusals);
 
 /* Gives all the terms in these expressions the same reason. */

@@ -53,7 +53,7 @@ struct GsSearch
 
     GsCodedSearch *coded;
     GsRunner *runner;
-    GsWork work;
+    GsBatchWork work;
     GsTid *tids;
     uint8 *tombstones;
 };
@@ -126,7 +126,7 @@ gs_search_begin(const GsSearchPlan *plan, GsSearchCounters *counters)
 
     search->hits = gs_hit_list_create(&search->plan);
     search->work =
-        (GsWork){GS_JOB_MATCH, .program = gs_matcher_program(plan->matcher), .version = 1};
+        (GsBatchWork){GS_JOB_MATCH, .program = gs_matcher_program(plan->matcher), .version = 1};
     search->step_size = plan->is_drained && !plan->next_slot ? GS_TARGETS_MAX : FIRST_STEP;
     pg_atomic_init_u32(&search->own_next_slot, 0);
     if (wants_gpu(search))

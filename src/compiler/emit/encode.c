@@ -257,10 +257,10 @@ gs_encode_machine(StringInfo program, const GsMachine *machine)
  * Classes with characters outside ASCII are numbered first.  Patterns that differ only within ASCII
  * then have identical ranges, which a verifier stores once.
  */
-GsRange *
+GsClassRange *
 gs_encode_alphabet(const GsCharMap *map, GsAlphabet *alphabet, int *class_numbers)
 {
-    GsRange *ranges = palloc(sizeof(GsRange) * map->nranges);
+    GsClassRange *ranges = palloc(sizeof(GsClassRange) * map->nranges);
     int count = GS_END_CLASS + 1;
 
     *alphabet = (GsAlphabet){.nclasses = map->nclasses};
@@ -272,7 +272,7 @@ gs_encode_alphabet(const GsCharMap *map, GsAlphabet *alphabet, int *class_number
 
             *number = *number != 0 ? *number : count++;
             ranges[alphabet->nranges++] =
-                (GsRange){Max(map->ranges[i].first, lengthof(alphabet->ascii)), *number};
+                (GsClassRange){Max(map->ranges[i].first, lengthof(alphabet->ascii)), *number};
         }
     for (int class = GS_END_CLASS + 1; class < map->nclasses; class ++)
         class_numbers[class] = class_numbers[class] != 0 ? class_numbers[class] : count++;

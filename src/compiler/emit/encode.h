@@ -23,6 +23,7 @@ extern void gs_encode_finish_pass(StringInfo program, int base, GsPassKind kind,
  * Converts a map for a trie or a rule, and sets class_numbers[c] to the alphabet's number for the
  * map's class c.  The caller stores the ranges that this returns, and sets ranges_offset.
  */
-extern GsRange *gs_encode_alphabet(const GsCharMap *map, GsAlphabet *alphabet, int *class_numbers);
+extern GsClassRange *gs_encode_alphabet(const GsCharMap *map, GsAlphabet *alphabet,
+                                        int *class_numbers);
 
 #endif

@@ -79,7 +79,7 @@ make_rule(const GsPattern *pattern, GsFolding folding, const GsMachine *machine,
         gs_fold_charmap(folding, gs_fold_charmap(pattern->folding, pattern->nfa->map));
     int *class_numbers = palloc(sizeof(int) * map->nclasses);
     GsRuleCode code = {.rule.output.value = 1};
-    const GsRange *ranges = gs_encode_alphabet(map, &code.rule.alphabet, class_numbers);
+    const GsClassRange *ranges = gs_encode_alphabet(map, &code.rule.alphabet, class_numbers);
     StringInfoData tables;
 
     initStringInfo(&tables);
@@ -87,7 +87,7 @@ make_rule(const GsPattern *pattern, GsFolding folding, const GsMachine *machine,
         encode_dfa(&code.rule, &tables, machine, class_numbers);
     if (nfa)
         encode_nfa(&code.rule, &tables, nfa, class_numbers);
-    code.ranges = copy_to(context, ranges, sizeof(GsRange) * code.rule.alphabet.nranges);
+    code.ranges = copy_to(context, ranges, sizeof(GsClassRange) * code.rule.alphabet.nranges);
     code.tables = copy_to(context, tables.data, tables.len);
     code.tables_size = tables.len;
     return copy_to(context, &code, sizeof(code));
@@ -197,7 +197,7 @@ static uint32
 share_ranges(StringInfo program, int base, GsInterner *hashes, List **offsets,
              const GsRuleCode *code)
 {
-    int size = (int) sizeof(GsRange) * (int) code->rule.alphabet.nranges;
+    int size = (int) sizeof(GsClassRange) * (int) code->rule.alphabet.nranges;
     uint64 hash = hash_bytes_extended((unsigned char *) code->ranges, size, 0);
     int number = gs_intern(hashes, &hash);
 

@@ -20,7 +20,7 @@
 typedef struct GsRuleCode
 {
     GsRule rule;
-    GsRange *ranges;
+    GsClassRange *ranges;
     char *tables;
     int tables_size;
     List *literals; /* see automata/required.h */

@@ -40,11 +40,11 @@ gs_encode_trie(StringInfo program, List *needles, const GsFolding *foldings, int
     int *class_numbers = palloc(sizeof(int) * map->nclasses);
     int base = gs_encode_reserve(program, sizeof(GsTrie));
     GsTrie header = {.nslots = characters + characters / 2 + 2, .noutputs = list_length(needles)};
-    const GsRange *ranges = gs_encode_alphabet(gs_fold_charmap_through(foldings, nfoldings, map),
-                                               &header.alphabet, class_numbers);
+    const GsClassRange *ranges = gs_encode_alphabet(
+        gs_fold_charmap_through(foldings, nfoldings, map), &header.alphabet, class_numbers);
 
     header.alphabet.ranges_offset =
-        gs_encode_append(program, ranges, sizeof(GsRange) * header.alphabet.nranges) - base;
+        gs_encode_append(program, ranges, sizeof(GsClassRange) * header.alphabet.nranges) - base;
     header.slots_offset = gs_encode_reserve(program, sizeof(uint64) * header.nslots) - base;
     header.outputs_offset = gs_encode_reserve(program, sizeof(GsOutput) * header.noutputs) - base;
 
