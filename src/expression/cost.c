@@ -3,12 +3,12 @@
  */
 #include "postgres.h"
 
-#include "utils/array.h"
 #include "utils/builtins.h"
 
 #include "compiler/front/regex.h"
 #include "compiler/regex_cache.h"
 #include "expression/cost.h"
+#include "expression/operands.h"
 
 #define UNKNOWN_PATTERN_COUNT 10
 
@@ -83,18 +83,11 @@ gs_time_since(instr_time started)
 int
 gs_expected_count(const GsTerm *term)
 {
-    const Const *patterns = (const Const *) term->operand;
-
     if (term->predicate.form == GS_FORM_ONE)
         return 1;
-    if (patterns && IsA(patterns, ArrayExpr))
+    if (term->operand && IsA(term->operand, ArrayExpr))
         return list_length(((ArrayExpr *) term->operand)->elements);
-    if (!patterns || !IsA(patterns, Const) || patterns->constisnull)
-        return UNKNOWN_PATTERN_COUNT;
-
-    ArrayType *array = DatumGetArrayTypeP(patterns->constvalue);
-
-    return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+    return gs_constant_array_length(term->operand, UNKNOWN_PATTERN_COUNT);
 }
 
 double

@@ -82,7 +82,7 @@ find_in_case(Search *search, CaseExpr *choice)
     double reach = search->reach;
     ListCell *cell;
 
-    find(choice->arg ? (Node *) choice->arg : NULL, search);
+    find((Node *) choice->arg, search);
     foreach(cell, choice->args)
     {
         CaseWhen *arm = lfirst(cell);

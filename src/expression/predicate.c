@@ -156,24 +156,33 @@ stock_matches(const GsBoundPredicate *bound, const text *subject_text, const tex
                                                 PointerGetDatum(pattern_text)));
 }
 
+/* As stock_matches, which also has to raise the error for a regex that our cache cannot run. */
+static bool
+cached_or_stock_matches(const GsBoundPredicate *bound, const text *subject, const text *pattern)
+{
+    const GsDialect *dialect = &bound->group.dialect;
+    GsRegexOutcome outcome = GS_REGEX_FAILED;
+
+    if (dialect->syntax == GS_SYNTAX_REGEX && !bound->group.is_stock)
+        outcome = gs_run_cached_regex(pattern, dialect->regex_flags, dialect->collation, subject);
+    return outcome == GS_REGEX_FAILED ? stock_matches(bound, subject, pattern)
+                                      : outcome == GS_REGEX_MATCH;
+}
+
 /* A plain call's lone regex may never come again, so at first it is left to PostgreSQL's cache. */
 static bool
 ask_stock(ResultSource *source, int index)
 {
     const GsBoundPredicate *bound = source->bound;
-    const GsDialect *dialect = &bound->group.dialect;
-    GsRegexOutcome outcome = GS_REGEX_FAILED;
+    bool uses_cache =
+        source->is_recheck || bound->predicate.form != GS_FORM_ONE || bound->keeps_regex;
 
     CHECK_FOR_INTERRUPTS();
     source->current = index;
-    if (dialect->syntax == GS_SYNTAX_REGEX && !bound->group.is_stock &&
-        (source->is_recheck || bound->predicate.form != GS_FORM_ONE || bound->keeps_regex))
-        outcome = gs_run_cached_regex(bound->patterns[index], dialect->regex_flags,
-                                      dialect->collation, source->subject);
 
-    bool result = outcome == GS_REGEX_FAILED
-                      ? stock_matches(bound, source->subject, bound->patterns[index])
-                      : outcome == GS_REGEX_MATCH;
+    bool result = uses_cache
+                      ? cached_or_stock_matches(bound, source->subject, bound->patterns[index])
+                      : stock_matches(bound, source->subject, bound->patterns[index]);
 
     if (source->is_recheck)
         gs_count_recheck(GS_PAIRS_RECHECKED);
@@ -336,17 +345,12 @@ bool
 gs_pattern_matches_by_stock(const GsBoundPredicate *bound, const text *subject, const text *pattern,
                             int index)
 {
-    const GsDialect *dialect = &bound->group.dialect;
     ResultSource source = {bound, subject, .current = index};
     ErrorContextCallback context = {error_context_stack, blame_current, &source};
-    GsRegexOutcome outcome = GS_REGEX_FAILED;
 
     error_context_stack = &context;
-    if (dialect->syntax == GS_SYNTAX_REGEX && !bound->group.is_stock)
-        outcome = gs_run_cached_regex(pattern, dialect->regex_flags, dialect->collation, subject);
 
-    bool result = outcome == GS_REGEX_FAILED ? stock_matches(bound, subject, pattern)
-                                             : outcome == GS_REGEX_MATCH;
+    bool result = cached_or_stock_matches(bound, subject, pattern);
 
     error_context_stack = context.previous;
     return result;

@@ -7,15 +7,13 @@
  */
 #include "postgres.h"
 
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "utils/array.h"
-#include "utils/builtins.h"
 
 #include "compiler/regex_cache.h"
+#include "expression/operands.h"
 #include "expression/privileges.h"
 #include "expression/recheck.h"
 #include "expression/term.h"
@@ -34,16 +32,9 @@ is_regex_test(Node *node, GsTerm *term)
 static int
 count_of(const GsTerm *term)
 {
-    const Const *constant = (const Const *) term->operand;
-
     if (term->predicate.form == GS_FORM_ONE)
         return 1;
-    if (!IsA(constant, Const) || constant->constisnull)
-        return GS_STOCK_CACHED_REGEXES + 1;
-
-    ArrayType *array = DatumGetArrayTypeP(constant->constvalue);
-
-    return ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+    return gs_constant_array_length(term->operand, GS_STOCK_CACHED_REGEXES + 1);
 }
 
 static bool
@@ -79,11 +70,8 @@ own_test(const GsTerm *term)
                            ? "gpustr_recheck_all"
                            : "gpustr_recheck_any";
     Oid function = gs_find_function(name, name);
-    Expr *flags = term->option
-                      ? term->option
-                      : (Expr *) makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
-                                           CStringGetTextDatum(predicate->ignore_case ? "i" : ""),
-                                           false, false);
+    Expr *flags =
+        term->option ? term->option : (Expr *) gs_text_constant(predicate->ignore_case ? "i" : "");
 
     if (!OidIsValid(function))
         return NULL;

@@ -10,6 +10,7 @@
 #include "utils/builtins.h"
 
 #include "expression/occurrences.h"
+#include "expression/operands.h"
 #include "expression/privileges.h"
 #include "expression/stand_in.h"
 
@@ -24,16 +25,10 @@ static const char *const syntaxes[] = {
 static const char *const forms[] = {
     [GS_FORM_ONE] = "", [GS_FORM_ANY] = " any", [GS_FORM_ALL] = " all"};
 
-/* Only these are known not to change, and so need not be compared with the last row's. */
-static bool
-is_fixed(Expr *operand)
-{
-    operand = gs_strip_relabeling(operand);
-    return IsA(operand, Const) ||
-           (IsA(operand, Param) && ((Param *) operand)->paramkind == PARAM_EXTERN);
-}
-
-/* PostgreSQL is slow to fold case and to run a regex, but as quick as we are with a plain LIKE. */
+/*
+ * PostgreSQL is slow to fold case and to run a regex, but as quick as we are with a plain LIKE.  An
+ * array of patterns has to be fixed, or each call would have to compare it with the last row's.
+ */
 bool
 gs_deserves_stand_in(Node *node, GsTerm *term)
 {
@@ -44,7 +39,8 @@ gs_deserves_stand_in(Node *node, GsTerm *term)
     bool folds = predicate->folding.kind != GS_FOLD_NONE;
 
     return term->kind == GS_TERM_PREDICATE && term->is_builtin && !term->option &&
-           (predicate->form == GS_FORM_ONE || is_fixed(term->operand)) &&
+           (predicate->form == GS_FORM_ONE ||
+            gs_is_fixed_operand(gs_strip_relabeling(term->operand))) &&
            (folds ? predicate->folding.collation == predicate->collation
                   : predicate->syntax == GS_SYNTAX_ILIKE || predicate->syntax == GS_SYNTAX_REGEX) &&
            !gs_collation_limitation(predicate->collation);
@@ -67,8 +63,7 @@ name_test(const GsPredicate *predicate)
                           negations[predicate->negated], cases[predicate->ignore_case],
                           syntaxes[predicate->syntax], forms[predicate->form]);
 
-    return makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(test), false,
-                     false);
+    return gs_text_constant(test);
 }
 
 /* NULL if the database has not been updated to have the function. */
@@ -148,7 +143,8 @@ gs_is_key_function(Oid function)
 }
 
 /*
- * Moves past the last of the words that the text starts with, and returns its number, or else -1.
+ * Moves past one of the words, and returns its number; -1 if the text starts with none.  They are
+ * tried from the last to the first, so a list that begins with "" is optional and never gives -1.
  */
 static int
 take_word(const char **next, const char *const *words, int count)
@@ -172,7 +168,7 @@ gs_parse_stand_in(const char *test, bool is_set, Oid collation)
     int syntax = take_word(&next, syntaxes, lengthof(syntaxes));
     int form = take_word(&next, forms, lengthof(forms));
 
-    if (folding < 0 || syntax < 0 || *next != '\0' || is_set != (form != GS_FORM_ONE) ||
+    if (syntax < 0 || *next != '\0' || is_set != (form != GS_FORM_ONE) ||
         (ignores_case && syntax != GS_SYNTAX_REGEX))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("\"%s\" is not a test that this function can make", test));

@@ -15,6 +15,7 @@
 
 #include "expression/functions.h"
 #include "expression/number.h"
+#include "expression/operands.h"
 #include "expression/term.h"
 #include "settings.h"
 
@@ -282,10 +283,8 @@ recognize_position(OpExpr *comparison, GsTerm *term)
 static bool
 recognize_equality(OpExpr *comparison, GsTerm *term)
 {
-    const Expr *value = gs_strip_relabeling(lsecond(comparison->args));
-
     if (!IsA(linitial(comparison->args), FuncExpr) ||
-        !(IsA(value, Const) || (IsA(value, Param) && ((Param *) value)->paramkind == PARAM_EXTERN)))
+        !gs_is_fixed_operand(gs_strip_relabeling(lsecond(comparison->args))))
         return false;
     *term = (GsTerm){.is_builtin = true, .predicate.syntax = GS_SYNTAX_EQUALS};
     set_arguments(term, comparison->args, comparison->inputcollid);

@@ -38,6 +38,7 @@
 
 #include "compiler/automata/intern.h"
 #include "compiler/automata/nfa.h"
+#include "compiler/automata/state_set.h"
 #include "compiler/automata/typical.h"
 
 #define NFA_STATES_MAX 32768
@@ -65,10 +66,6 @@ StaticAssertDecl(DFA_STATES_MAX *SETS_PER_STATE <= GS_STATES_MAX, "a transition 
 /* The likelihood of the sets that must be states.  No other has more until those few are done. */
 #define REQUIRED 100
 
-typedef uint64 Word;
-
-#define WORD_BITS 64
-
 typedef struct Builder
 {
     const GsNfa *nfa;
@@ -81,31 +78,13 @@ typedef struct Builder
     int states_max;
     GsSubsets subsets;
     bool is_whole;
-    const Word *start;
-    const Word *neutral;
-    Word *certain;
-    Word *successors; /* a set for each class, and one for GS_ANY_CLASS */
+    const GsStateWord *start;
+    const GsStateWord *neutral;
+    GsStateWord *certain;
+    GsStateWord *successors; /* a set for each class, and one for GS_ANY_CLASS */
 } Builder;
 
-static inline bool
-has(const Word *set, int state)
-{
-    return (set[state / WORD_BITS] >> (state % WORD_BITS)) & 1;
-}
-
-static inline void
-add(Word *set, int state)
-{
-    set[state / WORD_BITS] |= (Word) 1 << (state % WORD_BITS);
-}
-
-static inline void
-drop(Word *set, int state)
-{
-    set[state / WORD_BITS] &= ~((Word) 1 << (state % WORD_BITS));
-}
-
-static inline Word *
+static inline GsStateWord *
 successor(const Builder *builder, int class)
 {
     return builder->successors + (size_t) class * builder->nwords;
@@ -132,7 +111,7 @@ always_moves_to_certain(Builder *builder, int state)
     {
         GsArc arc = builder->nfa->arcs[i];
 
-        if (!has(builder->certain, arc.to))
+        if (!gs_states_has(builder->certain, arc.to))
             continue;
         on_any |= arc.class == GS_ANY_CLASS;
         on_end |= arc.class == GS_END_CLASS && arc.to == GS_NFA_MATCH;
@@ -150,14 +129,14 @@ static bool
 find_certain_states(Builder *builder)
 {
     for (int state = 0; state < builder->nfa->nstates; state++)
-        add(builder->certain, state);
+        gs_states_add(builder->certain, state);
     for (bool changed = true; changed;)
     {
         changed = false;
         for (int state = GS_NFA_START; state < builder->nfa->nstates; state++)
-            if (has(builder->certain, state) && !always_moves_to_certain(builder, state))
+            if (gs_states_has(builder->certain, state) && !always_moves_to_certain(builder, state))
             {
-                drop(builder->certain, state);
+                gs_states_drop(builder->certain, state);
                 changed = true;
             }
         if (!within_budget(builder))
@@ -168,22 +147,23 @@ find_certain_states(Builder *builder)
 
 /* Fills builder->successors with the states that each class leads to from this set. */
 static void
-step_all(Builder *builder, const Word *set)
+step_all(Builder *builder, const GsStateWord *set)
 {
-    Word *on_any = successor(builder, builder->nclasses);
+    GsStateWord *on_any = successor(builder, builder->nclasses);
 
     memset(builder->successors, 0, builder->set_size * (builder->nclasses + 1));
     for (int word = 0; word < builder->nwords; word++)
-        for (Word bits = set[word]; bits != 0; bits &= bits - 1)
+        for (GsStateWord bits = set[word]; bits != 0; bits &= bits - 1)
         {
-            int state = word * WORD_BITS + pg_rightmost_one_pos64(bits);
+            int state = word * GS_STATES_PER_WORD + pg_rightmost_one_pos64(bits);
 
             builder->work += builder->first_arc[state + 1] - builder->first_arc[state];
             for (int i = builder->first_arc[state]; i < builder->first_arc[state + 1]; i++)
             {
                 GsArc arc = builder->nfa->arcs[i];
 
-                add(arc.class == GS_ANY_CLASS ? on_any : successor(builder, arc.class), arc.to);
+                gs_states_add(arc.class == GS_ANY_CLASS ? on_any : successor(builder, arc.class),
+                              arc.to);
             }
         }
     for (int class = GS_END_CLASS + 1; class < builder->nclasses; class ++)
@@ -194,7 +174,7 @@ step_all(Builder *builder, const Word *set)
 
 /* Keeps the members of "set" that every character leads to.  Returns whether it dropped any. */
 static bool
-keep_common_successors(const Builder *builder, Word *set)
+keep_common_successors(const Builder *builder, GsStateWord *set)
 {
     bool dropped = false;
 
@@ -211,10 +191,10 @@ keep_common_successors(const Builder *builder, Word *set)
  * The largest set, without certain states, that every character activates both from the start and
  * from the set itself.  By induction it is active all along a row.  NULL past the work limit.
  */
-static Word *
-find_permanent_states(Builder *builder, const Word *start)
+static GsStateWord *
+find_permanent_states(Builder *builder, const GsStateWord *start)
 {
-    Word *permanent = palloc(builder->set_size);
+    GsStateWord *permanent = palloc(builder->set_size);
 
     for (int word = 0; word < builder->nwords; word++)
         permanent[word] = ~builder->certain[word];
@@ -231,9 +211,9 @@ find_permanent_states(Builder *builder, const Word *start)
  * reports.  The end of a row leads back to the start, ready for the next row.
  */
 static void
-finish_subset(const Builder *builder, Word *set, int class)
+finish_subset(const Builder *builder, GsStateWord *set, int class)
 {
-    bool matched = class == GS_END_CLASS && has(set, GS_NFA_MATCH);
+    bool matched = class == GS_END_CLASS && gs_states_has(set, GS_NFA_MATCH);
 
     if (class == GS_END_CLASS)
         memcpy(set, builder->start, builder->set_size);
@@ -246,7 +226,7 @@ finish_subset(const Builder *builder, Word *set, int class)
     if (matched && class != GS_END_CLASS && builder->subsets != GS_ALL_SUBSETS)
         memcpy(set, builder->neutral, builder->set_size);
     if (matched)
-        add(set, GS_NFA_MATCH);
+        gs_states_add(set, GS_NFA_MATCH);
 }
 
 /* A set that has been found.  It waits in a queue until it becomes a state. */
@@ -292,7 +272,7 @@ create_agenda(const Builder *builder)
 
 /* Adds to a set's likelihood, and returns its number; -1 if it is new and there is no room. */
 static int
-reach_set(Agenda *agenda, const Word *set, double likelihood)
+reach_set(Agenda *agenda, const GsStateWord *set, double likelihood)
 {
     int known = agenda->sets->count;
     int number = known < agenda->sets_max ? gs_intern(agenda->sets, set)
@@ -316,12 +296,12 @@ reach_set(Agenda *agenda, const Word *set, double likelihood)
 }
 
 /* The set that reports, and then behaves as this one does. */
-static const Word *
-reporting(const Builder *builder, const Word *set)
+static const GsStateWord *
+reporting(const Builder *builder, const GsStateWord *set)
 {
-    Word *copy = memcpy(successor(builder, 0), set, builder->set_size);
+    GsStateWord *copy = memcpy(successor(builder, 0), set, builder->set_size);
 
-    add(copy, GS_NFA_MATCH);
+    gs_states_add(copy, GS_NFA_MATCH);
     return copy;
 }
 
@@ -354,10 +334,10 @@ build_subsets(Builder *builder)
     {
         Subset *subset =
             pairingheap_container(Subset, node, pairingheap_remove_first(agenda.queue));
-        const Word *set = gs_interned_key(agenda.sets, (int) (subset - agenda.subsets));
+        const GsStateWord *set = gs_interned_key(agenda.sets, (int) (subset - agenda.subsets));
 
         subset->state = gs_machine_add_state(machine, &capacity);
-        if (has(set, GS_NFA_MATCH))
+        if (gs_states_has(set, GS_NFA_MATCH))
             machine->outputs[subset->state] = match;
         step_all(builder, set);
         for (int class = 0; class < builder->nclasses; class ++)
@@ -402,10 +382,10 @@ states_max(const GsNfa *nfa, GsEffort effort)
 static GsMachine *
 determinize(GsNfa *nfa, GsEffort effort, GsSubsets subsets, bool *is_whole)
 {
-    int nwords = (int) gs_divide_up(nfa->nstates, WORD_BITS);
-    size_t set_size = sizeof(Word) * nwords;
+    int nwords = (int) gs_divide_up(nfa->nstates, GS_STATES_PER_WORD);
+    size_t set_size = sizeof(GsStateWord) * nwords;
     size_t quick_work = QUICK_WORK_MAX + (size_t) QUICK_WORK_PER_ARC * nfa->narcs;
-    Word *start = palloc0(set_size);
+    GsStateWord *start = palloc0(set_size);
     Builder builder = {.nfa = nfa,
                        .first_arc = gs_nfa_index(nfa),
                        .nclasses = nfa->map->nclasses,
@@ -418,7 +398,7 @@ determinize(GsNfa *nfa, GsEffort effort, GsSubsets subsets, bool *is_whole)
                        .certain = palloc0(set_size),
                        .successors = palloc(set_size * (nfa->map->nclasses + 1))};
 
-    add(start, GS_NFA_START);
+    gs_states_add(start, GS_NFA_START);
     if (!find_certain_states(&builder))
         return NULL;
     builder.neutral = find_permanent_states(&builder, start);

@@ -29,6 +29,7 @@
 #include "compiler/automata/intern.h"
 #include "compiler/automata/lookaround.h"
 #include "compiler/automata/reduce.h"
+#include "compiler/automata/state_set.h"
 
 #define MEMBERS_MAX 4096
 #define STATES_MAX (1 << 15)
@@ -37,16 +38,13 @@
 #define WORK_MAX (32 << 20)
 #define INTERNING_WORK 16
 
-#define WORD_BITS 64
 #define NONE (-1)
-
-typedef uint64 Word;
 
 /* A state of the result.  It has no padding, so it can be interned. */
 typedef struct State
 {
-    Word own; /* the pattern's state */
-    Word members[FLEXIBLE_ARRAY_MEMBER];
+    GsStateWord own; /* the pattern's state */
+    GsStateWord members[FLEXIBLE_ARRAY_MEMBER];
 } State;
 
 /* The members are numbered in a row, one lookaround's states after another's. */
@@ -70,7 +68,7 @@ typedef struct Product
     int nmembers;
     int nwords;
     size_t state_size;
-    Word *useful; /* for each of the pattern's states, the members that can still matter */
+    GsStateWord *useful; /* for each of the pattern's states, the members that can still matter */
     GsInterner *states;
     GsNfa *result;
     size_t *work;
@@ -79,29 +77,15 @@ typedef struct Product
     State *interned;
 } Product;
 
-static inline bool
-has(const Word *set, int member)
-{
-    return (set[member / WORD_BITS] >> (member % WORD_BITS)) & 1;
-}
-
-static inline void
-put(Word *set, int member, bool value)
-{
-    Word bit = (Word) 1 << (member % WORD_BITS);
-
-    set[member / WORD_BITS] =
-        value ? set[member / WORD_BITS] | bit : set[member / WORD_BITS] & ~bit;
-}
-
 /* The first member of product->now after this one; NONE if there is none. */
 static int
 next_member(const Product *product, int after)
 {
     for (int member = after + 1; member < product->nmembers;
-         member = (member | (WORD_BITS - 1)) + 1)
+         member = (member | (GS_STATES_PER_WORD - 1)) + 1)
     {
-        Word bits = product->now->members[member / WORD_BITS] >> (member % WORD_BITS);
+        GsStateWord bits =
+            product->now->members[member / GS_STATES_PER_WORD] >> (member % GS_STATES_PER_WORD);
 
         if (bits != 0)
             return member + pg_rightmost_one_pos64(bits);
@@ -128,7 +112,7 @@ reads(const GsNfa *nfa, const GsArc *arc, int class)
 static int
 intern(Product *product, int own)
 {
-    const Word *useful = product->useful + (size_t) own * product->nwords;
+    const GsStateWord *useful = product->useful + (size_t) own * product->nwords;
 
     product->interned->own = own;
     for (int word = 0; word < product->nwords; word++)
@@ -206,16 +190,18 @@ find_useful_members(Product *product)
 {
     const GsNfa *nfa = product->nfa;
     const int nwords = product->nwords;
-    Word *obligations = palloc0(sizeof(Word) * nwords);
+    GsStateWord *obligations = palloc0(sizeof(GsStateWord) * nwords);
 
     *product->work += (size_t) nfa->nstates * nwords;
     if (!within_limits(product))
         return false;
-    product->useful = palloc(sizeof(Word) * nwords * nfa->nstates);
+    product->useful = palloc(sizeof(GsStateWord) * nwords * nfa->nstates);
     for (int member = 0; member < product->nmembers; member++)
-        put(obligations, member, !product->members[member].is_tracker);
+        if (!product->members[member].is_tracker)
+            gs_states_add(obligations, member);
     for (int state = 0; state < nfa->nstates; state++)
-        memcpy(product->useful + (size_t) state * nwords, obligations, sizeof(Word) * nwords);
+        memcpy(product->useful + (size_t) state * nwords, obligations,
+               sizeof(GsStateWord) * nwords);
 
     const List *order = gs_nfa_postorder(product->nfa, GS_NFA_START);
 
@@ -226,12 +212,12 @@ find_useful_members(Product *product)
         changed = false;
         foreach(cell, order)
         {
-            Word *useful = product->useful + (size_t) lfirst_int(cell) * nwords;
+            GsStateWord *useful = product->useful + (size_t) lfirst_int(cell) * nwords;
 
             for (int i = product->first_arc[lfirst_int(cell)];
                  i < product->first_arc[lfirst_int(cell) + 1]; i++)
             {
-                const Word *later = product->useful + (size_t) nfa->arcs[i].to * nwords;
+                const GsStateWord *later = product->useful + (size_t) nfa->arcs[i].to * nwords;
                 int number = nfa->arcs[i].class - GS_LOOKAROUND_CLASS(nfa, 0);
 
                 for (int word = 0; word < nwords; word++)
@@ -240,10 +226,10 @@ find_useful_members(Product *product)
                     useful[word] |= later[word];
                 }
                 *product->work += nwords;
-                if (number < 0 || has(useful, product->bases[number] + GS_NFA_START))
+                if (number < 0 || gs_states_has(useful, product->bases[number] + GS_NFA_START))
                     continue;
                 for (int state = 0; state < product->lookarounds[number].nfa->nstates; state++)
-                    put(useful, product->bases[number] + state, true);
+                    gs_states_add(useful, product->bases[number] + state);
                 *product->work += product->lookarounds[number].nfa->nstates;
                 changed = true;
             }
@@ -273,7 +259,7 @@ take_lookaround(Product *product, const GsArc *taken, List *reached)
         {
             if (arc->class != GS_HERE_CLASS(product->nfa))
                 continue;
-            put(product->next->members, member->base + arc->to, true);
+            gs_states_add(product->next->members, member->base + arc->to);
             if (is_negative)
                 continue;
             *product->work += list_length(reached);
@@ -306,7 +292,7 @@ step_without_choice(Product *product, int class)
                 continue;
             if (arc->to == GS_NFA_MATCH)
                 return false;
-            put(product->next->members, member->base + arc->to, true);
+            gs_states_add(product->next->members, member->base + arc->to);
         }
     }
     return true;
@@ -340,13 +326,13 @@ step_with_choice(Product *product, const Move *move, int after)
 
     const Member *member = &product->members[i];
     const GsArc *end = member->arcs + member->narcs;
-    Word *next = product->next->members;
+    GsStateWord *next = product->next->members;
 
     /* A choice that adds no obligation is as good as any other. */
     *product->work += 1 + member->narcs;
     for (const GsArc *arc = member->arcs; arc < end; arc++)
         if (reads(product->nfa, arc, move->class) &&
-            (arc->to == GS_NFA_MATCH || has(next, member->base + arc->to)))
+            (arc->to == GS_NFA_MATCH || gs_states_has(next, member->base + arc->to)))
         {
             step_with_choice(product, move, i);
             return;
@@ -354,9 +340,9 @@ step_with_choice(Product *product, const Move *move, int after)
     for (const GsArc *arc = member->arcs; arc < end && within_limits(product); arc++)
         if (reads(product->nfa, arc, move->class))
         {
-            put(next, member->base + arc->to, true);
+            gs_states_add(next, member->base + arc->to);
             step_with_choice(product, move, i);
-            put(next, member->base + arc->to, false);
+            gs_states_drop(next, member->base + arc->to);
         }
 }
 
@@ -438,13 +424,14 @@ add_forgetful_loop(Product *product)
         int state = i - member->base;
 
         if (member->is_negative && member->is_tracker && state != GS_NFA_START)
-            put(product->next->members, i, true);
+            gs_states_add(product->next->members, i);
         else if (state == GS_NFA_START)
         {
             int own_loop =
                 member->base + gs_nfa_leading_loop(product->lookarounds[member->lookaround].nfa);
 
-            put(product->next->members, own_loop, product->members[own_loop].is_tracker);
+            if (product->members[own_loop].is_tracker)
+                gs_states_add(product->next->members, own_loop);
         }
     }
     loop = intern(product, loop);
@@ -463,8 +450,8 @@ build_product(GsNfa *nfa, const GsLookaround *lookarounds, int count, size_t *wo
 
     if (lookarounds && !find_members(&product, count))
         return NULL;
-    product.nwords = (int) gs_divide_up(product.nmembers, WORD_BITS);
-    product.state_size = offsetof(State, members) + sizeof(Word) * product.nwords;
+    product.nwords = (int) gs_divide_up(product.nmembers, GS_STATES_PER_WORD);
+    product.state_size = offsetof(State, members) + sizeof(GsStateWord) * product.nwords;
     product.states = gs_interner_create(product.state_size);
     product.now = palloc(product.state_size);
     product.next = palloc0(product.state_size);
@@ -475,7 +462,8 @@ build_product(GsNfa *nfa, const GsLookaround *lookarounds, int count, size_t *wo
     /* The first two states to be interned are the result's match and its start. */
     intern(&product, GS_NFA_MATCH);
     for (int i = 0; i < product.nmembers; i++)
-        put(product.next->members, i, i == product.members[i].base + GS_NFA_START);
+        if (i == product.members[i].base + GS_NFA_START)
+            gs_states_add(product.next->members, i);
     intern(&product, GS_NFA_START);
     add_forgetful_loop(&product);
     for (int state = GS_NFA_START; state < product.states->count && within_limits(&product);

@@ -1,11 +1,12 @@
 /* Bounds the number of groups, from the values that each key can have. */
 #include "postgres.h"
 
+#include "miscadmin.h"
 #include "optimizer/optimizer.h"
-#include "utils/array.h"
 #include "utils/selfuncs.h"
 
 #include "expression/occurrences.h"
+#include "expression/operands.h"
 #include "planner/aggregate/groups.h"
 
 #define UNBOUNDED 0
@@ -17,14 +18,15 @@ count_values(Node *expression)
     GsTerm term;
     ListCell *cell;
 
+    check_stack_depth();
     if (IsA(expression, Const))
         return 1;
-    if (gs_term_recognize(expression, &term) && term.predicate.form == GS_FORM_FIRST &&
-        IsA(term.operand, Const) && !((Const *) term.operand)->constisnull)
+    if (gs_term_recognize(expression, &term) && term.predicate.form == GS_FORM_FIRST)
     {
-        ArrayType *patterns = DatumGetArrayTypeP(((Const *) term.operand)->constvalue);
+        int npatterns = gs_constant_array_length(term.operand, -1);
 
-        return ArrayGetNItems(ARR_NDIM(patterns), ARR_DIMS(patterns)) + 1;
+        /* The position of any pattern, or 0 for none. */
+        return npatterns < 0 ? UNBOUNDED : npatterns + 1;
     }
     if (!IsA(expression, CaseExpr))
         return UNBOUNDED;

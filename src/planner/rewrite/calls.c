@@ -1,27 +1,19 @@
 /* Builds constants, and calls of stock functions and of gpustr's own. */
 #include "postgres.h"
 
-#include "catalog/pg_collation.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/planmain.h"
-#include "utils/builtins.h"
 #include "utils/lsyscache.h"
 
 #include "compiler/front/regex.h"
+#include "expression/operands.h"
 #include "expression/privileges.h"
 #include "expression/term.h"
 #include "planner/rewrite/calls.h"
 
 #define SOURCE_BYTES_MAX 1024
-
-Const *
-gs_text_constant(const char *string)
-{
-    return makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(string), false,
-                     false);
-}
 
 Const *
 gs_like_pattern(const char *before, const char *literal, const char *after)

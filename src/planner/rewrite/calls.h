@@ -4,8 +4,6 @@
 
 #include "nodes/plannodes.h"
 
-extern Const *gs_text_constant(const char *string);
-
 /* A LIKE pattern for a literal, with any wildcards around it. */
 extern Const *gs_like_pattern(const char *before, const char *literal, const char *after);
 

@@ -12,6 +12,7 @@
 #include "compiler/front/regex.h"
 #include "compiler/front/token.h"
 #include "expression/occurrences.h"
+#include "expression/operands.h"
 #include "planner/rewrite/calls.h"
 #include "planner/rewrite/literal_calls.h"
 

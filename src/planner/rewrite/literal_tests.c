@@ -11,6 +11,7 @@
 
 #include "compat.h"
 #include "compiler/cache.h"
+#include "expression/operands.h"
 #include "expression/term.h"
 #include "planner/rewrite/calls.h"
 #include "planner/rewrite/literal_tests.h"

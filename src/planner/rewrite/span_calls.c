@@ -11,6 +11,7 @@
 
 #include "compiler/front/pattern.h"
 #include "expression/occurrences.h"
+#include "expression/operands.h"
 #include "planner/rewrite/calls.h"
 #include "planner/rewrite/literal_calls.h"
 #include "planner/rewrite/span_calls.h"
