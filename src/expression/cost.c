@@ -1,5 +1,6 @@
 /*
- * The times of PostgreSQL's own functions are from the benchmark's generated table, rounded down.
+ * The times of PostgreSQL's own functions were measured on the benchmark's generated table, and are
+ * rounded down so as not to overstate what gpustr saves.
  */
 #include "postgres.h"
 
@@ -16,7 +17,11 @@
 #define LOWER_NS_PER_BYTE 12
 #define FOLD_TABLE_NS 1.5e6
 
-/* A loss of this much is not noticed.  Of any more, the query must have spent several times. */
+/*
+ * Time spent on a quicker way is lost if the query then ends.  A loss of up to SMALL_LOSS_NS is not
+ * noticed, and is risked once the query has run for as long.  For each nanosecond beyond that, the
+ * query must first have run for LOSS_RATIO.
+ */
 #define SMALL_LOSS_NS 1.5e6
 #define LOSS_RATIO 4
 

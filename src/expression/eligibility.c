@@ -13,7 +13,10 @@
 /* Each term takes two columns of a slot. */
 #define TERMS_MAX 16000
 
-/* Anything less than 1 says that a term in the outputs is not sure to be evaluated. */
+/*
+ * The reach of a term that most rows, but perhaps not all, will evaluate.  Only a reach of exactly
+ * 1 lets a subject that may fail be computed early.
+ */
 #define MOST_ROWS 0.95
 
 const char *

@@ -25,7 +25,10 @@ typedef struct GsSite
     bool is_drained;       /* once the node is asked for a row, it is sure to be asked for all */
     const Expr *index_key; /* set if the rows come from a gpustr index on this expression */
 
-    /* Of reading rows ahead, apart from "quals".  It can be slow, so it is asked for last. */
+    /*
+     * Gives the hazard of reading the source's rows ahead, leaving out the quals that the node has
+     * taken from it.  Finding that can be slow, so it is the last check to be made.
+     */
     GsHazard (*source_hazard)(const struct GsSite *site, List *later_quals);
     void *source;
 } GsSite;

@@ -215,7 +215,10 @@ find_extractions(Node *node, void *context)
     *occurrence = (GsOccurrence){node, .reach = 1, .chain = GS_NO_CHAIN};
     (void) gs_term_recognize((Node *) gs_extraction_test(&extraction), &occurrence->term);
 
-    /* A span lies in the text as it is, so lower() is part of the subject and no folding. */
+    /*
+     * A span is a part of the very string that was matched, so a lower() or upper() around the
+     * subject has to be computed, and cannot be built into the automaton as a folding.
+     */
     (void) gs_term_adopt_subject(&occurrence->term, gs_strip_relabeling(extraction.subject));
     *found = lappend(*found, occurrence);
     return false;

@@ -37,8 +37,8 @@ typedef struct GsExtraction
 extern bool gs_recognize_extraction(Expr *expression, GsExtraction *extraction);
 
 /*
- * Sets the last two fields and settles the group.  False if the call is invalid, or beyond the
- * engines.
+ * Sets is_global and program.  Where the call means the first group or else the whole match, sets
+ * group to the one that applies.  False if the call is invalid, or beyond the engines.
  */
 extern bool gs_compile_extraction(GsExtraction *extraction);
 
@@ -48,7 +48,8 @@ extern Expr *gs_extraction_test(const GsExtraction *extraction);
 extern bool gs_contains_extraction(Node *expression);
 
 /*
- * For each chain of extractions that has a regex, a GsOccurrence of that on the innermost subject.
+ * Returns a GsOccurrence for each extraction by a regex that is not inside another.  Its term is
+ * that regex as a test, whose subject is the value that the nested extractions start from.
  */
 extern List *gs_find_extractions(Node *expression);
 

@@ -73,7 +73,7 @@ is_harmless_aggregate(const Aggref *call)
             OidIsValid(call->inputcollid));
 }
 
-/* Of this node alone, without its arguments. */
+/* The hazard of this node alone, without its arguments. */
 static GsHazard
 node_hazard(Node *node)
 {

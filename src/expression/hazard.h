@@ -32,12 +32,13 @@ gs_is_tolerable(GsHazard hazard, bool is_inevitable)
 extern GsHazard gs_expression_hazard(PlannerInfo *root, void *expression);
 
 /*
- * Of asking a scan or a join for more rows once it has given one, by any plan, with its quals and
- * its columns.  "except" lists RestrictInfos that will be evaluated elsewhere.
+ * The hazard of asking a scan or a join for more rows once it has given one.  It covers any plan
+ * for the relation, with its quals and its columns.  "except" lists RestrictInfos that will be
+ * evaluated elsewhere.
  */
 extern GsHazard gs_read_ahead_hazard(PlannerInfo *root, RelOptInfo *rel, List *except);
 
-/* Of running it at all. */
+/* The same for a relation that has given no row yet, which adds the functions in its FROM. */
 extern GsHazard gs_relation_hazard(PlannerInfo *root, RelOptInfo *rel);
 
 #endif

@@ -60,7 +60,10 @@ reach_if_false(const Search *search, const void *condition)
     return found_at(search, condition) ? REACH_IF_NO_MATCH : REACH_IF_FALSE;
 }
 
-/* For AND, OR and COALESCE, which stop at the first operand that decides. */
+/*
+ * For AND, OR and COALESCE, which stop at the first operand that decides.  A COALESCE counts as an
+ * AND, since it too seldom gets past an operand.
+ */
 static void
 find_in_operands(Search *search, List *operands, bool is_and)
 {

@@ -156,7 +156,10 @@ stock_matches(const GsBoundPredicate *bound, const text *subject_text, const tex
                                                 PointerGetDatum(pattern_text)));
 }
 
-/* As stock_matches, which also has to raise the error for a regex that our cache cannot run. */
+/*
+ * Runs a regex from our own cache.  All else goes to stock_matches, including a regex that fails
+ * there, so that the error is PostgreSQL's.
+ */
 static bool
 cached_or_stock_matches(const GsBoundPredicate *bound, const text *subject, const text *pattern)
 {

@@ -250,7 +250,10 @@ is_integer_comparison(Oid function)
            function == F_INT4LE || function == F_INT4GT || function == F_INT4GE;
 }
 
-/* strpos() compared with 0 or 1, either way round.  Positions from 2 up then all act alike. */
+/*
+ * strpos() compared with 0 or 1, either way round.  All positions from 2 up then act alike, so
+ * trying the comparison on 0, 1 and 2 tells whether it means "contains" or "starts with".
+ */
 static bool
 recognize_position(OpExpr *comparison, GsTerm *term)
 {

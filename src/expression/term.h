@@ -56,7 +56,10 @@ extern bool gs_term_recognize_function(Oid function, GsTerm *term);
  */
 extern GsTerm gs_term_for_rules(Expr *argument);
 
-/* Whether the term is a predicate on this subject, which may take in its lower() or upper(). */
+/*
+ * Whether the term is a predicate on this subject.  If the subject is the term's whole argument,
+ * such as lower(line) for an index on that, the term is changed to have it, and no folding.
+ */
 extern bool gs_term_adopt_subject(GsTerm *term, const Expr *subject);
 
 extern Expr *gs_strip_relabeling(Expr *expression);

@@ -128,6 +128,10 @@ add_join_paths(PlannerInfo *root, RelOptInfo *join, RelOptInfo *outer, RelOptInf
         previous_join_paths(root, join, outer, inner, type, extra);
 }
 
+/*
+ * For a hypertable, the stock paths are set aside while ours are added, so that add_path drops none
+ * of either kind before gs_choose_aggregation has picked between them.
+ */
 static void
 add_grouping_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
                    GroupPathExtraData *extra)

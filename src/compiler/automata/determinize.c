@@ -49,7 +49,7 @@
 #define QUICK_WORK_MAX (1 << 19)
 #define QUICK_WORK_PER_ARC 32
 
-/* With less effort, a DFA may have so many states for each of its NFA's, and so many more. */
+/* Below GS_THOROUGH, a DFA may have _EACH states for every state of its NFA, plus _EXTRA. */
 #define MODERATE_STATES_EACH 12
 #define MODERATE_STATES_EXTRA 512
 #define QUICK_STATES_EACH 2
@@ -63,7 +63,10 @@ StaticAssertDecl(DFA_STATES_MAX *SETS_PER_STATE <= GS_STATES_MAX, "a transition 
 
 #define NO_STATE (-1)
 
-/* The likelihood of the sets that must be states.  No other has more until those few are done. */
+/*
+ * The likelihood given to the few sets that have to become states, such as the start.  One step
+ * adds at most 1 to a set's likelihood, so these leave the queue before any other.
+ */
 #define REQUIRED 100
 
 typedef struct Builder
@@ -286,6 +289,10 @@ reach_set(Agenda *agenda, const GsStateWord *set, double likelihood)
     if (number == known)
         *subset = (Subset){.state = NO_STATE};
     subset->likelihood += likelihood;
+
+    /*
+     * The order need only be rough, so a waiting set is moved up only when its likelihood doubles.
+     */
     if (number < known && subset->likelihood <= 2 * subset->priority)
         return number;
     if (number < known)

@@ -142,8 +142,8 @@ drop_implied_arcs(GsNfa *nfa)
 {
     const int *first_arc = gs_nfa_index(nfa);
     const int loop = gs_nfa_leading_loop(nfa);
-    uint8 *entries = palloc0(nfa->nstates);
-    const uint8 always = 3;
+    uint8 *entries = palloc0(nfa->nstates); /* bit 0: from the start; bit 1: from the loop */
+    const uint8 always = 3;                 /* both bits */
     GsInterner *implied = gs_interner_create(sizeof(GsArc));
     bool *is_target = palloc0(sizeof(bool) * nfa->nstates);
     GsNfa *kept = gs_nfa_create(nfa->map, nfa->nstates);

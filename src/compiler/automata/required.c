@@ -219,6 +219,8 @@ gs_required_literals(GsNfa *nfa)
 
     find_literal_arcs(&search);
     find_depths(&search);
+
+    /* Each try is costly, so the greater depths and lengths are tried in steps of two or three. */
     for (int depth = LENGTH_MAX; depth > 0 && !cut; depth -= 1 + depth / 6)
         cut = find_cut(&search, depth);
     for (int length = LENGTH_MAX; cut && length > 0 && !literals; length -= 1 + length / 5)

@@ -42,6 +42,7 @@ add_successors(const Splitter *splitter, List *states, int first, int end, bool 
     return states;
 }
 
+/* Forgets all but the first "count" states of the part that is being filled. */
 static void
 keep_reached(Splitter *splitter, int count)
 {

@@ -47,8 +47,8 @@ typedef struct FoldTable
 
 /*
  * What Unicode sets aside for scripts and signs that have no case, or for private use.  Leaving
- * these out spares a session's first ILIKE more than nine tenths of the work.  Each starts and ends
- * with a block.
+ * these out spares a session's first ILIKE more than nine tenths of the work.  The bounds must be
+ * multiples of BLOCK_CHARACTERS, since a block is judged by its first character.
  */
 static const struct
 {

@@ -227,7 +227,10 @@ our_state(const Importer *importer, int state)
     return state == importer->source->post ? GS_NFA_MATCH : GS_NFA_START + 1 + state;
 }
 
-/* In a lookaround, the state on the far side of the arc on GS_HERE_CLASS that we put beside one. */
+/*
+ * The place that a lookaround tests is marked by an arc on GS_HERE_CLASS, which PostgreSQL's NFA
+ * lacks.  To make room for that arc next to a state, the state gets a "twin" at its other end.
+ */
 static int
 twin_state(const Importer *importer, int state)
 {

@@ -40,7 +40,10 @@ class_of_arc(const Importer *importer, const struct cnfa *nfa, color arc, int *c
     return true;
 }
 
-/* A lookbehind's NFA has a loop on "pre" for the text before it, which a reversed one needs not. */
+/*
+ * A lookbehind's NFA has a loop on "pre" for the text before it.  Reversed, those arcs would leave
+ * the match, and so they are left out.
+ */
 static GsNfa *
 import_nfa(Importer *importer, const struct cnfa *source, bool is_reversed)
 {

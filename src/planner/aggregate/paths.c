@@ -55,6 +55,8 @@ aggregate(const Aggregation *aggregation, RelOptInfo *rel, Path *input, PathTarg
 
     get_agg_clause_costs(root, split, &costs);
     cost_qual_eval(&arguments, DO_AGGSPLIT_COMBINE(split) ? NIL : aggregation->arguments, root);
+
+    /* The input computes these arguments, and has been charged for them. */
     costs.transCost.per_tuple = Max(costs.transCost.per_tuple - arguments.per_tuple, 0);
     return (Path *) create_agg_path(
         root, rel, input, target, root->parse->groupClause ? AGG_HASHED : AGG_PLAIN, split,
@@ -81,7 +83,10 @@ add_final_path(const Aggregation *aggregation, Path *input, AggSplit split)
     add_path(output, aggregate(aggregation, output, input, output->reltarget, split));
 }
 
-/* "is_worthwhile": even if no leaf batches anything, since the groups are better estimated. */
+/*
+ * With "is_worthwhile", the path is added even if no leaf batches anything, for the sake of its
+ * better estimate of the groups.
+ */
 static void
 add_path_on_rows(const Aggregation *aggregation, bool is_partial, bool is_worthwhile)
 {
@@ -116,7 +121,8 @@ count_by_stock(const Aggregation *aggregation, Path *leaf)
 }
 
 /*
- * Where the quals have all the patterns, a scan that was left to PostgreSQL has none to count by.
+ * NULL if the leaf cannot count.  If the query's only patterns are in its quals, then a stock scan
+ * with no gpustr index was found not worth batching already, and is not tried again.
  */
 static Path *
 count_by_leaf(const Aggregation *aggregation, Path *leaf)
@@ -217,7 +223,10 @@ find_late_terms(Node *node, void *context)
     return false;
 }
 
-/* Notes the terms on the aggregates' results, and those of the arguments that stay with them. */
+/*
+ * Tells EXPLAIN about the terms that the Agg node evaluates itself: those on the aggregates'
+ * results, and those in arguments that cannot be moved to its input.
+ */
 static void
 take_notes(const Aggregation *aggregation, bool can_be_taken)
 {

@@ -4,8 +4,11 @@
 
 #include "nodes/pathnodes.h"
 
-/* Takes the arguments of create_upper_paths_hook, for UPPERREL_GROUP_AGG. */
-/* "is_settled" is from gs_add_group_paths, and leaves only the notes to be taken. */
+/*
+ * Takes the arguments of create_upper_paths_hook, for UPPERREL_GROUP_AGG.  "is_settled" says that a
+ * panel is sure to win (gs_add_group_paths), so no path is added, and only EXPLAIN's notes are
+ * taken.
+ */
 extern void gs_add_aggregate_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
                                    GroupPathExtraData *extra, bool is_settled);
 

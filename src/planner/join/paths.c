@@ -29,8 +29,9 @@
 #include "settings.h"
 
 /*
- * How many distinct sets of rules the text is taken to match: too many to sort, and too few to need
- * workers.
+ * The rows that a counting text side is expected to give, one for each distinct set of rules that
+ * its text matches.  The planner cannot know, so this number is chosen for the plan that it leads
+ * to: it is large enough that they are hashed and not sorted, and too small to call for workers.
  */
 #define COUNTED_ROWS 2000
 
@@ -74,7 +75,11 @@ is_alternative(Node *clause, const GsTerm *first, GsTerm *term)
            equal(term->operand, first->operand) && equal(term->option, first->option);
 }
 
-/* An inner join is offered with each side as the outer one, and is taken when that is the text. */
+/*
+ * Makes the clause the join's condition, if it matches one side's text against the other's
+ * patterns.  PostgreSQL offers an inner join with each side as the outer one, so we take it only
+ * when that is the text.
+ */
 static bool
 take_as_condition(PlannerInfo *root, GsJoinChoice *choice, Expr *clause, RelOptInfo *outer,
                   RelOptInfo *inner)
@@ -152,7 +157,7 @@ lists_column(List *columns, const Node *column)
     return false;
 }
 
-/* Otherwise the join itself would have to compute a placeholder. */
+/* False if the join would have to compute a placeholder itself, which GpuStrJoin cannot do. */
 static bool
 sides_give_all_columns(const GsJoinChoice *choice)
 {
@@ -310,7 +315,7 @@ create_path(PlannerInfo *root, GsJoinChoice *choice, Path *text, const GsGoal *g
     return path->parallel_workers > 0 && !path->parallel_safe ? NULL : path;
 }
 
-/* One for each way of reading the text. */
+/* A path for the join on each way of reading the text. */
 static List *
 create_paths(PlannerInfo *root, GsJoinChoice *choice, const GsGoal *goal, bool is_partial)
 {

@@ -24,19 +24,24 @@
 #include "settings.h"
 
 /*
- * The first plan may take about half as long as the second is expected to.  It tests a row several
- * times as fast as stock PostgreSQL does, so by then the stock plan has taken longer than both.
- * PostgreSQL charges next to nothing for a pattern, so a row is taken to cost at least this much.
+ * The first plan's budget is the rows that it can test in about half the time that the second is
+ * expected to take.  It tests a row several times as fast as stock PostgreSQL does, so if the
+ * budget runs out, the stock plan would have taken longer than both together.  PostgreSQL charges
+ * next to nothing for a pattern, so a row is taken to cost at least this much.
  */
 #define ROW_COST_MIN 0.3
 
-/* Any search takes about a millisecond to start. */
+/* The fewest rows in a budget.  Even a cheap second plan takes about a millisecond to start. */
 #define BUDGET_MIN 500
 
-/* Without an index, we gain too little to be sure of a win unless PostgreSQL was this sure. */
+/*
+ * If the second plan only streams, a race gains little.  It is then run only where the choice is
+ * close: the first plan is expected to cost more than the second, but at most this many times as
+ * much.
+ */
 #define CLEAR_WIN 2
 
-/* In rising order. */
+/* How much gpustr does for a path, in rising order. */
 typedef enum Help
 {
     NO_HELP,
@@ -139,7 +144,10 @@ append_quick_starters(PlannerInfo *root, RelOptInfo *rel, Path *append)
     return gs_append_leaves(root, &leaves, append->pathtarget);
 }
 
-/* 0 if the two should not race. */
+/*
+ * The rows that the first plan may read before it is given up; 0 if the two should not race.
+ * "fraction" is the share of its rows that the query is expected to need.
+ */
 static int
 budget_for(const Path *first, const Path *second, double fraction)
 {

@@ -47,7 +47,9 @@ gs_as_text(Expr *expression)
                                     COERCE_IMPLICIT_CAST);
 }
 
-/* PostgreSQL has listed the functions that the plan depends on already. */
+/*
+ * PostgreSQL's list of the functions that the plan depends on was made before this one was added.
+ */
 void
 gs_depend_on_function(PlannedStmt *statement, Oid function)
 {

@@ -24,7 +24,10 @@ typedef enum Operation
     COUNT
 } Operation;
 
-/* The arguments are numbered from 0, which also means that there is no such argument. */
+/*
+ * "flags" and "start" are the positions of those arguments, from 0.  Argument 0 is always the
+ * subject, so 0 means that the function has no such argument.
+ */
 typedef struct Signature
 {
     Oid function;
@@ -68,7 +71,10 @@ string_argument(const FuncExpr *call, int number)
     return argument ? TextDatumGetCString(argument->constvalue) : NULL;
 }
 
-/* NULL unless the regex is one, and PostgreSQL would accept the other arguments. */
+/*
+ * The literal that the call's regex stands for.  NULL if it is no literal, or PostgreSQL would
+ * refuse the other arguments.
+ */
 static const char *
 literal_of(const FuncExpr *call, const Signature *signature, bool *is_global)
 {
@@ -141,7 +147,8 @@ gs_literal_call(PlannedStmt *statement, const FuncExpr *call)
         return NULL;
 
     /*
-     * gpu_split is a term, and would hide from a batch node the terms that it took in its subject.
+     * gpu_split is a term, and a batch node does not look for terms inside a term.  So it would
+     * lose any that it was planned to compute in the subject.
      */
     if (signature->operation == SPLIT || signature->operation == SPLIT_TO_ROWS)
         return gs_contains_term(linitial(call->args))

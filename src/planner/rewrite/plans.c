@@ -26,11 +26,12 @@
 /* With fewer rows, looking at a pattern takes longer than a simpler one saves. */
 #define TESTED_ROWS_MIN 500
 
-/* A regex can be costly enough for a stand-in to pay with so few. */
+/* A regex can be so costly that its stand-in pays from this many rows on. */
 #define REGEX_ROWS_MIN 16
 
 /*
- * In a statement of this cost any node may be run over and over, and a stand-in's cost is nothing.
+ * A statement that costs this much gets stand-ins whatever a node's rows are.  Any of its nodes may
+ * be run over and over, and adding a stand-in takes no time in comparison.
  */
 #define LARGE_STATEMENT_COST 100
 

@@ -93,7 +93,7 @@ default_argument(char kind)
 static Expr *
 span_call(PlannedStmt *statement, const FuncExpr *call, const Replacement *replacement)
 {
-    /* gpu_split would hide from a batch node the terms that it took in the arguments. */
+    /* gpu_split is a term, so a batch node would no longer find any terms in its arguments. */
     if (gs_collation_limitation(call->inputcollid) ||
         (call->funcid == F_REGEXP_SPLIT_TO_ARRAY_TEXT_TEXT &&
          gs_contains_term((Node *) call->args)))

@@ -1,4 +1,4 @@
-/* Keeps the terms chosen for a path, and is that path's PlanCustomPath. */
+/* Keeps the terms that were chosen for a path, and turns the path into a plan if it wins. */
 #include "postgres.h"
 
 #include "nodes/extensible.h"

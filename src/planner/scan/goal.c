@@ -1,4 +1,4 @@
-/* Turns a goal into a site for the eligibility check. */
+/* Translates a goal for a partition, and tells whether workers can meet it. */
 #include "postgres.h"
 
 #include "optimizer/appendinfo.h"

@@ -25,7 +25,10 @@ typedef struct GsGoal
     List *counted;
     double groups;
 
-    /* It brings no terms and no greater demand, so what was chosen for the quals alone stands. */
+    /*
+     * Set if the goal adds no terms to those of the quals, and reads the rows no further.  The
+     * terms that were chosen for the quals alone can then be used again, which saves planning time.
+     */
     bool keeps_choice;
 
     const GsDemand *demand; /* NULL if the path's rows go to the rest of the query as they are */

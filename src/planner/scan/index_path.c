@@ -37,6 +37,7 @@
  */
 #define FETCHED_SHARE_MAX 0.3
 
+/* Under gpustr.force, a path's costs are multiplied by this, so that it wins. */
 #define FORCED_COST_SHARE 1e-4
 
 bool

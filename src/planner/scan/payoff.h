@@ -22,7 +22,7 @@ extern double gs_time_saved_per_row(List *occurrences, double bytes, bool copies
 /* Nanoseconds that a value of this size costs a batch, at most. */
 extern double gs_time_to_batch(double bytes);
 
-/* Nanoseconds that must be saved to make up for compiling them. */
+/* Nanoseconds that batching these GsOccurrence must save, to make up for compiling them. */
 extern double gs_time_to_start(List *occurrences);
 
 #endif
