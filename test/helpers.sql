@@ -41,6 +41,10 @@ EXCEPTION WHEN data_exception THEN
     RETURN '';
 END $$;
 
+-- Passes if the query has the stock outcome, even if gpustr left all of it to PostgreSQL.
+CREATE FUNCTION same(query text) RETURNS text
+    RETURN is(md5(outcome(query)), md5(stock_outcome(query)), left(query, 150));
+
 -- Passes if the query has the stock outcome, and this run's engine did some of the work.
 CREATE FUNCTION agrees(query text, description text) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE

@@ -18,6 +18,7 @@ BEGIN
     RETURN (SELECT sum(n::numeric) FROM jsonb_path_query(plan, format('strict $.** ? (exists (@.%s)).%1$s', to_json(name))::jsonpath) n);
 END $$;
 CREATE FUNCTION stock_pages(query text) RETURNS numeric SET gpustr.enabled = off RETURN counter(query, 'pages');
+-- Unlike the shared one, this reads through a cursor, so the plan may have to stop at any row.
 CREATE FUNCTION same(query text) RETURNS text
     RETURN is(md5(outcome(query, true)), md5(stock_outcome(query, true)), left(query, 150));
 
@@ -41,7 +42,8 @@ FROM (VALUES
 SELECT cmp_ok(counter($$SELECT sum(id) FROM notes WHERE id > 50 OR remark ~ 'ab.d'$$, 'Rows Not Batched'), '>', 39000::numeric,
               'a node that needs nothing makes no batches');
 SELECT alike(plan_of(query), '%GpuStr%Scan%', 'in a node') || E'\n' ||
-       cmp_ok(coalesce(counter(query, 'Rows Not Batched') + counter(query, 'Values Read on Demand'), 0), '<', 8000::numeric,
+       cmp_ok(coalesce(counter(query, 'Rows Not Batched'), 0) + coalesce(counter(query, 'Values Read on Demand'), 0),
+              '<', 8000::numeric,
               'but one whose guards seldom hold does, whatever their order')
 FROM unnest(ARRAY[$$SELECT sum(id) FROM notes WHERE kind = 71 OR kind = 72 OR kind = 73 OR kind = 74 OR remark ~* 'ab.d'$$,
                   $$SELECT sum(id) FROM notes WHERE remark ~* 'ab.d' OR kind = 71 OR kind = 72 OR kind = 73 OR kind = 74$$]) query;

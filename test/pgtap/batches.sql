@@ -21,7 +21,7 @@ SELECT agrees(format('SELECT count(*) FROM many WHERE id < 300 AND s LIKE ANY (%
                      array_agg('%' || left(md5(n::text), 12) || '%')), 'ten thousand needles')
 FROM generate_series(200, 10200) n;
 SELECT agrees(format('SELECT id FROM many WHERE id < 500 AND (%s)',
-                     string_agg(format('s || %s LIKE ''%%a%1$s''', n), ' OR ')), 'more subjects than lanes')
+                     string_agg(format('s || %s LIKE ''%%a%1$s''', n), ' OR ')), 'more subjects than the GPU takes at once')
 FROM generate_series(1, 12) n;
 
 CREATE TABLE long (id integer, squeezed text, external text);

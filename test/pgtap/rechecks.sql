@@ -78,8 +78,8 @@ SELECT is(outcome($$SELECT count(*) FROM tagged WHERE s ~ ANY (array_fill('<'::t
 
 -- One rule that cannot be compiled leaves the others to the engine.
 INSERT INTO doubles VALUES (0, '^(?:' || (SELECT string_agg(chr(n), '|') FROM generate_series(1000, 1140) n) || '|b)(?:[^a]{255}){30}');
-SELECT is(pairs, 20::bigint, 'a rule that is too large is rechecked alone')
-FROM counted('SELECT id, n FROM (TABLE tagged LIMIT 10) t JOIN doubles ON s ~ regex') WHERE is_right;
+SELECT is((is_right, pairs)::text, '(t,20)', 'a rule that is too large is rechecked alone')
+FROM counted('SELECT id, n FROM (TABLE tagged LIMIT 10) t JOIN doubles ON s ~ regex');
 
 -- A resident row that takes a GPU thread too many steps is finished by the CPU engine.
 CREATE TABLE long AS SELECT n, repeat('a b ', 10000) || CASE WHEN n = 2 THEN 'end' ELSE '' END AS s FROM generate_series(1, 3) n;

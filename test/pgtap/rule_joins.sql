@@ -16,8 +16,6 @@ CREATE FUNCTION counter(plan jsonb, name text) RETURNS numeric
     RETURN (SELECT coalesce(sum(n::numeric), 0) FROM jsonb_path_query(plan, format('strict $.** ? (exists (@.%s)).%1$s', to_json(name))::jsonpath) n);
 CREATE FUNCTION scan_of(plan jsonb, name text) RETURNS jsonb
     RETURN jsonb_path_query_first(plan, 'strict $.** ? (@."Relation Name" == $name)', jsonb_build_object('name', name));
-CREATE FUNCTION same(query text) RETURNS text
-    RETURN is(md5(outcome(query)), md5(stock_outcome(query)), left(query, 150));
 CREATE FUNCTION joins(query text) RETURNS text
     RETURN alike(plan_of(query), '%GpuStrJoin%', 'in a rule join') || E'\n' || same(query);
 

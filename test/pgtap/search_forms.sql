@@ -4,9 +4,6 @@ CREATE SCHEMA forms_test;
 SET search_path = forms_test, public;
 SELECT setseed(0.31) AS ignored \gset
 
-CREATE FUNCTION same(query text, one text = NULL) RETURNS text
-    RETURN is(md5(outcome(query, false, one)), md5(stock_outcome(query, false, one)), left(query, 200));
-
 CREATE TABLE posts WITH (autovacuum_enabled = off) AS
 SELECT id, nullif(letters(0, 6), '')::varchar(20) AS title, CASE WHEN id % 7 > 0 THEN letters(0, 12) END AS body,
        CASE WHEN id % 5 > 0 THEN letters(0, 3) END::char(4) AS code

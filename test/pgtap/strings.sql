@@ -60,6 +60,6 @@ SELECT cmp_ok(engine_rows(), '>', :rows_before::bigint, 'the engine ran');
 CREATE TABLE huge AS SELECT n, repeat('{"a": {"b": ' || n || '}}}, ', 40000 * n) AS s FROM generate_series(1, 9, 4) n;
 SELECT agrees($$SELECT n, md5(regexp_split_to_array(s, '}}')::text) FROM huge$$, 'rows larger than a batch');
 SELECT agrees($$SELECT n, gpu_substring_index(s, '}}', -3), cardinality(gpu_split(s, '[ ,]+')) FROM huge$$,
-              'two cuts of one value');
+              'two ways of splitting one value');
 SELECT finish();
 ROLLBACK;
