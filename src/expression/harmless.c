@@ -92,12 +92,19 @@ is_collatable(Node *argument, void *unused)
     return argument && exprType(argument) != NAMEOID && type_is_collatable(exprType(argument));
 }
 
+/* These can refuse a nondeterministic collation.  starts_with does so although it is leakproof. */
+static bool
+fails_only_by_collation(Oid function, void *unused)
+{
+    return function == F_REPLACE || function == F_STARTS_WITH;
+}
+
 bool
 gs_call_is_harmless(Node *call)
 {
     if (prints_arguments(call))
         return !expression_tree_walker(call, printing_may_fail, NULL);
-    if (IsA(call, FuncExpr) && ((FuncExpr *) call)->funcid == F_REPLACE)
+    if (check_functions_in_node(call, fails_only_by_collation, NULL))
         return !gs_collation_limitation(exprInputCollation(call));
 
     /* Comparing or folding text needs a collation, and finds that it has none only as it runs. */

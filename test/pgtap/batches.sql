@@ -44,6 +44,13 @@ UPDATE altered SET s = NULL, added = 'changed' WHERE id % 5 = 0;
 SELECT agrees($$SELECT altered, ctid, tableoid::regclass FROM altered
                 WHERE s LIKE '%1%' OR added ~ 'e.$'$$, 'dead rows, and dropped and added columns');
 
+-- starts_with is leakproof, but refuses a nondeterministic collation.  No row gets as far as this one.
+SELECT 'CREATE COLLATION loose (provider = icu, locale = ''@colStrength=secondary'', deterministic = false)',
+       $test$SELECT same(format('SELECT count(*) FROM altered WHERE s LIKE %L AND CASE WHEN %s THEN s END ~ %L',
+                                '%absent%', prefix_test, 'r.w'))
+             FROM unnest(ARRAY['starts_with(s COLLATE loose, added)', 's COLLATE loose ^@ added']) prefix_test$test$
+WHERE to_regcollation('"und-x-icu"') IS NOT NULL \gexec
+
 SET gpustr.force = off;
 SET max_parallel_workers_per_gather = 2;
 SET parallel_setup_cost = 0;
