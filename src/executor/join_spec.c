@@ -1,6 +1,8 @@
 /* Stores a rule join's spec in a CustomScan, and loads it again. */
 #include "postgres.h"
 
+#include "nodes/value.h"
+
 #include "executor/join_spec.h"
 
 void
