@@ -168,7 +168,7 @@ gs_parse_stand_in(const char *test, bool is_set, Oid collation)
     int syntax = take_word(&next, syntaxes, lengthof(syntaxes));
     int form = take_word(&next, forms, lengthof(forms));
 
-    if (syntax < 0 || *next != '\0' || is_set != (form != GS_FORM_ONE) ||
+    if (folding < 0 || syntax < 0 || *next != '\0' || is_set != (form != GS_FORM_ONE) ||
         (ignores_case && syntax != GS_SYNTAX_REGEX))
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("\"%s\" is not a test that this function can make", test));
