@@ -1,4 +1,5 @@
--- The tables for traps.sql.  :scale multiplies the rows of the large ones.
+-- The tables for traps.sql.  :scale multiplies the rows of the large ones.  Paragraphs are run at
+-- the same time, so none may use another's tables.
 
 -- Short headings, with bodies that are stored out of line, or compressed.
 CREATE TABLE memo AS
@@ -59,5 +60,3 @@ CREATE INDEX ON event USING gpustr (login);
 SELECT format('CREATE TABLE audit AS SELECT %s FROM generate_series(1, %s) n',
               string_agg(format('md5(n || ''/%s'') AS field%s', field, field), ', '), 10000 * :scale)
 FROM generate_series(0, 23) field \gexec
-
-VACUUM ANALYZE;

@@ -9,7 +9,7 @@ from pathlib import Path
 import figures
 import tables
 from panel_tables import step
-from postgres import Timing, quote, run, time_each
+from postgres import Timing, quote, run, run_at_once, time_each
 from report import WITH_STOCK, print_header, print_row, time_of
 
 FOLDER = tables.DATA.parent / "workloads"
@@ -22,6 +22,13 @@ SLOW_QUERY, SPEEDUP_WANTED = 50, 2
 
 # Quick queries are run more often, as a millisecond of noise matters more to them.
 TURNS, QUICK_TURNS = 2, 7
+
+# Stock runs only once where more turns could hardly change the verdict: if it takes LONG_QUERY, or
+# takes CLEAR_QUERY and gpustr is CLEAR_SPEEDUP times as fast.
+LONG_QUERY, CLEAR_QUERY, CLEAR_SPEEDUP = 1000, 200, 3
+
+# Those single runs, by query. Stock makes no use of the gpustr indexes, so they serve both passes.
+single_runs: dict["Query", Timing] = {}
 
 
 @dataclass(frozen=True)
@@ -77,9 +84,14 @@ def scaled(schema: str) -> str:
 
 
 def load_tables() -> None:
+    """Each paragraph of the two files needs only the schema's first, so they are run at once."""
+    text = scaled((FOLDER / "schema.sql").read_text()) + "\n"
+    first, *others = (text + (HERE / "trap_tables.sql").read_text()).split("\n\n")
+    start = f"\\cd {quote(str(tables.DATA))}\n\\set scale {SCALE}\n"
     with step("loading the workloads' tables"):
-        run(f"\\cd {quote(str(tables.DATA))}\n{scaled((FOLDER / 'schema.sql').read_text())}")
-        run(f"\\set scale {SCALE}\n{(HERE / 'trap_tables.sql').read_text()}")
+        run(start + first)
+        run_at_once([start + paragraph for paragraph in others])
+        run("VACUUM ANALYZE")
 
 
 def median(timings: list[Timing]) -> Timing:
@@ -97,12 +109,26 @@ def in_warm_connection(query: Query, turns: int) -> Pair:
     return Pair(median(timings[2::6]), median(timings[5::6]))
 
 
+def in_one_connection(query: Query, state: str, runs: int = 1) -> list[Timing]:
+    return time_each([query.sql] * runs, f"SET gpustr.enabled = {state}; {query.preparation}")
+
+
 def in_new_connections(query: Query, turns: int) -> Pair:
-    timings = [
-        time_each([query.sql], f"SET gpustr.enabled = {state}; {query.preparation}")[0]
-        for state in ("off", "on") * turns
-    ]
+    timings = [in_one_connection(query, state)[0] for state in ("off", "on") * turns]
     return Pair(median(timings[::2]), median(timings[1::2]))
+
+
+def time_query(query: Query) -> tuple[Pair, Pair]:
+    """In a warm connection, and in a new one."""
+    stock = single_runs.get(query) or in_one_connection(query, "off")[0]
+    warm, new = (Pair(stock, ours) for ours in reversed(in_one_connection(query, "on", 2)))
+    if stock.milliseconds > LONG_QUERY or (
+        stock.milliseconds > CLEAR_QUERY and warm.speedup() > CLEAR_SPEEDUP
+    ):
+        single_runs[query] = stock
+        return warm, new
+    turns = QUICK_TURNS if stock.milliseconds < SLOW_QUERY else TURNS
+    return in_warm_connection(query, turns), in_new_connections(query, turns)
 
 
 def bench_queries(title: str, queries: list[Query]) -> None:
@@ -112,10 +138,7 @@ def bench_queries(title: str, queries: list[Query]) -> None:
     )
     speedups = {}
     for query in queries:
-        new = in_new_connections(query, 1)
-        is_quick = new.stock.milliseconds < SLOW_QUERY
-        new = in_new_connections(query, QUICK_TURNS) if is_quick else new
-        warm = in_warm_connection(query, QUICK_TURNS if is_quick else TURNS)
+        warm, new = time_query(query)
         print_row(query.name, *warm.cells(query, WARM_ALLOWANCE), *new.cells(query, NEW_ALLOWANCE))
         if warm.stock.milliseconds > SLOW_QUERY:
             speedups[query.name] = warm.speedup()

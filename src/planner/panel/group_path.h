@@ -4,8 +4,10 @@
 
 #include "nodes/pathnodes.h"
 
-/* Takes the arguments of create_upper_paths_hook, for UPPERREL_GROUP_AGG. */
-/* Returns whether a panel is so far ahead that no aggregate over batch nodes is worth planning. */
+/*
+ * Takes the arguments of create_upper_paths_hook, for UPPERREL_GROUP_AGG.  Returns whether a panel
+ * is so far ahead that no aggregate over batch nodes is worth planning.
+ */
 extern bool gs_add_group_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
                                GroupPathExtraData *extra);
 
