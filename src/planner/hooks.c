@@ -20,6 +20,7 @@
 #include "planner/hooks.h"
 #include "planner/hypertable.h"
 #include "planner/join/paths.h"
+#include "planner/lookups.h"
 #include "planner/notes.h"
 #include "planner/panel/group_path.h"
 #include "planner/panel/scan_path.h"
@@ -90,6 +91,7 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *
     {
         gs_add_scan_paths(root, rel);
         gs_add_filter_paths(root, rel);
+        gs_prefer_few_lookups(root, rel);
     }
     if (previous_scan_paths)
         previous_scan_paths(root, rel, number, entry);
@@ -157,6 +159,8 @@ add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, R
         gs_add_top_paths(root, input, output);
     else if (gs_enabled && stage == UPPERREL_FINAL && !is_planning_cursor)
         gs_race_final_paths(root, input, output, extra);
+    if (gs_enabled && stage == UPPERREL_FINAL)
+        gs_prefer_few_subqueries(root, output);
     if (previous_upper_paths)
         previous_upper_paths(root, stage, input, output, extra);
 }

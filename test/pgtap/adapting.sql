@@ -119,6 +119,26 @@ SELECT is(counter($$SELECT nextval('calls') FROM notes WHERE remark ILIKE '%OLDE
 SELECT unalike(plan_of($$SELECT FROM (VALUES ('%a%'), ('%b%')) v (p) WHERE NOT EXISTS (SELECT FROM notes WHERE remark LIKE p)$$),
                '%Bitmap%', 'an index is not searched whole for each first partner');
 
+-- A few lookups by key beat a search on the CPU, wherever the key comes from.  Many do not.
+CREATE TABLE letters WITH (autovacuum_enabled = off) AS
+SELECT id, abs(hashint4(id)) % 20000 AS sender,
+       repeat(md5((id % 5000)::text), 8) || CASE WHEN id % 9973 = 0 THEN ' urgent' ELSE '' END AS body
+FROM generate_series(1, 60000) id;
+CREATE INDEX ON letters (sender);
+CREATE INDEX ON letters USING gpustr (body);
+VACUUM ANALYZE letters;
+SELECT current_setting('gpustr.engine') AS engine \gset
+SET gpustr.engine = cpu;
+SELECT same(query) || E'\n' ||
+       is(plan_of(query) LIKE '%letters_body_idx%', senders > 1000, 'by a search only if the senders are many')
+FROM unnest('{150, 4000}'::integer[]) senders,
+     unnest(ARRAY['SELECT id FROM letters WHERE sender <= %s AND %s',
+                  'SELECT n.id, l.id FROM notes n JOIN letters l ON sender = n.id WHERE n.id <= %s AND l.%s',
+                  'SELECT id FROM notes n WHERE id <= %s AND NOT EXISTS (SELECT FROM letters WHERE sender = n.id AND %s)',
+                  'SELECT id, EXISTS (SELECT FROM letters WHERE sender = n.id AND %2$s) FROM notes n WHERE id <= %1$s']) frame,
+     format(frame, senders, $$body ILIKE '%URGENT%'$$) query;
+SET gpustr.engine = :engine;
+
 -- Tests that no batch takes have stand-ins.
 CREATE TABLE rules AS SELECT n, one_of('^', 'a.*', '(.)\1') || left(md5(n::text), 2) AS pattern FROM generate_series(1, 40) n;
 ANALYZE rules;

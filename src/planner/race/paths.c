@@ -5,7 +5,6 @@
  */
 #include "postgres.h"
 
-#include "miscadmin.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -15,11 +14,9 @@
 #include "expression/hazard.h"
 #include "planner/demand.h"
 #include "planner/foreign.h"
-#include "planner/panel/scan_path.h"
+#include "planner/help.h"
 #include "planner/race/paths.h"
 #include "planner/race/plan.h"
-#include "planner/scan/choice.h"
-#include "planner/scan/index_path.h"
 #include "planner/scan/leaves.h"
 #include "settings.h"
 
@@ -40,84 +37,6 @@
  * much.
  */
 #define CLEAR_WIN 2
-
-/* How much gpustr does for a path, in rising order. */
-typedef enum Help
-{
-    NO_HELP,
-    STREAMS,
-    SEARCHES_INDEX
-} Help;
-
-static Help help_in(const Path *path);
-
-static Help
-help_in_any(List *paths)
-{
-    Help most = NO_HELP;
-    ListCell *cell;
-
-    foreach(cell, paths)
-    {
-        Help own = help_in(lfirst(cell));
-
-        if (own > most)
-            most = own;
-    }
-    return most;
-}
-
-static List *
-subpaths_of(const Path *path)
-{
-    switch (nodeTag(path))
-    {
-#define ONE(type, field)                                                                           \
-    case T_##type:                                                                                 \
-        return list_make1(((const type *) path)->field)
-#define MANY(type, field)                                                                          \
-    case T_##type:                                                                                 \
-        return ((const type *) path)->field
-        ONE(ProjectionPath, subpath);
-        ONE(SortPath, subpath);
-        ONE(GatherPath, subpath);
-        ONE(GatherMergePath, subpath);
-        ONE(BitmapHeapPath, bitmapqual);
-        MANY(BitmapAndPath, bitmapquals);
-        MANY(BitmapOrPath, bitmapquals);
-        MANY(AppendPath, subpaths);
-        MANY(MergeAppendPath, subpaths);
-        MANY(CustomPath, custom_paths);
-#undef ONE
-#undef MANY
-        case T_NestPath:
-        case T_MergePath:
-        case T_HashPath:
-            return list_make2(((const JoinPath *) path)->outerjoinpath,
-                              ((const JoinPath *) path)->innerjoinpath);
-        default:
-            return NIL;
-    }
-}
-
-/* What gpustr does in the path, at most. */
-static Help
-help_in(const Path *path)
-{
-    const GsChoice *batch = gs_choice_of_path(path);
-    const GsPanelChoice *panel = gs_panel_choice_of_path(path);
-
-    check_stack_depth();
-    if ((batch && batch->source.kind == GS_SOURCE_INDEX) || (panel && panel->has_index) ||
-        (IsA(path, IndexPath) && gs_is_own_index_info(((const IndexPath *) path)->indexinfo)))
-        return SEARCHES_INDEX;
-
-    Help below = help_in_any(subpaths_of(path));
-
-    if (below == NO_HELP && (batch || panel))
-        return STREAMS;
-    return below;
-}
 
 /* NULL if there is none.  On 18, a path with a disabled node loses to any without. */
 static Path *
@@ -152,14 +71,14 @@ static int
 budget_for(const Path *first, const Path *second, double fraction)
 {
     double rows = first != second ? gs_metered_rows(first) : 0;
-    Help help = help_in(second);
+    GsHelp help = gs_help_in(second);
     Cost expected = first->startup_cost + fraction * (first->total_cost - first->startup_cost);
 
-    if (rows <= 0 || help == NO_HELP || first->startup_cost >= second->total_cost ||
+    if (rows <= 0 || help == GS_NO_HELP || first->startup_cost >= second->total_cost ||
         gs_disabled_nodes(first) > gs_disabled_nodes(second) ||
         !equal(first->pathtarget->exprs, second->pathtarget->exprs) ||
-        (help == STREAMS && (!first->pathkeys || expected < second->total_cost ||
-                             expected > CLEAR_WIN * second->total_cost)))
+        (help == GS_STREAMS && (!first->pathkeys || expected < second->total_cost ||
+                                expected > CLEAR_WIN * second->total_cost)))
         return 0;
 
     double budget = second->total_cost / Max(first->total_cost / rows, ROW_COST_MIN);
@@ -229,7 +148,7 @@ gs_race_final_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output,
     Path *first = cheapest(input->pathlist, NIL, STARTUP_COST);
     Path *second = cheapest(input->pathlist, NIL, TOTAL_COST);
 
-    if (!second || help_in(second) == NO_HELP)
+    if (!second || gs_help_in(second) == GS_NO_HELP)
         return;
     if (!query->sortClause && IS_PARTITIONED_REL(input))
         first = append_quick_starters(root, input, first);

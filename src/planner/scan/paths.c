@@ -66,9 +66,8 @@ add_outputs_to_target(PlannerInfo *root, GsGoal *goal)
     add_new_columns_to_pathtarget(goal->target, goal->outputs);
 }
 
-/* The paths are all made before any is added, since adding one can free the source of the next. */
-static void
-add_all(RelOptInfo *rel, List *paths)
+void
+gs_add_paths(RelOptInfo *rel, List *paths)
 {
     ListCell *cell;
 
@@ -147,6 +146,16 @@ needs_no_paths(PlannerInfo *root, const RelOptInfo *rel)
            gs_is_tiny(((Path *) llast(rel->pathlist))->total_cost, gs_table_of(root, rel));
 }
 
+/* The children of an Append must all give the same columns. */
+static void
+place_outputs(PlannerInfo *root, const RelOptInfo *rel, GsGoal *goal, bool has_children)
+{
+    if (IS_OTHER_REL(rel) && root->hasPseudoConstantQuals)
+        goal->outputs = NIL;
+    else if (has_children || root->hasPseudoConstantQuals)
+        add_outputs_to_target(root, goal);
+}
+
 void
 gs_add_scan_paths(PlannerInfo *root, RelOptInfo *rel)
 {
@@ -160,23 +169,26 @@ gs_add_scan_paths(PlannerInfo *root, RelOptInfo *rel)
 
     if (!has_terms(rel->baserestrictinfo, &goal))
         return;
-
-    /* The children of an Append must all give the same columns. */
-    if (IS_OTHER_REL(rel) && root->hasPseudoConstantQuals)
-        goal.outputs = NIL;
-    else if (has_children || root->hasPseudoConstantQuals)
-        add_outputs_to_target(root, &goal);
-
+    place_outputs(root, rel, &goal, has_children);
     if (has_children)
-        add_all(rel, append_paths(root, rel, &goal));
+        gs_add_paths(rel, append_paths(root, rel, &goal));
     else
     {
         List *paths = batch_paths(root, rel, &goal);
 
         paths = list_concat(paths, gs_index_paths(root, rel, &goal, false));
         paths = list_concat(paths, gs_index_paths(root, rel, &goal, true));
-        add_all(rel, list_concat(paths, gs_bitmap_paths(root, rel)));
+        gs_add_paths(rel, list_concat(paths, gs_bitmap_paths(root, rel)));
     }
+}
+
+void
+gs_add_streamed_paths(PlannerInfo *root, RelOptInfo *rel)
+{
+    GsGoal goal = goal_of(root, rel);
+
+    place_outputs(root, rel, &goal, false);
+    gs_add_paths(rel, batch_paths(root, rel, &goal));
 }
 
 void
@@ -185,5 +197,5 @@ gs_add_paths_above_join(PlannerInfo *root, RelOptInfo *join, List *quals)
     GsGoal goal = goal_of(root, join);
 
     if (has_terms(quals, &goal))
-        add_all(join, batch_paths(root, join, &goal));
+        gs_add_paths(join, batch_paths(root, join, &goal));
 }
