@@ -36,7 +36,7 @@ def fill_and_compare(name: str) -> None:
         run(
             "INSERT INTO logs SELECT * FROM daily ORDER BY ts; CREATE INDEX ON logs (ts);"
             f"{tables.BUILD_ON_ALL_CORES} CREATE INDEX ON logs USING gpustr ({INDEXED});"
-            "VACUUM ANALYZE logs"
+            f"{panel_tables.SMALL_SAMPLE} VACUUM ANALYZE logs"
         )
     print_header(
         f"{ROWS:,} rows, with the index, on the {BEST_ENGINE} engine. Milliseconds.",

@@ -32,6 +32,10 @@ MICROSECONDS_A_DAY = 86_400_000_000
 ROWS_AT_A_TIME = 1000
 HEAP_BYTES_A_ROW, INDEX_BYTES_A_ROW = 360, 260
 
+# The planner runs each pattern on every partition's sample, so tables that are compared need
+# samples of the same size.
+SMALL_SAMPLE = "SET default_statistics_target = 20;"
+
 
 @dataclass(frozen=True)
 class Build:
@@ -266,10 +270,9 @@ def index_logs() -> Build:
 
 def index_partitions(table: str, with_btree: bool) -> Build:
     """As for vacuum_logs, all loads must be over."""
-    small_sample = "SET default_statistics_target = 20;"
 
     def index(partition: str) -> bool:
-        run(f"{small_sample} VACUUM (ANALYZE) {partition}")
+        run(f"{SMALL_SAMPLE} VACUUM (ANALYZE) {partition}")
         if with_btree:
             create_btree(partition)
         return create_index(partition, tables.BUILD_ON_ONE_CORE).succeeded
@@ -279,7 +282,7 @@ def index_partitions(table: str, with_btree: bool) -> Build:
         succeeded = list(pool.map(index, partitions(table)))
     build = Build(time.monotonic() - started, all(succeeded))
     with step("analyzing the partitioned table"):
-        run(f"{small_sample} ANALYZE {table}")
+        run(f"{SMALL_SAMPLE} ANALYZE {table}")
     return build
 
 
