@@ -60,5 +60,10 @@ SELECT is(reason, 'the pattern''s lookaround needs too many states', 'a lookbehi
 FROM gpustr_explain('(?<!a.{20})b', 'regex');
 SELECT agrees($$SELECT id FROM texts WHERE s ~ '(?<!a.{20})b(?<=..{30})'$$, 'and its answer is still right');
 SELECT agrees($$SELECT id FROM texts WHERE s ~ '(?<!ab)(.)(?=.a)\1'$$, 'so is one beside a backreference');
+
+-- What can only make a match longer takes no states.
+SELECT is((gpustr_explain('(up|down) [a-z]' || repeat, 'regex')).states, (gpustr_explain('(up|down) [a-z]', 'regex')).states,
+          format('a final %s is free', repeat))
+FROM unnest('{+,+?,[a-z]*}'::text[]) repeat;
 SELECT finish();
 ROLLBACK;

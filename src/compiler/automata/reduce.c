@@ -170,37 +170,61 @@ drop_implied_arcs(GsNfa *nfa)
     return kept;
 }
 
-/* A state that leads to the match whatever comes next has no use for its other arcs. */
+/* Whether the row matches once this state is reached, whatever follows. */
+static bool
+is_sure(const GsNfa *nfa, int state)
+{
+    const GsArc *end = nfa->arcs + nfa->first_arc[state + 1];
+    int last_class = GS_END_CLASS;
+    int characters = 0;
+    bool on_any = false;
+    bool on_end = false;
+
+    for (const GsArc *arc = nfa->arcs + nfa->first_arc[state]; arc < end; arc++)
+        if (arc->to == GS_NFA_MATCH)
+        {
+            on_any |= arc->class == GS_ANY_CLASS;
+            on_end |= arc->class == GS_END_CLASS;
+            characters += arc->class > last_class && arc->class < nfa->map->nclasses;
+            last_class = Max(last_class, arc->class);
+        }
+    return on_end && (on_any || characters == nfa->map->nclasses - 1);
+}
+
+/*
+ * PostgreSQL puts the loop of x* on the state that ends a match, and that of x+ before it.  So a
+ * sure state keeps only its arcs to the match.  And where a character leads from a state to a sure
+ * one, that state's other arcs on the character are dropped.
+ */
 void
 gs_nfa_drop_extensions(GsNfa *nfa)
 {
-    const int *first_arc = gs_nfa_index(nfa);
+    bool *sure = palloc(sizeof(bool) * nfa->nstates);
     int kept = 0;
 
+    (void) gs_nfa_index(nfa);
     for (int state = 0; state < nfa->nstates; state++)
+        sure[state] = is_sure(nfa, state);
+    for (int first = 0, end = 0; first < nfa->narcs; first = end)
     {
-        const int end = first_arc[state + 1];
-        int last_class = GS_END_CLASS;
-        int characters = 0;
-        bool on_any = false;
-        bool on_end = false;
+        const GsArc group = nfa->arcs[first]; /* stands for the arcs with its state and class */
+        bool is_character = group.class != GS_END_CLASS && group.class < nfa->map->nclasses;
+        bool decides = false;
 
-        for (const GsArc *arc = nfa->arcs + first_arc[state]; arc < nfa->arcs + end; arc++)
-            if (arc->to == GS_NFA_MATCH)
-            {
-                on_any |= arc->class == GS_ANY_CLASS;
-                on_end |= arc->class == GS_END_CLASS;
-                characters += arc->class > last_class && arc->class < nfa->map->nclasses;
-                last_class = Max(last_class, arc->class);
-            }
+        for (; end < nfa->narcs && nfa->arcs[end].from == group.from &&
+               nfa->arcs[end].class == group.class;
+             end++)
+            decides |= is_character && sure[nfa->arcs[end].to];
+        for (int i = first; i < end; i++)
+        {
+            int to = nfa->arcs[i].to;
 
-        bool is_sure = on_end && (on_any || characters == nfa->map->nclasses - 1);
-
-        for (int i = first_arc[state]; i < end; i++)
-            if (!is_sure || nfa->arcs[i].to == GS_NFA_MATCH)
+            if (to == GS_NFA_MATCH || (!sure[group.from] && (!decides || sure[to])))
                 nfa->arcs[kept++] = nfa->arcs[i];
+        }
     }
     nfa->narcs = kept;
+    pfree(sure);
     pfree(nfa->first_arc);
     nfa->first_arc = NULL;
 }

@@ -8,8 +8,8 @@
 extern GsNfa *gs_nfa_reduce(GsNfa *nfa);
 
 /*
- * Drops the arcs that only make a match longer, as the loop of a final \d+ does.  A DFA would need
- * a state for each way in which that loop can overlap the start of the next match.
+ * Drops the arcs that only make a match longer, as the loop of a final \d+ or \d* does.  A DFA
+ * would need a state for each way in which that loop can overlap the start of the next match.
  */
 extern void gs_nfa_drop_extensions(GsNfa *nfa);
 
