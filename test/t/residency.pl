@@ -35,6 +35,20 @@ for my $rules (40, 5000)
          "a join to $rules regexes gets workers only if the rows left to the CPU may need them");
 }
 
+# The heap is asked about the rows of pages that have changed, and that is all that workers can share.
+ask(q{CREATE TABLE events WITH (parallel_workers = 16, autovacuum_enabled = off)
+          AS SELECT n, n % 7 AS kind FROM generate_series(1, 600000) n;
+      CREATE INDEX ON events USING gpustr (n, kind); VACUUM ANALYZE events});
+for my $case ([ 'n < 40000', qr/^(?!.*Gather)/s, 'no workers' ], [ 'true', qr/Workers Planned: [3-9]\n/, 'a few workers' ])
+{
+    my ($rows, $wanted, $name) = @$case;
+
+    like(ask("UPDATE events SET n = n WHERE n % 100 = 0 AND $rows; SET max_parallel_workers_per_gather = 16;
+              EXPLAIN SELECT kind, sum(gpu_round(n::float8, -1)) FROM events GROUP BY 1"),
+         qr/$wanted.*GpuStrGroupScan/s, "a resident panel gets $name for the changes where $rows");
+}
+ask('DROP TABLE events');
+
 is(ask("INSERT INTO logs (s) VALUES ('a-b'); $count; $whole"), ++$expected . "\nt", 'and a new tail');
 is(ask("INSERT INTO logs (s) VALUES ('a-b'); $count; SELECT entries - resident_entries FROM gpustr_resident"),
    ++$expected . "\n1", 'an insert shows at once, from the tail');

@@ -17,6 +17,7 @@
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 
+#include "client/server.h"
 #include "compat.h"
 #include "expression/extraction.h"
 #include "expression/occurrences.h"
@@ -50,6 +51,13 @@
 
 /* A top N reads a table this much more slowly than a batch node, and gains only by the sort. */
 #define STREAMED_TOP_SLOWDOWN 1.2
+
+/*
+ * In units of parallel_setup_cost: the time that a Gather adds to a panel, and what each worker
+ * adds to that.  Together they come to 10 to 30 ms, where PostgreSQL reckons with about 2.
+ */
+#define GATHER_SETUPS 4
+#define WORKER_SETUPS 0.65
 
 #define FORCED_INDEX_SHARE 1e-6
 #define FORCED_STREAMED_SHARE 1e-2
@@ -314,6 +322,42 @@ gs_cost_panel(PlannerInfo *root, const GsPanelChoice *choice, Path *path)
         costs.startup + costs.serial + costs.divisible / gs_count_processes(path->parallel_workers);
     path->startup_cost =
         choice->spec.shape.mode == GS_PANEL_ROWS ? costs.startup : path->total_cost;
+}
+
+/*
+ * PostgreSQL picks the number of workers by a table's size.  But with resident indexes the GPU does
+ * nearly all of the work, and workers can share only what is left, such as asking the heap about
+ * changed pages.  That may well take less time than starting them.
+ */
+static int
+worthwhile_workers(const Path *serial, const Path *partial)
+{
+    int most = partial->parallel_workers;
+    Cost saved = Max(serial->total_cost - partial->total_cost, 0);
+    Cost divisible = saved / (1 - 1 / Max(gs_count_processes(most), 2));
+    Cost each = WORKER_SETUPS * parallel_setup_cost;
+    int workers = (int) Min(Max(sqrt(divisible / each), 1), most);
+
+    saved = divisible - divisible / (workers + 1);
+    return saved > GATHER_SETUPS * parallel_setup_cost + workers * each ? workers : 0;
+}
+
+/*
+ * The paths that these compete with are charged too little for their workers as well.  So the path
+ * that remains costs no more than the one with all the workers did, which it should outrun.
+ */
+bool
+gs_trim_workers(const GsPanelChoice *choice, Path *serial, Path *partial)
+{
+    if (choice->spec.shape.mode != GS_PANEL_GROUPS || choice->has_streamed ||
+        gs_server_resident_limit() == 0 || parallel_setup_cost <= 0)
+        return true;
+    partial->parallel_workers = worthwhile_workers(serial, partial);
+    if (partial->parallel_workers > 0)
+        return true;
+    serial->startup_cost = serial->total_cost =
+        Min(serial->total_cost, partial->total_cost + parallel_setup_cost);
+    return false;
 }
 
 void

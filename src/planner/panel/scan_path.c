@@ -110,7 +110,7 @@ gs_panel_paths(PlannerInfo *root, GsPanelChoice *choice, PathTarget *target)
     Path *serial = create_path(root, choice, target, 0);
     Path *partial = create_partial_path(root, choice, serial);
 
-    if (!partial)
+    if (!partial || !gs_trim_workers(choice, serial, partial))
         return list_make1(serial);
 
     double rows = partial->rows * gs_count_processes(partial->parallel_workers);
