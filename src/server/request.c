@@ -26,6 +26,7 @@ static void *
 copy_start(GsSession *session, void *earlier, uint64_t size)
 {
     free(earlier);
+    session->client.slice_bytes = 0;
     session->device->forget_program(session->buffer->mirror);
 
     void *copy = malloc(size);

@@ -1,6 +1,7 @@
 /*
  * Sizes a request's slices, and picks the kind of each one's turn.  The first is sized by the
- * program's passes, and each later one by how long the last took.
+ * program's passes, and each later one by how long the last took, also in the program's next
+ * requests.
  */
 #include "server/slices.h"
 
@@ -18,7 +19,10 @@
  * and end no sooner.  A larger one would take too long if the next segments are slower.
  */
 #define LEAST_SLICE_SHARE (1.0 / 64)
-#define MOST_SLICE_GROWTH 4
+#define MOST_SLICE_GROWTH 8
+
+/* The size of a verifier's slices, as a multiple of that. */
+#define VERIFIER_SLICE_GROWTH 4
 
 /* A connection's verifiers are confined if they are expected to take longer than this in all. */
 #define SLOW_VERIFIER_MS 1000
@@ -156,12 +160,14 @@ gs_slices_plan(const GsDevice *device, GsClient *client, GsWork work, const uint
     slices.wanted_bytes = (double) device->slice_bytes / work.weight;
     slices.most_bytes = slices.wanted_bytes * MOST_SLICE_GROWTH;
     if (slices.has_verifier)
-        slices.wanted_bytes = slices.most_bytes;
+        slices.wanted_bytes *= VERIFIER_SLICE_GROWTH;
 
     /* A smaller slice would wait just as long for a long row, with the rest of the card idle. */
     if (work.has_spans)
         slices.least_bytes = fmax(slices.least_bytes, slices.wanted_bytes);
     slices.is_short = !slices.has_verifier && slices.bytes_left <= slices.wanted_bytes;
+    if (!slices.is_short && client->slice_bytes > 0)
+        slices.wanted_bytes = client->slice_bytes;
     return slices;
 }
 
@@ -186,15 +192,16 @@ gs_slice_begin(GsSlices *slices)
 }
 
 /*
- * A verifier's slices stay at the largest.  It interrupts itself, and with one thread for each row
- * it needs the rows of many segments to fill the card.
+ * A verifier's slices stay large.  It interrupts itself, and with one thread for each row it needs
+ * the rows of many segments to fill the card.
  */
 void
 gs_slice_end(GsSlices *slices)
 {
     double milliseconds = end_turn(slices, 1);
 
-    if (!slices->has_verifier)
-        slices->wanted_bytes = slices->slice_bytes * SLICE_MS / milliseconds;
+    if (!slices->has_verifier && !slices->is_short)
+        slices->client->slice_bytes = slices->wanted_bytes =
+            slices->slice_bytes * SLICE_MS / milliseconds;
     slices->first += slices->count;
 }

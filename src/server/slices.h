@@ -23,6 +23,7 @@ typedef struct GsClient
 {
     int socket;
     bool has_left;
+    double slice_bytes;    /* what suits its program, by the last slice; 0 until one is timed */
     double verified_bytes; /* the text that its verifiers have been through */
     double verifying_ms;   /* and the time that that took */
 } GsClient;
