@@ -182,6 +182,7 @@ run_on_codes(const Call &call, const GsRequirement &requirement,
                        reinterpret_cast<uint32_t *>(list + batches.size()),
                        static_cast<uint32_t>(batches.size()),
                        0,
+                       0,
                        call.program->row_bits};
     std::vector<NumberedBatch> numbered;
     const GsPass *pass = gs_first_pass(call.program);
@@ -189,8 +190,11 @@ run_on_codes(const Call &call, const GsRequirement &requirement,
     numbered.reserve(batches.size());
     for (const CodedBatch &batch : batches)
     {
+        uint32_t stretches = gs_coded_stretches(&batch.column.header);
+
         numbered.push_back(NumberedBatch{batch, launch.nstretches});
-        launch.nstretches += gs_coded_stretches(&batch.column.header);
+        launch.nstretches += stretches;
+        launch.most_stretches = std::max(launch.most_stretches, stretches);
     }
     GS_TRY(call.upload(list, numbered.data(), numbered.size()));
     GS_TRY(call.upload(&call.overhead->requirement, &requirement, 1));

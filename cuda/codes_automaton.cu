@@ -1,9 +1,9 @@
 /*
  * The automaton kernel for coded columns.
  *
- * The stretches of all the batches are divided evenly among the blocks.  For each batch that it has
- * a part of, a block tests the summaries and builds a table (codes_table.cuh).  Its threads then
- * take the codes of one mark each, in groups of 32.
+ * Each block takes one batch if there are plenty, and otherwise an even share of all their
+ * stretches.  For each batch that it has a part of, a block tests the summaries and builds a table
+ * (codes_table.cuh).  Its threads then take the codes of one mark each, in groups of 32.
  *
  * A group is first run through the table with no branch, and the entries are kept in registers.
  * Whatever is rare comes afterwards, so that a warp pays for its busiest lane and not for every
@@ -44,6 +44,13 @@ constexpr uint32_t kRunOnGroupsMax = 512 * kGroupsPerMark;
  * urgent work to wait behind.
  */
 constexpr uint32_t kStretchesPerBlock = 256;
+
+/*
+ * Building a table takes about a third as long as running a whole segment through it, and a batch
+ * that is shared between blocks has its table built by each.  With this many batches for each
+ * multiprocessor, that costs more than leaving some idle at the end of the launch does.
+ */
+constexpr uint32_t kWholeBatchWaves = 2;
 
 /* The automaton's transitions go in shared memory only if that leaves room for this many lines. */
 constexpr uint32_t kLinesBesideTransitions = 32;
@@ -328,6 +335,15 @@ batch_of(const CodedLaunch &launch, uint32_t stretch)
     return batch;
 }
 
+/* Where a block's stretches begin, and those of the one before it end. */
+__device__ uint32_t
+first_stretch_of(const CodedLaunch &launch, uint32_t block, bool by_batches)
+{
+    if (!by_batches)
+        return uint64_t{launch.nstretches} * block / gridDim.x;
+    return block < launch.count ? launch.batches[block].first_stretch : launch.nstretches;
+}
+
 /* Sets up the work on one batch's share of the launch's stretches from "first" up to "end". */
 __device__ void
 start_work(Work &work, const CodedLaunch &launch, uint32_t index, uint32_t first, uint32_t end)
@@ -419,14 +435,14 @@ copy_to_shared(void *shared, const void *source, uint32_t bytes)
 
 template <bool kSharedTransitions>
 __global__ void
-__launch_bounds__(kTableThreads, 1)
-    run_coded_automaton(GsDfa dfa, const CodedLaunch launch, const SharedLayout layout)
+__launch_bounds__(kTableThreads, 1) run_coded_automaton(GsDfa dfa, const CodedLaunch launch,
+                                                        const SharedLayout layout, bool by_batches)
 {
     extern __shared__ uint4 shared[];
     __shared__ Work work;
     CodeTable &table = *reinterpret_cast<CodeTable *>(shared);
-    const uint32_t first = uint64_t{launch.nstretches} * blockIdx.x / gridDim.x;
-    const uint32_t end = uint64_t{launch.nstretches} * (blockIdx.x + 1) / gridDim.x;
+    const uint32_t first = first_stretch_of(launch, blockIdx.x, by_batches);
+    const uint32_t end = first_stretch_of(launch, blockIdx.x + 1, by_batches);
 
     copy_to_shared(table.byte_class, dfa.byte_class, sizeof(table.byte_class));
     dfa.byte_class = table.byte_class;
@@ -492,7 +508,10 @@ launch_coded_automaton(const GsAutomaton &automaton, const GsAutomaton *on_devic
     const size_t shared_bytes =
         sizeof(CodeTable) + layout.lines * GS_CODES + layout.transitions_bytes;
     const uint64_t waves = gs_divide_up(launch.nstretches, multiprocessors * kStretchesPerBlock);
-    const auto blocks = static_cast<unsigned>(gs_least(waves * multiprocessors, launch.nstretches));
+    const bool by_batches = launch.count >= kWholeBatchWaves * multiprocessors &&
+                            launch.most_stretches <= kStretchesPerBlock;
+    const auto blocks = static_cast<unsigned>(
+        by_batches ? launch.count : gs_least(waves * multiprocessors, launch.nstretches));
     auto *kernel =
         layout.transitions_bytes > 0 ? run_coded_automaton<true> : run_coded_automaton<false>;
 
@@ -502,7 +521,7 @@ launch_coded_automaton(const GsAutomaton &automaton, const GsAutomaton *on_devic
      */
     GS_TRY(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_max));
     kernel<<<blocks, kTableThreads, shared_bytes, stream>>>(gs_dfa(&automaton, on_device), launch,
-                                                            layout);
+                                                            layout, by_batches);
     return cudaGetLastError();
 }
 

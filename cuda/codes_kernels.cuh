@@ -22,6 +22,7 @@ struct CodedLaunch
     uint32_t *given_up; /* for each batch; set if its results are incomplete */
     uint32_t count;
     uint32_t nstretches;
+    uint32_t most_stretches; /* in one batch */
     uint32_t row_bits;
 };
 

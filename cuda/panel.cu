@@ -469,7 +469,7 @@ run_panel_slice(const GsMirror &mirror, const GsPanel *panel, const GsPanelJob &
         char *zeroed = slice.is_first && done == 0 ? mirror.scratch() : memory;
         uint32_t rows_per_block = 0;
 
-        GS_TRY(plan_rows_per_block(group.rows, &rows_per_block));
+        GS_TRY(plan_rows_per_block(*panel, group.rows, &rows_per_block));
 
         GroupPlan plan(mirror, panel, columns, group, memory, rows_per_block);
         const CodedScratch rest{memory + group.needs.before_coded(),

@@ -49,7 +49,7 @@ struct Parts
 };
 
 /* Parts.rows_per_block, for so many rows in all. */
-cudaError_t plan_rows_per_block(uint64_t rows, uint32_t *rows_per_block);
+cudaError_t plan_rows_per_block(const GsPanel &panel, uint64_t rows, uint32_t *rows_per_block);
 
 /* "panel" is the host's copy. */
 cudaError_t launch_panel_rows(const GsPanel &panel, const PanelOutput &output, const Parts &parts,

@@ -29,6 +29,9 @@ constexpr int kBlocksPerMultiprocessor = 2;
 constexpr int kWaves = 4;
 constexpr uint64_t kRowsPerBlockMax = 32768;
 
+/* Where most rows need no steps, a block of that size would do little but begin and end. */
+constexpr uint64_t kSurveyedRowsPerBlockMax = 262144;
+
 /* With the views, this fits the 48 kB of shared memory that a block gets without opting in. */
 constexpr uint64_t kBlockCellsBytes = uint64_t{40} << 10;
 
@@ -333,15 +336,18 @@ has_spans(const GsPanel &panel)
 } // namespace
 
 cudaError_t
-plan_rows_per_block(uint64_t rows, uint32_t *rows_per_block)
+plan_rows_per_block(const GsPanel &panel, uint64_t rows, uint32_t *rows_per_block)
 {
     int multiprocessors = 0;
 
     GS_TRY(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
 
+    const Shortcut shortcut = find_shortcut(panel);
+    bool surveys = (shortcut.drops_blanks || shortcut.follows_results) && !has_spans(panel);
     uint64_t share = gs_divide_up(rows, kWaves * kBlocksPerMultiprocessor * multiprocessors);
 
-    *rows_per_block = std::min(gs_align_up(share, kBlockSize), kRowsPerBlockMax);
+    *rows_per_block = std::min(gs_align_up(share, kBlockSize),
+                               surveys ? kSurveyedRowsPerBlockMax : kRowsPerBlockMax);
     return cudaSuccess;
 }
 

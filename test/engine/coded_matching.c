@@ -164,6 +164,48 @@ should_skip(const Case *test)
     return false;
 }
 
+/* With several blocks for each multiprocessor, a GPU divides its work by blocks. */
+static void
+test_many_blocks(const Case *test, const GsRequirement *requirement)
+{
+    enum
+    {
+        KINDS = 3,
+        COUNT = 601
+    };
+    const GsProgram *program = test->program;
+    Text texts[KINDS];
+    Block blocks[COUNT];
+    uint32_t *expected[KINDS];
+    uint32_t *results[COUNT];
+    bool passed = true;
+
+    for (int i = 0; i < KINDS; i++)
+    {
+        texts[i] = text_create(TEXT_BYTES, i + 1);
+        add_scraps(&texts[i], test, 20000 + 25000 * i);
+        blocks[i] = spell_text(&texts[i].column);
+        expected[i] = allocate_exactly(gs_results_size(program->row_bits, texts[i].column.rows));
+        gs_cpu_match(program, &texts[i].column, expected[i], never_stop);
+    }
+    for (int i = KINDS; i < COUNT; i++)
+        blocks[i] = blocks[i % KINDS];
+    match_blocks_on_gpu(program, requirement, blocks, COUNT, false, results);
+    for (int i = 0; i < COUNT; i++)
+    {
+        passed &=
+            compare(program, &texts[i % KINDS].column, expected[i % KINDS], results[i], true) > 0;
+        free(results[i]);
+    }
+    report(passed, test->name, "coded, in hundreds of blocks");
+    for (int i = 0; i < KINDS; i++)
+    {
+        text_destroy(&texts[i]);
+        free(blocks[i].bytes);
+        free(expected[i]);
+    }
+}
+
 void
 test_coded_matching(const Case *test, bool on_gpu)
 {
@@ -202,6 +244,8 @@ test_coded_matching(const Case *test, bool on_gpu)
     }
     if (!on_gpu && should_skip(test))
         report(skipped >= 10, test->name, "summaries skip stretches");
+    if (on_gpu && !is_quick && should_skip(test))
+        test_many_blocks(test, &requirement);
 
     /* Only a crash or a sanitizer can fail this. */
     match_blocks(program, &requirement, blocks, on_gpu, results, &skipped);
