@@ -52,7 +52,10 @@ struct GsSource
     /* Makes a row the one that the node's expressions see. */
     void (*fetch)(GsSource *source, const GsBatch *batch, uint32 row);
 
-    /* The same for the next row, with no batch.  Sets its TID, if it has one.  False at the end. */
+    /*
+     * The same for the next row, with no batch.  Sets its TID, if it has one, and frees the memory
+     * of the last row's expressions.  False at the end.
+     */
     bool (*step)(GsSource *source, ItemPointer tid);
 
     /* Optional: gives back what it holds, after the last batch has been used. */

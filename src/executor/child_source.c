@@ -87,6 +87,7 @@ step(GsSource *base, ItemPointer tid)
         return false;
     if (source->scan)
         *tid = position_of(source->scan);
+    ResetExprContext(source->node->ps_ExprContext);
     source->node->ps_ExprContext->ecxt_scantuple = slot;
     return true;
 }
@@ -115,7 +116,6 @@ fill(GsSource *base, GsBatcher *batcher, GsBatch *batch)
             batch->copies[batch->rows] = copy_row(context->ecxt_scantuple, batch);
         if (batch->tids)
             batch->tids[batch->rows] = tid;
-        ResetExprContext(context);
         gs_batch_add_row(batcher, batch);
     }
     return true;

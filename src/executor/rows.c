@@ -15,7 +15,7 @@
 #include "executor/state.h"
 
 /* WHERE CURRENT OF looks in a scan's slot for the TID of the row that it last returned. */
-static void
+static inline void
 set_position(ScanState *node, const ItemPointerData *tid)
 {
     TupleTableSlot *slot = node->ss_ScanTupleSlot;
@@ -32,7 +32,7 @@ set_weight(GsNodeState *state, int64 weight)
     state->answers->tts_values[GS_WEIGHT_COLUMN] = Int64GetDatum(weight);
 }
 
-static bool
+static inline bool
 keep_stepping(GsNodeState *state)
 {
     if (!state->steps_for_join)
@@ -47,17 +47,26 @@ keep_stepping(GsNodeState *state)
     return state->steps_for_join;
 }
 
-/* NULL at the end, or when the node stops stepping. */
-static TupleTableSlot *
+/* Leaves every term to its own expression, until the node has had a batch. */
+static pg_noinline void
+forget_answers(GsNodeState *state)
+{
+    set_weight(state, 1);
+    for (int term = 0; term < list_length(state->terms); term++)
+        state->answers->tts_values[GS_RECHECK_COLUMN(term)] = BoolGetDatum(true);
+    state->has_no_answers = true;
+}
+
+/* NULL at the end, or when the node stops stepping.  Stock is as quick, so this must be lean. */
+static pg_attribute_always_inline TupleTableSlot *
 next_without_batches(GsNodeState *state)
 {
     ScanState *node = &state->base.ss;
     GsSource *source = state->batcher.source;
     ItemPointerData tid;
 
-    set_weight(state, 1);
-    for (int term = 0; term < list_length(state->terms); term++)
-        state->answers->tts_values[GS_RECHECK_COLUMN(term)] = BoolGetDatum(true);
+    if (!state->has_no_answers)
+        forget_answers(state);
     while (state->why_row_by_row || keep_stepping(state))
     {
         if (!source->step(source, &tid))
@@ -65,7 +74,6 @@ next_without_batches(GsNodeState *state)
             ExecClearTuple(node->ss_ScanTupleSlot);
             break;
         }
-        ResetExprContext(node->ps.ps_ExprContext);
         if (ExecQual(state->rechecked.quals, node->ps.ps_ExprContext))
         {
             if (node->ss_currentRelation)
@@ -247,7 +255,7 @@ take_count(GsNodeState *state)
  * Batches only go forwards, and the source has read past the row that was last returned.  So when
  * a cursor first turns back, the source steps back to that row, and batches end there.
  */
-static void
+static pg_noinline void
 stop_batching(GsNodeState *state)
 {
     GsBatcher *batcher = &state->batcher;
@@ -268,36 +276,52 @@ stop_batching(GsNodeState *state)
         ahead--;
 }
 
-TupleTableSlot *
-gs_node_next_row(CustomScanState *node)
+static inline bool
+is_stepping(const GsNodeState *state)
 {
-    GsNodeState *state = (GsNodeState *) node;
+    return state->why_row_by_row || state->batcher.is_stepping || state->steps_for_join;
+}
+
+/* NULL at the end, or when the node takes to stepping. */
+static pg_noinline TupleTableSlot *
+next_from_batches(GsNodeState *state)
+{
+    ScanState *node = &state->base.ss;
     TupleTableSlot *output = NULL;
 
-    if (!state->why_row_by_row && ScanDirectionIsBackward(node->ss.ps.state->es_direction))
-        stop_batching(state);
-    if (state->why_row_by_row)
-        return next_without_batches(state);
-    while (!output)
+    state->has_no_answers = false;
+    while (!output && !state->batcher.is_stepping)
     {
         CHECK_FOR_INTERRUPTS();
-        ResetExprContext(node->ss.ps.ps_ExprContext);
-        if (state->batcher.is_stepping || state->steps_for_join)
-        {
-            output = next_without_batches(state);
-            if (state->batcher.is_stepping || state->steps_for_join)
-                break;
-        }
-        else if (find_unsettled_row(state))
+        ResetExprContext(node->ps.ps_ExprContext);
+        if (find_unsettled_row(state))
             output = take_row(state, state->next_row++);
         else if (state->counts && gs_counts_are_due(state->counts))
             output = take_count(state);
         else if (!open_next_batch(state) && !(state->counts && gs_counts_are_due(state->counts)))
         {
-            ExecClearTuple(node->ss.ss_ScanTupleSlot);
+            ExecClearTuple(node->ss_ScanTupleSlot);
             gs_batcher_finish(&state->batcher);
-            return NULL;
+            break;
         }
     }
     return output;
+}
+
+TupleTableSlot *
+gs_node_next_row(CustomScanState *node)
+{
+    GsNodeState *state = (GsNodeState *) node;
+
+    if (unlikely(ScanDirectionIsBackward(node->ss.ps.state->es_direction)) &&
+        !state->why_row_by_row)
+        stop_batching(state);
+    for (;;)
+    {
+        bool steps = is_stepping(state);
+        TupleTableSlot *output = steps ? next_without_batches(state) : next_from_batches(state);
+
+        if (output || steps == is_stepping(state))
+            return output;
+    }
 }

@@ -41,6 +41,7 @@ typedef struct GsNodeState
     GsRoute rechecked;          /* all the quals, for a row that does */
     ExprState *joined;
     bool may_step;        /* see need.h */
+    bool has_no_answers;  /* every term is marked for a recheck, as stepping needs */
     bool steps_for_join;  /* which has yet to compile its rules */
     double time_of_terms; /* that stepping takes a row, besides the join's */
 

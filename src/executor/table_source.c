@@ -19,7 +19,7 @@ typedef struct TableSource
     HeapScanDesc scan;
     int next_on_page;
     int count_on_page;
-    bool has_stepped; /* to a row, since the last batch */
+    bool has_turned_back; /* to a row, which only the scan's own position tells */
 } TableSource;
 
 static bool
@@ -74,33 +74,73 @@ begin_scan(TableSource *table)
                                                      node->ps.state->es_snapshot, 0, NULL);
 }
 
+/* Points row.tuple at the next row.  False at the end. */
+static inline bool
+move_forward(TableSource *table)
+{
+    HeapScanDesc scan = table->scan;
+
+    if (unlikely(table->has_turned_back))
+    {
+        table->next_on_page = (int) scan->rs_cindex + 1;
+        table->count_on_page = gs_heap_rest_of_page(scan);
+        table->has_turned_back = false;
+    }
+    if (table->next_on_page == table->count_on_page && !next_page(table))
+        return false;
+    gs_point_at_row(&table->row.tuple, scan->rs_cbuf, scan->rs_cblock,
+                    scan->rs_vistuples[table->next_on_page++]);
+    return true;
+}
+
+/* The same for the row before.  next_page left the scan at the end of its page, which may be later.
+ */
+static bool
+move_back(TableSource *table)
+{
+    if (table->next_on_page < table->count_on_page)
+        table->scan->rs_cindex = table->next_on_page - 1;
+    table->next_on_page = table->count_on_page = 0;
+
+    HeapTuple tuple = heap_getnext(&table->scan->rs_base, BackwardScanDirection);
+
+    if (tuple)
+        table->row.tuple = *tuple;
+    table->has_turned_back = tuple != NULL;
+    return tuple != NULL;
+}
+
+/* Stores the row that the scan has moved to, and tests it by the leading quals. */
+static inline bool
+admit_row(TableSource *table)
+{
+    PlanState *node = &table->row.node->ps;
+
+    gs_heap_row_store(&table->row, table->scan->rs_cbuf);
+    ResetExprContext(node->ps_ExprContext);
+    if (ExecQual(table->leading, node->ps_ExprContext))
+        return true;
+    InstrCountFiltered1(node, 1);
+    return false;
+}
+
 static bool
 step(GsSource *source, ItemPointer tid)
 {
     TableSource *table = (TableSource *) source;
-    PlanState *node = &table->row.node->ps;
+    bool is_backward = ScanDirectionIsBackward(table->row.node->ps.state->es_direction);
 
     begin_scan(table);
-
-    /*
-     * next_page left the scan at the end of its page, but the last row taken may lie before that.
-     */
-    if (table->next_on_page < table->count_on_page)
-        table->scan->rs_cindex = table->next_on_page - 1;
-    table->next_on_page = table->count_on_page = 0;
-    node->ps_ExprContext->ecxt_scantuple = table->row.slot;
-    while (
-        table_scan_getnextslot(&table->scan->rs_base, node->state->es_direction, table->row.slot))
+    while (is_backward ? move_back(table) : move_forward(table))
     {
         CHECK_FOR_INTERRUPTS();
-        ResetExprContext(node->ps_ExprContext);
-        *tid = table->row.slot->tts_tid;
-        table->has_stepped = true;
-        if (ExecQual(table->leading, node->ps_ExprContext))
+        if (admit_row(table))
+        {
+            *tid = table->row.tuple.t_self;
             return true;
-        InstrCountFiltered1(node, 1);
+        }
     }
-    table->has_stepped = false;
+    ExecClearTuple(table->row.slot);
     return false;
 }
 
@@ -108,34 +148,15 @@ static bool
 fill(GsSource *source, GsBatcher *batcher, GsBatch *batch)
 {
     TableSource *table = (TableSource *) source;
-    ScanState *node = table->row.node;
     bool uses_slot = table->leading || !subjects_are_columns(batcher);
 
     begin_scan(table);
-    if (table->has_stepped)
-    {
-        table->next_on_page = (int) table->scan->rs_cindex + 1;
-        table->count_on_page = gs_heap_rest_of_page(table->scan);
-        table->has_stepped = false;
-    }
     while (batch->rows == 0 || !gs_batch_is_full(batcher, batch))
     {
-        HeapScanDesc scan = table->scan;
-
-        if (table->next_on_page == table->count_on_page && !next_page(table))
+        if (!move_forward(table))
             return false;
-        gs_point_at_row(&table->row.tuple, scan->rs_cbuf, scan->rs_cblock,
-                        scan->rs_vistuples[table->next_on_page++]);
-        if (uses_slot)
-        {
-            ResetExprContext(node->ps.ps_ExprContext);
-            gs_heap_row_store(&table->row, scan->rs_cbuf);
-            if (!ExecQual(table->leading, node->ps.ps_ExprContext))
-            {
-                InstrCountFiltered1(node, 1);
-                continue;
-            }
-        }
+        if (uses_slot && !admit_row(table))
+            continue;
         if (batch->rows == 0)
         {
             gs_batch_open(batcher, batch);
@@ -171,7 +192,7 @@ rescan(GsSource *source)
 
     gs_heap_row_release(&table->row);
     table->next_on_page = table->count_on_page = 0;
-    table->has_stepped = false;
+    table->has_turned_back = false;
     if (table->scan)
         table_rescan(&table->scan->rs_base, NULL);
 }
