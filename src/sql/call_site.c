@@ -52,6 +52,7 @@ typedef struct PreparedPredicate
     GsBoundPredicate bound;
     double time_to_spend; /* on the stock function, before compiling */
     double time_spent;    /* for a lone regex */
+    double longest_call;  /* which those two leave out */
     GsMatcher *matcher;
 } PreparedPredicate;
 
@@ -225,7 +226,8 @@ is_lone_regex(const GsPredicate *predicate)
  *
  * One regex can take a thousand times as long as another, so a lone regex is timed rather than
  * estimated.  A call in which PostgreSQL compiles the regex tells how long our own compiling may
- * take, and so adds to time_to_spend instead.
+ * take, and so adds to time_to_spend instead.  The longest of the other calls does not count.  The
+ * system may have given the processor away during it, for longer than all the rest will take.
  *
  * Keeping a regex in our larger cache (compiler/regex_cache.h) means compiling it once more.  That
  * would be wasted on a regex whose rows all come together, since PostgreSQL's own cache then keeps
@@ -254,8 +256,15 @@ answer_by_stock(const CallSite *site, PreparedPredicate *prepared, const text *s
     NullableDatum answer = gs_answer_by_stock(bound, subject);
     double taken = gs_time_since(started);
 
-    prepared->time_to_spend -= taken * (is_first || begins_to_keep ? -COMPILING_RATIO : 1);
-    prepared->time_spent += taken;
+    if (is_first || begins_to_keep)
+    {
+        prepared->time_to_spend += taken * COMPILING_RATIO;
+        prepared->time_spent += taken;
+        return answer;
+    }
+    prepared->time_to_spend -= Min(taken, prepared->longest_call);
+    prepared->time_spent += Min(taken, prepared->longest_call);
+    prepared->longest_call = Max(taken, prepared->longest_call);
     return answer;
 }
 
