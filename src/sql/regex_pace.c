@@ -13,6 +13,9 @@
 /* The nanoseconds that PostgreSQL has to spend for each one that a site may risk. */
 #define PATIENCE 10
 
+/* The same for one of several regexes that take turns, whose times add up to the site's. */
+#define SHARED_PATIENCE 1
+
 /* After a regex's first few calls, only one in many is timed. */
 #define FIRST_TIMED_CALLS 4
 #define UNTIMED_CALLS 63
@@ -53,6 +56,19 @@ gs_pace_begin(bool is_settled)
                     .wait = is_settled ? 0 : PATIENCE * compile_time,
                     .compile_time = compile_time,
                     .slowness = 1};
+}
+
+/*
+ * Regexes that take turns are likely to go on until the statement ends.  If each waited its full
+ * time, the site would risk far less than it may, and gain nothing.  Its credit still limits the
+ * loss.
+ */
+void
+gs_pace_note_return(GsPace *pace)
+{
+    if (!pace->has_returned && !pace->is_settled)
+        pace->wait *= (double) SHARED_PATIENCE / PATIENCE;
+    pace->has_returned = true;
 }
 
 Datum

@@ -25,6 +25,7 @@ typedef struct GsPace
     double wait;         /* the time to spend in PostgreSQL's function before trying ours */
     double compile_time; /* the least time worth giving the compiler, besides tables of classes */
     double gain;         /* the time that the program has saved so far */
+    bool has_returned;   /* after the site had gone on to another regex */
     bool knows_classes;
     uint32 classes;
 
@@ -41,6 +42,9 @@ typedef struct GsPace
 } GsPace;
 
 extern GsPace gs_pace_begin(bool is_settled);
+
+/* Call this when the regex comes again, after another. */
+extern void gs_pace_note_return(GsPace *pace);
 
 /* Whether a call goes straight to PostgreSQL.  Most do while a site waits, so this is inline. */
 static inline bool

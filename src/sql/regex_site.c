@@ -174,9 +174,12 @@ look_up_regex(Site *site, FunctionCallInfo fcinfo, const GsRegexCall *call)
                call->flags_argument != 0 ? PG_GETARG_TEXT_PP(call->flags_argument) : NULL,
                call->groups, PG_GET_COLLATION()};
 
-    if (!site->latest || !keys_equal(site->latest->key, key))
-        site->latest = regexes_lookup(site->regexes, key);
-    if (!site->latest)
+    if (site->latest && keys_equal(site->latest->key, key))
+        return site->latest;
+    site->latest = regexes_lookup(site->regexes, key);
+    if (site->latest)
+        gs_pace_note_return(&site->latest->pace);
+    else
         site->latest = add_regex(site, key, call->allows_g);
     return site->latest;
 }

@@ -82,6 +82,30 @@ END $$;
 SELECT ok(walk(true, ahead) = walk(false, ahead), format('a cursor that turns after %s rows', ahead))
 FROM unnest('{5, 900, 4000}'::integer[]) ahead;
 
+-- While it needs nothing, it reads no page twice, and a cursor can turn anywhere: in a page or at either end.
+SELECT cmp_ok(counter(query, 'pages'), '<=', stock_pages(query) + 2, 'stepping reads each page once')
+FROM concat($$SELECT sum(id) FROM notes WHERE id > 0 OR remark ~* 'ab.d'$$) query;
+CREATE FUNCTION wander(enabled boolean, moves integer[]) RETURNS integer[] LANGUAGE plpgsql AS $$
+DECLARE
+    rows SCROLL CURSOR FOR SELECT id FROM notes WHERE kind <> 3 AND (id > 0 OR remark ~* 'a.*b');
+    seen integer[];
+    one integer;
+    move integer;
+BEGIN
+    PERFORM set_config('gpustr.enabled', enabled::text, true);
+    OPEN rows;
+    FOREACH move IN ARRAY moves LOOP
+        FETCH RELATIVE move FROM rows INTO one;
+        seen := seen || one;
+    END LOOP;
+    CLOSE rows;
+    RETURN seen;
+END $$;
+SELECT is(wander(true, moves), wander(false, moves), format('a stepping cursor that first moves by %s', first))
+FROM unnest('{-1, 1, 2, 500, 50000}'::integer[]) first,
+     array_cat(ARRAY[first, -1, -1, 1], ARRAY(SELECT (random() * 120)::integer - 60 FROM generate_series(1, 300))
+                                        || '{50000, -1, 1, -2, -50000, 1, -1, 2}') moves;
+
 -- More subjects than the GPU takes at once.
 SELECT format('CREATE TABLE wide AS SELECT %s FROM generate_series(1, 6000) id',
               string_agg(format('md5(id || ''/%s'') AS c%1$s', n), ', ')) FROM generate_series(1, 12) n \gexec
@@ -150,6 +174,9 @@ FROM unnest(ARRAY[
     $$SELECT count(*) FROM (SELECT lag(name ~* 'caf') OVER (ORDER BY id) FROM notes) q (hit) WHERE hit$$,
     $$SELECT count(*) FROM notes WHERE remark ~ CASE WHEN id = 39000 THEN '(' ELSE 'ab' END$$]) query;
 SELECT same($$SELECT count(*) FROM notes WHERE id < 300 AND remark !~* ALL (SELECT pattern FROM rules)$$);
+SELECT gpustr_stats_reset() AS ignored \gset
+SELECT same($$SELECT n, (SELECT count(*) FROM generate_series(1, 20) k WHERE md5(k::text) ~ pattern) FROM rules$$);
+SELECT is(compilations, 0::bigint, 'a regex whose few rows come together is compiled only by PostgreSQL') FROM gpustr_recheck_stats;
 SELECT throws_ok($$SELECT gpustr_match('a', 'a', 'like any')$$, '22023');
 
 -- citext's operators and a folded equality are patterns like any other.

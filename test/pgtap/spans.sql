@@ -85,6 +85,8 @@ ANALYZE many;
 SELECT ok(bool_and(NOT differs AND decided < 1) AND bool_or(decided > 0), 'a site compiles once that has become worth it')
 FROM generate_series(1, 3) try,
      compare(format($$SELECT sum(hashtext(m::text)) FROM (SELECT regexp_matches(s, '(a|b)+(c?)([0-%s]*)', 'g') AS m FROM many) q$$, try));
+SELECT ok(NOT differs AND decided > 0, 'regexes that take turns do not each wait as long as a lone one')
+FROM compare($$SELECT sum(cardinality(regexp_split_to_array(md5(n::text), 10 + n % 30 || '.'))) FROM generate_series(1, 60000) n$$);
 SELECT ok(NOT differs AND decided = 0, 'a regex that is used once is not compiled')
 FROM compare($$SELECT substring(s FROM '(a+)' || ctid::text) FROM many WHERE n < 10$$);
 SELECT is(plan_of(query) LIKE '%gpustr_regexp_matches%', is_taken, query) FROM (VALUES
