@@ -74,3 +74,20 @@ gs_help_in(const Path *path)
         return GS_STREAMS;
     return below;
 }
+
+double
+gs_streamed_rows(const Path *path)
+{
+    const GsChoice *batch = gs_choice_of_path(path);
+    const GsPanelChoice *panel = gs_panel_choice_of_path(path);
+    List *subpaths = subpaths_of(path);
+    double rows = batch ? batch->rows : 0;
+    ListCell *cell;
+
+    check_stack_depth();
+    foreach(cell, panel ? panel->members : NIL)
+        rows += ((const GsPanelMember *) lfirst(cell))->rel->tuples;
+    foreach(cell, subpaths)
+        rows += gs_streamed_rows(lfirst(cell));
+    return rows;
+}

@@ -15,4 +15,7 @@ typedef enum GsHelp
 /* The most that it does in the path, or in any below that. */
 extern GsHelp gs_help_in(const Path *path);
 
+/* The rows that go into batches, in a path that searches no index. */
+extern double gs_streamed_rows(const Path *path);
+
 #endif

@@ -5,6 +5,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -37,6 +39,13 @@
  * much.
  */
 #define CLEAR_WIN 2
+
+/*
+ * Stock PostgreSQL would then run the second plan alone, so the first may waste only what batching
+ * saves in that.  This allows it one row for so many that are batched, which are few if another
+ * condition is selective.
+ */
+#define STREAMED_ROWS_PER_BUDGET_ROW 4
 
 /* NULL if there is none.  On 18, a path with a disabled node loses to any without. */
 static Path *
@@ -83,6 +92,8 @@ budget_for(const Path *first, const Path *second, double fraction)
 
     double budget = second->total_cost / Max(first->total_cost / rows, ROW_COST_MIN);
 
+    if (help == GS_STREAMS)
+        budget = fmin(budget, gs_streamed_rows(second) / STREAMED_ROWS_PER_BUDGET_ROW);
     return (int) Min(Max(budget, BUDGET_MIN), PG_INT32_MAX);
 }
 
