@@ -5,9 +5,15 @@
  *
  * Where the patterns come from a table of rules, each comes back with every row.  So a site keeps
  * all that it has prepared, up to the memory of a hash table, and then starts afresh.
+ *
+ * Each partition of a table has a site of its own, but a process compiles a pattern only once.  So
+ * a new site starts from the time that the statement's earlier sites have spent on its pattern.
  */
 #include "postgres.h"
 
+#include <math.h>
+
+#include "access/xact.h"
 #include "common/hashfn.h"
 #include "miscadmin.h"
 #include "portability/instr_time.h"
@@ -23,6 +29,24 @@
 
 /* We take about this many times as long over a regex as PostgreSQL's compiler does. */
 #define COMPILING_RATIO 4
+
+#define TALLIES 64
+
+/* Every site keeps a copy of its matcher, so each has to earn one that is larger than this. */
+#define SHARED_MATCHER_BYTES_MAX (64 << 10)
+
+/*
+ * The time that one statement's sites have given to PostgreSQL's function for one predicate.  It
+ * decides only when to compile, so it does no harm if two predicates are taken for one.
+ */
+typedef struct Tally
+{
+    TimestampTz statement;
+    uint32 hash;
+    double time_spent;
+} Tally;
+
+static Tally tallies[TALLIES];
 
 typedef struct Key
 {
@@ -53,6 +77,7 @@ typedef struct PreparedPredicate
     double time_to_spend; /* on the stock function, before compiling */
     double time_spent;    /* for a lone regex */
     double longest_call;  /* which those two leave out */
+    uint32 hash;          /* of its tally */
     GsMatcher *matcher;
 } PreparedPredicate;
 
@@ -170,6 +195,36 @@ gs_prepared(FunctionCallInfo fcinfo, int count, GsPrepare prepare, const void *c
     return entry.prepared;
 }
 
+static uint32
+hash_predicate(const GsBoundPredicate *bound)
+{
+    uint32 hash = bound->predicate.syntax;
+
+    for (int i = 0; i < bound->count; i++)
+        if (bound->patterns[i])
+            hash = hash_combine(hash, hash_bytes((const uint8 *) VARDATA_ANY(bound->patterns[i]),
+                                                 (int) VARSIZE_ANY_EXHDR(bound->patterns[i])));
+    return hash;
+}
+
+static Tally *
+tally_of(const PreparedPredicate *prepared)
+{
+    Tally *tally = &tallies[prepared->hash % TALLIES];
+    TimestampTz statement = GetCurrentStatementStartTimestamp();
+
+    if (tally->statement != statement || tally->hash != prepared->hash)
+        *tally = (Tally){statement, prepared->hash};
+    return tally;
+}
+
+static void
+spend(PreparedPredicate *prepared, double time)
+{
+    prepared->time_to_spend -= time;
+    tally_of(prepared)->time_spent += time;
+}
+
 static PreparedPredicate *
 prepare_bound(GsBoundPredicate values)
 {
@@ -181,6 +236,8 @@ prepare_bound(GsBoundPredicate values)
     prepared->time_to_spend =
         gs_time_to_risk(gs_table_time(predicate, bound->count == 1 ? bound->patterns[0] : NULL) +
                         gs_compile_time(predicate) * bound->count);
+    prepared->hash = hash_predicate(bound);
+    prepared->time_to_spend -= Max(tally_of(prepared)->time_spent, 0);
     if (bound->count > gs_set_limit(predicate->syntax) && !predicate->is_unlimited)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("a set cannot have more than %d %s", gs_set_limit(predicate->syntax),
@@ -241,8 +298,7 @@ answer_by_stock(const CallSite *site, PreparedPredicate *prepared, const text *s
 
     if (!is_lone_regex(&bound->predicate))
     {
-        prepared->time_to_spend -=
-            gs_stock_time(&bound->predicate, bound->count, VARSIZE_ANY_EXHDR(subject));
+        spend(prepared, gs_stock_time(&bound->predicate, bound->count, VARSIZE_ANY_EXHDR(subject)));
         return gs_answer_by_stock(bound, subject);
     }
 
@@ -258,11 +314,16 @@ answer_by_stock(const CallSite *site, PreparedPredicate *prepared, const text *s
 
     if (is_first || begins_to_keep)
     {
-        prepared->time_to_spend += taken * COMPILING_RATIO;
+        /* At later sites PostgreSQL has the regex compiled, so their calls tell the tally nothing.
+         */
+        if (tally_of(prepared)->time_spent == 0)
+            spend(prepared, -taken * COMPILING_RATIO);
+        else
+            prepared->time_to_spend += taken * COMPILING_RATIO;
         prepared->time_spent += taken;
         return answer;
     }
-    prepared->time_to_spend -= Min(taken, prepared->longest_call);
+    spend(prepared, Min(taken, prepared->longest_call));
     prepared->time_spent += Min(taken, prepared->longest_call);
     prepared->longest_call = Max(taken, prepared->longest_call);
     return answer;
@@ -286,6 +347,8 @@ compile(CallSite *site, PreparedPredicate *prepared)
     INSTR_TIME_SET_CURRENT(started);
     prepared->matcher = gs_matcher_compile(&prepared->bound.group, 1);
     MemoryContextSwitchTo(caller);
+    if (prepared->matcher->size > SHARED_MATCHER_BYTES_MAX)
+        tally_of(prepared)->time_spent = -INFINITY;
     if (is_lone_regex(&prepared->bound.predicate))
     {
         site->compile_time += gs_time_since(started);

@@ -163,6 +163,18 @@ FROM unnest('{150, 4000}'::integer[]) senders,
      format(frame, senders, $$body ILIKE '%URGENT%'$$) query;
 SET gpustr.engine = :engine;
 
+-- A race with a plan that only streams may waste little, since stock PostgreSQL would run that plan.
+CREATE TABLE posts WITH (autovacuum_enabled = off) AS
+SELECT id, abs(hashint4(id)) % 20 AS tenant, repeat(md5(id::text), 12) AS body FROM generate_series(1, 60000) id;
+CREATE INDEX ON posts (id);
+CREATE INDEX ON posts (tenant);
+VACUUM ANALYZE posts;
+SET max_parallel_workers_per_gather = 0;
+SELECT same(query) || E'\n' || is(counter(query, 'Won by Second'), 1::numeric, 'is lost by the first plan') || E'\n' ||
+       cmp_ok(counter(query, 'pages'), '<=', 1.1 * stock_pages(query), 'in few more pages than stock')
+FROM concat($$SELECT id FROM posts WHERE tenant = 3 AND body ILIKE '%absent%' ORDER BY id DESC LIMIT 100$$) query;
+RESET max_parallel_workers_per_gather;
+
 -- Tests that no batch takes have stand-ins.
 CREATE TABLE rules AS SELECT n, one_of('^', 'a.*', '(.)\1') || left(md5(n::text), 2) AS pattern FROM generate_series(1, 40) n;
 ANALYZE rules;
@@ -178,6 +190,17 @@ SELECT gpustr_stats_reset() AS ignored \gset
 SELECT same($$SELECT n, (SELECT count(*) FROM generate_series(1, 20) k WHERE md5(k::text) ~ pattern) FROM rules$$);
 SELECT is(compilations, 0::bigint, 'a regex whose few rows come together is compiled only by PostgreSQL') FROM gpustr_recheck_stats;
 SELECT throws_ok($$SELECT gpustr_match('a', 'a', 'like any')$$, '22023');
+
+-- Partitions that are each too small to repay compiling do repay it together.  A compiled regex with a
+-- backreference is only a filter, so its rechecks show that it was used.
+CREATE TABLE slices (id integer, line text) PARTITION BY RANGE (id);
+SELECT format('CREATE TABLE slice_%s PARTITION OF slices FOR VALUES FROM (%s) TO (%s)', n, n * 50, (n + 1) * 50)
+FROM generate_series(0, 199) n \gexec
+INSERT INTO slices SELECT id, md5(id::text) FROM generate_series(0, 9999) id;
+ANALYZE slices;
+SELECT gpustr_stats_reset() AS ignored \gset
+SELECT same(format($$SELECT count(*) FROM slices WHERE line ~ '%s(.)\1'$$, digit)) FROM generate_series(1, 3) digit;
+SELECT cmp_ok(pairs, '>', 0::bigint, 'small partitions compile their regex') FROM gpustr_recheck_stats;
 
 -- citext's operators and a folded equality are patterns like any other.
 CREATE EXTENSION citext SCHEMA adapting_test;
