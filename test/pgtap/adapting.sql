@@ -202,6 +202,12 @@ SELECT gpustr_stats_reset() AS ignored \gset
 SELECT same(format($$SELECT count(*) FROM slices WHERE line ~ '%s(.)\1'$$, digit)) FROM generate_series(1, 3) digit;
 SELECT cmp_ok(pairs, '>', 0::bigint, 'small partitions compile their regex') FROM gpustr_recheck_stats;
 
+-- One slow call is no reason to compile.  A long value stands in for a call that the system interrupts.
+SELECT gpustr_stats_reset() AS ignored \gset
+SELECT same($$SELECT count(*) FROM generate_series(1, (SELECT 10)) n
+              WHERE repeat('-', CASE n WHEN 5 THEN 5000000 ELSE 1 END) || 'xyy' ~ 'x(.)\1'$$);
+SELECT is(pairs, 0::bigint, 'one slow call does not have a regex compiled') FROM gpustr_recheck_stats;
+
 -- citext's operators and a folded equality are patterns like any other.
 CREATE EXTENSION citext SCHEMA adapting_test;
 CREATE TABLE people AS SELECT id, name::citext FROM notes;
