@@ -1,4 +1,7 @@
-/* A search that loses is not dropped but made dearer, since a join may be unable to use the key. */
+/*
+ * Among a table's own paths, a search that loses is not dropped but made dearer, since a join may
+ * be unable to use the key.  A panel of groups or of a top N has no join below it, and is dropped.
+ */
 #include "postgres.h"
 
 #include "catalog/pg_am.h"
@@ -13,6 +16,7 @@
 #include "planner/foreign.h"
 #include "planner/help.h"
 #include "planner/lookups.h"
+#include "planner/panel/scan_path.h"
 #include "planner/scan/index_path.h"
 #include "planner/scan/paths.h"
 #include "search/cost.h"
@@ -56,14 +60,21 @@ is_tested(IndexOptInfo *index, int column, List *occurrences)
     return false;
 }
 
-/* How many lookups take as long as the table's shortest search; 0 if it lacks either. */
+/* How many lookups take as long as the CPU does over a search of this cost. */
 static double
-lookups_per_search(PlannerInfo *root, const RelOptInfo *rel)
+as_lookups(Cost search)
 {
     Cost lookup =
         Max(LOOKUP_PAGE_SHARE * seq_page_cost, LOOKUP_RANDOM_PAGE_SHARE * random_page_cost);
 
-    if (gs_force || lookup <= 0 || !gs_has_own_index(rel) || !indexes_by_key(rel))
+    return gs_force || lookup <= 0 ? 0 : search / lookup;
+}
+
+/* How many lookups take as long as the table's shortest search; 0 if it lacks either. */
+static double
+lookups_per_search(PlannerInfo *root, const RelOptInfo *rel)
+{
+    if (!gs_has_own_index(rel) || !indexes_by_key(rel))
         return 0;
 
     List *occurrences =
@@ -83,7 +94,23 @@ lookups_per_search(PlannerInfo *root, const RelOptInfo *rel)
                 least = least < 0 ? cost : Min(least, cost);
             }
     }
-    return Max(least, 0) / lookup;
+    return as_lookups(Max(least, 0));
+}
+
+/* The same for a panel that filters the table, whose quals need have no pattern. */
+static double
+lookups_per_filter(const RelOptInfo *rel, List *paths)
+{
+    ListCell *cell;
+
+    foreach(cell, indexes_by_key(rel) ? paths : NIL)
+    {
+        const GsPanelChoice *panel = gs_panel_choice_of_path(lfirst(cell));
+
+        if (panel)
+            return as_lookups(panel->search_cost);
+    }
+    return 0;
 }
 
 static bool
@@ -173,20 +200,19 @@ cost_of_losing(PlannerInfo *root, RelOptInfo *rel, List *paths, double most)
 void
 gs_prefer_few_lookups(PlannerInfo *root, RelOptInfo *rel)
 {
-    if (!rel->indexlist || rel->lateral_relids || !has_search(rel->pathlist) ||
-        gs_has_foreign_path(rel))
+    /* A search for several processes may remain where the one for a single process has lost. */
+    List *paths = rel->indexlist ? list_concat_copy(rel->pathlist, rel->partial_pathlist) : NIL;
+    ListCell *cell;
+
+    if (rel->lateral_relids || !has_search(paths) || gs_has_foreign_path(rel))
         return;
 
-    double most = lookups_per_search(root, rel);
+    double most = Max(lookups_per_search(root, rel), lookups_per_filter(rel, paths));
     List *by_key = most >= 1 ? paths_by_key(root, rel) : NIL;
     Cost losing = by_key ? cost_of_losing(root, rel, by_key, most) : 0;
 
     if (losing == 0)
         return;
-
-    List *paths = list_concat(rel->pathlist, rel->partial_pathlist);
-    ListCell *cell;
-
     foreach(cell, paths)
     {
         Path *path = lfirst(cell);
@@ -197,6 +223,50 @@ gs_prefer_few_lookups(PlannerInfo *root, RelOptInfo *rel)
     rel->pathlist = rel->partial_pathlist = NIL;
     gs_add_paths(rel, list_concat(paths, by_key));
     gs_add_streamed_paths(root, rel);
+}
+
+/* The fewest rows that a constant key leaves to fetch; -1 if stock PostgreSQL would rather scan. */
+static double
+fewest_fetches(PlannerInfo *root, RelOptInfo *rel)
+{
+    List *paths = indexes_by_key(rel) && rel->baserestrictinfo ? paths_by_key(root, rel) : NIL;
+    Cost scanning = paths ? cost_of_scanning(root, rel) : 0;
+    double fewest = -1;
+    ListCell *cell;
+
+    foreach(cell, paths)
+    {
+        Path *path = lfirst(cell);
+
+        if (!path->param_info && path->parallel_workers == 0 && gs_disabled_nodes(path) == 0 &&
+            path->total_cost < scanning && (fewest < 0 || count_fetches(path) < fewest))
+            fewest = count_fetches(path);
+    }
+    return fewest;
+}
+
+/* A partition that no key narrows, such as a small one, is charged for being scanned. */
+bool
+gs_panel_loses_to_lookups(PlannerInfo *root, const GsPanelChoice *choice)
+{
+    double left = as_lookups(choice->search_cost);
+    bool has_key = false;
+    ListCell *cell;
+
+    /* At least the rows that pass are fetched, which mostly settles it with no paths made. */
+    if (choice->rel->rows > left)
+        return false;
+    foreach(cell, choice->members)
+    {
+        RelOptInfo *rel = ((GsPanelMember *) lfirst(cell))->rel;
+        double fetches = fewest_fetches(root, rel);
+
+        has_key |= fetches >= 0;
+        left -= fetches >= 0 ? fetches : as_lookups(cost_of_scanning(root, rel));
+        if (left < 0)
+            return false;
+    }
+    return has_key;
 }
 
 /* The parser names every output of a query, but convert_EXISTS_to_ANY does not. */

@@ -10,10 +10,13 @@
 #ifndef GS_LOOKUPS_H
 #define GS_LOOKUPS_H
 
-#include "nodes/pathnodes.h"
+#include "planner/panel/choice.h"
 
 /* Call this once a table has all of its paths.  The key may be a constant, or come from a join. */
 extern void gs_prefer_few_lookups(PlannerInfo *root, RelOptInfo *rel);
+
+/* For a panel of groups or of a top N, once it has been costed. */
+extern bool gs_panel_loses_to_lookups(PlannerInfo *root, const GsPanelChoice *choice);
 
 /*
  * PostgreSQL plans an EXISTS twice: to run for each outer row, and to run once into a hash table.

@@ -161,6 +161,37 @@ FROM unnest('{150, 4000}'::integer[]) senders,
                   'SELECT id FROM notes n WHERE id <= %s AND NOT EXISTS (SELECT FROM letters WHERE sender = n.id AND %s)',
                   'SELECT id, EXISTS (SELECT FROM letters WHERE sender = n.id AND %2$s) FROM notes n WHERE id <= %1$s']) frame,
      format(frame, senders, $$body ILIKE '%URGENT%'$$) query;
+
+-- So they do under an aggregate or a top N, and where the search would be a panel.
+CREATE INDEX letters_all ON letters USING gpustr (body, sender, id);
+SELECT same(query) || E'\n' ||
+       is(plan_of(query) LIKE '%letters_sender_idx%', senders < 1000, 'by key only if the senders are few')
+FROM unnest('{150, 10000}'::integer[]) senders,
+     unnest(ARRAY['SELECT count(*) FROM letters WHERE sender <= %s AND %s',
+                  'SELECT sender %% 3, sum(id) FROM letters WHERE sender <= %s AND %s GROUP BY 1',
+                  'SELECT count(*) FILTER (WHERE %2$s) FROM letters WHERE sender <= %1$s',
+                  'SELECT id FROM letters WHERE sender <= %s AND %s ORDER BY id DESC LIMIT 3']) frame,
+     format(frame, senders, $$body ILIKE '%URGENT%'$$) query;
+DROP TABLE letters;
+
+-- A panel with no pattern is weighed by its rows, over all the partitions, and with workers too.
+CREATE TABLE parcels (id integer, sender integer, weight integer) PARTITION BY RANGE (id);
+CREATE TABLE parcels_old PARTITION OF parcels FOR VALUES FROM (0) TO (600000) WITH (autovacuum_enabled = off);
+CREATE TABLE parcels_new PARTITION OF parcels DEFAULT WITH (autovacuum_enabled = off);
+INSERT INTO parcels SELECT id, abs(hashint4(id)) % 20000, id % 97 FROM generate_series(1, 600020) id;
+CREATE INDEX parcels_by_key ON parcels_old (sender);
+CREATE INDEX ON parcels USING gpustr (id, sender, weight);
+VACUUM ANALYZE parcels;
+SET max_parallel_workers_per_gather = 2;
+SELECT same(query) || E'\n' ||
+       is(plan_of(query) LIKE '%parcels_by_key%', senders < 1000, 'by key only if the senders are few')
+FROM unnest('{40, 10000}'::integer[]) senders,
+     unnest(ARRAY['SELECT weight, sum(id) FROM parcels WHERE sender < %s GROUP BY 1',
+                  'SELECT id FROM parcels WHERE sender < %s ORDER BY weight, id LIMIT 3',
+                  'SELECT id FROM parcels_old WHERE sender < %s AND weight = 5']) frame,
+     format(frame, senders) query;
+RESET max_parallel_workers_per_gather;
+DROP TABLE parcels;
 SET gpustr.engine = :engine;
 
 -- A race with a plan that only streams may waste little, since stock PostgreSQL would run that plan.

@@ -24,6 +24,7 @@ typedef struct GsPanelChoice
     List *quals; /* RestrictInfos for the spec's leading quals, and then the shape's */
     bool has_index;
     bool has_streamed;
+    Cost search_cost; /* of the CPU's work on the indexes; set by gs_cost_panel */
 } GsPanelChoice;
 
 /* Whether any choice is likely, at a small part of the cost of finding them. */

@@ -171,7 +171,7 @@ typedef struct Costs
 
 /* Partitions mostly have the same columns, so those of one are weighed for all. */
 static void
-add_indexes(PlannerInfo *root, const GsPanelChoice *choice, Costs *costs)
+add_indexes(PlannerInfo *root, GsPanelChoice *choice, Costs *costs)
 {
     double share = share_not_skipped(root, choice);
     double columns = 0;
@@ -204,9 +204,10 @@ add_indexes(PlannerInfo *root, const GsPanelChoice *choice, Costs *costs)
     share = Max(share, Min(GS_SEGMENT_PAGES_MAX / Max(pages * columns, 1), 1));
     costs->startup = search.startup;
     costs->serial += INDEX_PREFERENCE * share * search.on_gpu;
-    costs->divisible += INDEX_PREFERENCE * share * search.divisible;
+    choice->search_cost = INDEX_PREFERENCE * share * search.divisible;
     if (search.divisible > 0 && !choice->compiled->terms)
-        costs->divisible += share * tuples * ROW_OPERATORS * cpu_operator_cost;
+        choice->search_cost += share * tuples * ROW_OPERATORS * cpu_operator_cost;
+    costs->divisible += choice->search_cost;
 }
 
 /* A serial path is let off no more of the terms than a partial one; see batch_path.c. */
@@ -309,7 +310,7 @@ add_output(PlannerInfo *root, const GsPanelChoice *choice, Path *path, Costs *co
 }
 
 void
-gs_cost_panel(PlannerInfo *root, const GsPanelChoice *choice, Path *path)
+gs_cost_panel(PlannerInfo *root, GsPanelChoice *choice, Path *path)
 {
     Costs costs = {0};
 

@@ -8,7 +8,7 @@
 extern int gs_panel_workers(const GsPanelChoice *choice);
 
 /* Sets the rows and costs of a path that has its workers and target. */
-extern void gs_cost_panel(PlannerInfo *root, const GsPanelChoice *choice, Path *path);
+extern void gs_cost_panel(PlannerInfo *root, GsPanelChoice *choice, Path *path);
 
 /*
  * Leaves the partial path only as many workers as would repay their start, and returns whether any
