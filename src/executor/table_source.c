@@ -93,7 +93,9 @@ move_forward(TableSource *table)
     return true;
 }
 
-/* The same for the row before.  next_page left the scan at the end of its page, which may be later.
+/*
+ * The same for the row before.  next_page left the scan at the end of its page, but the last row
+ * taken may lie before that.
  */
 static bool
 move_back(TableSource *table)

@@ -24,6 +24,7 @@
 #include "planner/aggregate/targets.h"
 #include "planner/foreign.h"
 #include "planner/hypertable.h"
+#include "planner/lookups.h"
 #include "planner/panel/aggregates.h"
 #include "planner/panel/cost.h"
 #include "planner/panel/group_path.h"
@@ -152,6 +153,9 @@ add_paths_for(const Aggregation *aggregation, GsPanelChoice *choice)
     List *paths = gs_panel_paths(aggregation->root, choice, aggregation->cells);
     int flags = aggregation->extra->flags;
     ListCell *cell;
+
+    if (gs_panel_loses_to_lookups(aggregation->root, choice))
+        return;
 
     /* How many values extracted text has is a guess, and a sort loses far more if that is low. */
     if (choice->compiled->span_columns != 0 && (flags & GROUPING_CAN_USE_HASH) && enable_hashagg)

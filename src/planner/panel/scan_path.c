@@ -8,7 +8,6 @@
 
 #include "executor/panel/node.h"
 #include "planner/foreign.h"
-#include "planner/lookups.h"
 #include "planner/notes.h"
 #include "planner/panel/cost.h"
 #include "planner/panel/scan_path.h"
@@ -109,10 +108,6 @@ List *
 gs_panel_paths(PlannerInfo *root, GsPanelChoice *choice, PathTarget *target)
 {
     Path *serial = create_path(root, choice, target, 0);
-
-    if (gs_panel_loses_to_lookups(root, choice))
-        return NIL;
-
     Path *partial = create_partial_path(root, choice, serial);
 
     if (!partial || !gs_trim_workers(choice, serial, partial))

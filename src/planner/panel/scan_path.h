@@ -4,10 +4,7 @@
 
 #include "planner/panel/choice.h"
 
-/*
- * The path for one process, and if it is allowed, one for several under a Gather.  NIL if a few
- * lookups by key would be quicker (planner/lookups.h).
- */
+/* The path for one process, and if it is allowed, one for several under a Gather. */
 extern List *gs_panel_paths(PlannerInfo *root, GsPanelChoice *choice, PathTarget *target);
 
 /* Offers to find a table's rows by several columns of an index. */

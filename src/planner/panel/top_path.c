@@ -14,6 +14,7 @@
 
 #include "expression/hazard.h"
 #include "planner/foreign.h"
+#include "planner/lookups.h"
 #include "planner/panel/cost.h"
 #include "planner/panel/scan_path.h"
 #include "planner/panel/tables.h"
@@ -109,6 +110,8 @@ gs_add_top_paths(PlannerInfo *root, RelOptInfo *input, RelOptInfo *output)
                           ? NIL
                           : gs_panel_paths(root, lfirst(choice), target_of_columns(root, sorted));
 
+        if (paths && gs_panel_loses_to_lookups(root, lfirst(choice)))
+            continue;
         foreach(cell, paths)
         {
             Path *path = (Path *) create_projection_path(root, input, lfirst(cell), sorted);
