@@ -10,12 +10,13 @@ import figures
 import tables
 from panel_tables import step
 from postgres import Timing, quote, run, run_at_once, time_each
-from report import WITH_STOCK, print_header, print_row, time_of
+from report import HAS_GPU, WITH_STOCK, print_header, print_row, time_of
 
 FOLDER = tables.DATA.parent / "workloads"
 HERE = Path(__file__).parent
 SCALE = int(os.environ.get("SCALE") or 1)
 WANTED = re.compile(os.environ.get("QUERY") or "")
+IS_OURS = "relam = (SELECT oid FROM pg_am WHERE amname = 'gpustr')"
 
 SLOWDOWN_MAX, WARM_ALLOWANCE, NEW_ALLOWANCE = 1.2, 2, 5
 SLOW_QUERY, SPEEDUP_WANTED = 50, 2
@@ -94,6 +95,11 @@ def load_tables() -> None:
         run("VACUUM ANALYZE")
 
 
+def load_card() -> None:
+    if HAS_GPU:
+        run(f"SELECT gpustr_prewarm(oid::regclass) FROM pg_class WHERE relkind = 'i' AND {IS_OURS}")
+
+
 def median(timings: list[Timing]) -> Timing:
     return Timing(statistics.median(timing.milliseconds for timing in timings), timings[0].answer)
 
@@ -160,10 +166,11 @@ def bench_workloads() -> None:
     previous, os.environ["PGDATABASE"] = os.environ["PGDATABASE"], "workloads"
     run("CREATE EXTENSION gpustr")
     load_tables()
+    load_card()
     bench_queries("With the gpustr indexes", queries)
     run(
         "SELECT format('DROP INDEX %s', oid::regclass) FROM pg_class WHERE NOT relispartition"
-        " AND relam = (SELECT oid FROM pg_am WHERE amname = 'gpustr') \\gexec"
+        f" AND {IS_OURS} \\gexec"
     )
     bench_queries("Without them", queries)
     os.environ["PGDATABASE"] = previous
