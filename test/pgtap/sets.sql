@@ -134,5 +134,19 @@ SELECT is(outcome(format('SELECT n, gpu_regex_which(s, %L) FROM long',
                          array_agg(format('b.{0,%s} end|^ke%s', 20 + i, CASE i WHEN 7 THEN 'y' ELSE 'x' END))))
           LIKE '(1,{7}) (2,"{1,2,3,%,39,40}") (3,{7})', true, 'rows too long for a GPU thread are finished')
 FROM generate_series(1, 40) i;
+
+-- An estimate of one group for each text would leave a large table to one process.
+CREATE TABLE distinct_texts AS SELECT md5(n::text) AS s FROM generate_series(1, 20000) n;
+ANALYZE distinct_texts;
+CREATE FUNCTION expected_rows(query text) RETURNS integer LANGUAGE plpgsql AS $$
+DECLARE
+    plan json;
+BEGIN
+    EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
+    RETURN plan #>> '{0,Plan,Plan Rows}';
+END $$;
+SELECT cmp_ok(expected_rows('SELECT gpu_regex_first(s, ARRAY(SELECT regex FROM rules)), count(*)
+                             FROM distinct_texts GROUP BY 1'), '<', 2000,
+              'the first match among a subquery''s patterns is expected to make few groups');
 SELECT finish();
 ROLLBACK;

@@ -11,6 +11,12 @@
 
 #define UNBOUNDED 0
 
+/*
+ * A guess at the length of an array of patterns that comes from a subquery or a parameter.  Left to
+ * PostgreSQL, such a key would have a group for each distinct text, which rules out parallel plans.
+ */
+#define UNKNOWN_PATTERNS 1000
+
 /* The most values that an expression can have. */
 static double
 count_values(Node *expression)
@@ -23,10 +29,8 @@ count_values(Node *expression)
         return 1;
     if (gs_term_recognize(expression, &term) && term.predicate.form == GS_FORM_FIRST)
     {
-        int npatterns = gs_constant_array_length(term.operand, -1);
-
         /* The position of any pattern, or 0 for none. */
-        return npatterns < 0 ? UNBOUNDED : npatterns + 1;
+        return gs_constant_array_length(term.operand, UNKNOWN_PATTERNS) + 1;
     }
     if (!IsA(expression, CaseExpr))
         return UNBOUNDED;

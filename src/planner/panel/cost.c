@@ -22,6 +22,7 @@
 #include "expression/extraction.h"
 #include "expression/occurrences.h"
 #include "index/format.h"
+#include "planner/aggregate/groups.h"
 #include "planner/panel/cost.h"
 #include "planner/panel/tables.h"
 #include "planner/scan/heap_cost.h"
@@ -268,7 +269,7 @@ count_cells(PlannerInfo *root, const GsPanelChoice *choice, double rows, double 
             plain = lappend(plain, field->expression);
     }
 
-    double groups = estimate_num_groups(root, plain, rows, NULL, NULL);
+    double groups = gs_estimate_groups(root, plain, rows, &(bool){false});
 
     /* They cannot have more values than the columns that they come from. */
     if (extracted)
