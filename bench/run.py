@@ -45,6 +45,9 @@ from report import (
     time_of,
 )
 
+# A single pair of runs differs by more than the overhead does.
+OVERHEAD_PAIRS = 80
+
 
 def load_duckdb(table: str) -> Callable[[str], Timing] | None:
     if not WITH_DUCKDB:
@@ -159,20 +162,24 @@ def bench_memory() -> None:
 
 def rate(arguments: list[str], libraries: str) -> float:
     options = f"-c session_preload_libraries={libraries}"
-    return transactions_per_second(["--transactions=2000", *arguments], options)
+    return transactions_per_second(["--transactions=5000", *arguments], options)
 
 
 def bench_overhead() -> None:
     subprocess.run(["pgbench", "--initialize", "--quiet"], check=True, stderr=subprocess.DEVNULL)
     run("CREATE TABLE small AS SELECT md5(n::text) AS line FROM generate_series(1, 100) n")
     run("VACUUM ANALYZE small")
-    print_header("Short queries: the median of 16 paired runs.", "Query", "Slower when preloaded")
+    print_header(
+        f"Short queries: the median of {OVERHEAD_PAIRS} paired runs.",
+        "Query",
+        "Slower when preloaded",
+    )
     for name, arguments in [
         ("pgbench -S", ["--select-only"]),
         ("LIKE on 100 rows", ["--file", str(Path(__file__).parent / "small_like.sql")]),
     ]:
         ratios = []
-        for pair in range(16):
+        for pair in range(OVERHEAD_PAIRS):
             rates = {
                 loaded: rate(arguments, loaded)
                 for loaded in sorted(["", "gpustr"], reverse=pair % 2 == 0)

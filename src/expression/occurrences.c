@@ -25,8 +25,9 @@ contains_term(Node *node, void *unused)
 {
     GsTerm term;
 
-    return node &&
-           (gs_term_recognize(node, &term) || expression_tree_walker(node, contains_term, unused));
+    if (!node || IsA(node, Var) || IsA(node, Const))
+        return false;
+    return gs_term_recognize(node, &term) || expression_tree_walker(node, contains_term, unused);
 }
 
 bool

@@ -184,9 +184,13 @@ gs_foresee_outputs(PlannerInfo *root)
     ListCell *cell;
 
     foreach(cell, root->processed_tlist)
-        if (gs_contains_term(lfirst(cell)) && is_computed_by_scan(root, lfirst(cell)))
-            outputs = lappend(outputs, lfirst_node(TargetEntry, cell)->expr);
-    return (List *) gs_before_grouping(root, (Node *) outputs);
+    {
+        TargetEntry *entry = lfirst(cell);
+
+        if (gs_contains_term((Node *) entry->expr) && is_computed_by_scan(root, entry))
+            outputs = lappend(outputs, entry->expr);
+    }
+    return outputs ? (List *) gs_before_grouping(root, (Node *) outputs) : NIL;
 }
 
 /* Only that query is planned without any of the steps that come after the scans and joins. */

@@ -90,8 +90,11 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *
     if (is_ours && !gs_must_defer_paths(root, rel))
     {
         gs_add_scan_paths(root, rel);
-        gs_add_filter_paths(root, rel);
-        gs_prefer_few_lookups(root, rel);
+        if (gs_has_own_index(rel))
+        {
+            gs_add_filter_paths(root, rel);
+            gs_prefer_few_lookups(root, rel);
+        }
     }
     if (previous_scan_paths)
         previous_scan_paths(root, rel, number, entry);

@@ -203,9 +203,11 @@ simplify_node(PlannedStmt *statement, Plan *plan, Shape shape, double fraction, 
 {
     List **others = other_expressions(plan);
     Contents contents = {0};
+    ListCell *cell;
 
     note_contents((Node *) plan->qual, &contents);
-    note_contents((Node *) plan->targetlist, &contents);
+    foreach(cell, plan->targetlist)
+        note_contents((Node *) lfirst_node(TargetEntry, cell)->expr, &contents);
     note_contents(others ? (Node *) *others : NULL, &contents);
     if (!contents.has_call && !contents.has_test && contents.stand_in_rows == 0)
         return;
