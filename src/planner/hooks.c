@@ -25,6 +25,7 @@
 #include "planner/panel/group_path.h"
 #include "planner/panel/scan_path.h"
 #include "planner/panel/top_path.h"
+#include "planner/plain.h"
 #include "planner/race/paths.h"
 #include "planner/rewrite/plans.h"
 #include "planner/scan/index_path.h"
@@ -40,25 +41,31 @@ static create_upper_paths_hook_type previous_upper_paths;
 /* A cursor may move backwards, or be asked for its position, and a race can do neither. */
 static bool is_planning_cursor;
 
+/* Of the statement that is being planned, from when its table has paths; see plain.h. */
+static bool is_plain;
+
 static PlannedStmt *
 plan_query(Query *query, const char *source, int options, ParamListInfo params)
 {
     bool was_planning_cursor = is_planning_cursor;
+    bool was_plain = is_plain;
     PlannedStmt *statement;
 
     is_planning_cursor = options & CURSOR_OPT_FAST_PLAN;
+    is_plain = false;
     PG_TRY();
     {
         statement = (previous_planner ? previous_planner : standard_planner)(query, source, options,
                                                                              params);
+        if (gs_enabled && !is_plain)
+            gs_simplify_expressions(statement);
     }
     PG_FINALLY();
     {
         is_planning_cursor = was_planning_cursor;
+        is_plain = was_plain;
     }
     PG_END_TRY();
-    if (gs_enabled)
-        gs_simplify_expressions(statement);
     return statement;
 }
 
@@ -85,9 +92,8 @@ may_add_paths(PlannerInfo *root)
 static void
 add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *entry)
 {
-    bool is_ours = may_add_paths(root);
-
-    if (is_ours && !gs_must_defer_paths(root, rel))
+    is_plain = gs_enabled && gs_is_plain_query(root, rel);
+    if (!is_plain && may_add_paths(root) && !gs_must_defer_paths(root, rel))
     {
         gs_add_scan_paths(root, rel);
         if (gs_has_own_index(rel))
@@ -98,7 +104,10 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *
     }
     if (previous_scan_paths)
         previous_scan_paths(root, rel, number, entry);
-    if (is_ours)
+
+    /* TimescaleDB adds a hypertable's chunks only now. */
+    is_plain = is_plain && list_length(root->parse->rtable) == 1;
+    if (!is_plain && may_add_paths(root))
     {
         gs_replace_chunk_scans(root, rel);
         gs_race_for_extreme(root, rel);
@@ -156,13 +165,15 @@ static void
 add_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input, RelOptInfo *output,
                 void *extra)
 {
-    if (gs_enabled && stage == UPPERREL_GROUP_AGG)
+    bool is_ours = gs_enabled && !is_plain;
+
+    if (is_ours && stage == UPPERREL_GROUP_AGG)
         add_grouping_paths(root, input, output, extra);
-    else if (gs_enabled && stage == UPPERREL_ORDERED)
+    else if (is_ours && stage == UPPERREL_ORDERED)
         gs_add_top_paths(root, input, output);
-    else if (gs_enabled && stage == UPPERREL_FINAL && !is_planning_cursor)
+    else if (is_ours && stage == UPPERREL_FINAL && !is_planning_cursor)
         gs_race_final_paths(root, input, output, extra);
-    if (gs_enabled && stage == UPPERREL_FINAL)
+    if (is_ours && stage == UPPERREL_FINAL)
         gs_prefer_few_subqueries(root, output);
     if (previous_upper_paths)
         previous_upper_paths(root, stage, input, output, extra);
