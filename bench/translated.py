@@ -306,7 +306,8 @@ def bench_vectorscan() -> None:
         print_row(name, cell or "not installed")
         run(f"DROP TABLE {name}_given")
 
-    # Nearly all of the time goes to compiling, on one core.
-    with ThreadPoolExecutor() as pool:
+    # Nearly all of the time goes to compiling, on one core. With few cores, that would slow
+    # another list's scan.
+    with ThreadPoolExecutor(max(CORES // 4, 1)) as pool:
         list(pool.map(bench_one, LISTS))
     run(f"DROP TABLE {', '.join(SAMPLES)}")
