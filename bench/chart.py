@@ -113,9 +113,9 @@ def main() -> None:
         read_table("## Panels", ["Stock", "DuckDB", "Streamed, GPU", "Index, GPU"]),
     )
     billion = Section(
-        "A billion rows on one H100, in milliseconds",
-        "Another process probably shared the card, so these are likely higher than on an idle one.",
-        read_table("## A billion rows", [None, None, None, "A billion, card probably shared"]),
+        "A billion rows on one NVIDIA H200, in milliseconds",
+        "The index on the log lines takes 55 GB of the card's memory.",
+        read_table("## A billion rows", [None, None, None, "Time"]),
     )
     write(DOCS / "benchmark.svg", [panels, billion])
 
