@@ -41,7 +41,10 @@ static create_upper_paths_hook_type previous_upper_paths;
 /* A cursor may move backwards, or be asked for its position, and a race can do neither. */
 static bool is_planning_cursor;
 
-/* Of the statement that is being planned, from when its table has paths; see plain.h. */
+/*
+ * Whether the statement that is being planned is one that gpustr can do nothing for (plain.h).  The
+ * hook for its table finds that out, and the later hooks then return at once.
+ */
 static bool is_plain;
 
 static PlannedStmt *
@@ -93,7 +96,10 @@ static void
 add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *entry)
 {
     is_plain = gs_enabled && gs_is_plain_query(root, rel);
-    if (!is_plain && may_add_paths(root) && !gs_must_defer_paths(root, rel))
+
+    bool is_ours = is_plain || may_add_paths(root);
+
+    if (is_ours && !is_plain && !gs_must_defer_paths(root, rel))
     {
         gs_add_scan_paths(root, rel);
         if (gs_has_own_index(rel))
@@ -107,7 +113,7 @@ add_scan_paths(PlannerInfo *root, RelOptInfo *rel, Index number, RangeTblEntry *
 
     /* TimescaleDB adds a hypertable's chunks only now. */
     is_plain = is_plain && list_length(root->parse->rtable) == 1;
-    if (!is_plain && may_add_paths(root))
+    if (is_ours && !is_plain)
     {
         gs_replace_chunk_scans(root, rel);
         gs_race_for_extreme(root, rel);
