@@ -138,15 +138,8 @@ FROM generate_series(1, 40) i;
 -- An estimate of one group for each text would leave a large table to one process.
 CREATE TABLE distinct_texts AS SELECT md5(n::text) AS s FROM generate_series(1, 20000) n;
 ANALYZE distinct_texts;
-CREATE FUNCTION expected_rows(query text) RETURNS integer LANGUAGE plpgsql AS $$
-DECLARE
-    plan json;
-BEGIN
-    EXECUTE 'EXPLAIN (FORMAT JSON) ' || query INTO plan;
-    RETURN plan #>> '{0,Plan,Plan Rows}';
-END $$;
-SELECT cmp_ok(expected_rows('SELECT gpu_regex_first(s, ARRAY(SELECT regex FROM rules)), count(*)
-                             FROM distinct_texts GROUP BY 1'), '<', 2000,
+SELECT cmp_ok((plan_of('SELECT gpu_regex_first(s, ARRAY(SELECT regex FROM rules)), count(*)
+                        FROM distinct_texts GROUP BY 1')::jsonb #>> '{Plan,Plan Rows}')::integer, '<', 2000,
               'the first match among a subquery''s patterns is expected to make few groups');
 SELECT finish();
 ROLLBACK;
