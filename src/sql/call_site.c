@@ -314,7 +314,9 @@ answer_by_stock(const CallSite *site, PreparedPredicate *prepared, const text *s
 
     if (is_first || begins_to_keep)
     {
-        /* At later sites PostgreSQL has the regex compiled, so their calls tell the tally nothing.
+        /*
+         * Only the statement's first call makes PostgreSQL compile the regex.  A later site's first
+         * call says nothing about compiling, and so is left out of the tally.
          */
         if (tally_of(prepared)->time_spent == 0)
             spend(prepared, -taken * COMPILING_RATIO);

@@ -14,10 +14,11 @@
 /*
  * A guess at the length of an array of patterns that comes from a subquery or a parameter.  Left to
  * PostgreSQL, such a key would have a group for each distinct text, which rules out parallel plans.
+ * The guess is higher than gs_expected_count's, since here it is too few that would be risky.
  */
 #define UNKNOWN_PATTERNS 1000
 
-/* The most values that an expression can have. */
+/* The most values that an expression can have, or is guessed to. */
 static double
 count_values(Node *expression)
 {

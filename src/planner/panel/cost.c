@@ -327,9 +327,14 @@ gs_cost_panel(PlannerInfo *root, GsPanelChoice *choice, Path *path)
 }
 
 /*
- * PostgreSQL picks the number of workers by a table's size.  But with resident indexes the GPU does
- * nearly all of the work, and workers can share only what is left, such as asking the heap about
- * changed pages.  That may well take less time than starting them.
+ * PostgreSQL picks the number of workers by a table's size.  But when the indexes are in GPU
+ * memory, the GPU does nearly all of the work.  Workers can share only what is left, such as
+ * checking the visibility of rows on pages that are not all-visible, and that may well take less
+ * time than starting them.
+ *
+ * The difference between the two paths' costs tells how much of the work is divisible.  With n
+ * workers the panel then takes about divisible / n + n * each, which is least at the square root of
+ * divisible / each.  Returns 0 if even that number saves less than it costs.
  */
 static int
 worthwhile_workers(const Path *serial, const Path *partial)
@@ -345,8 +350,9 @@ worthwhile_workers(const Path *serial, const Path *partial)
 }
 
 /*
- * The paths that these compete with are charged too little for their workers as well.  So the path
- * that remains costs no more than the one with all the workers did, which it should outrun.
+ * PostgreSQL's own parallel paths are charged too little for starting their workers.  If ours paid
+ * the true price of having fewer, it would lose to those although it is quicker.  So the path that
+ * remains costs no more than the one with all the workers did.
  */
 bool
 gs_trim_workers(const GsPanelChoice *choice, Path *serial, Path *partial)
