@@ -185,7 +185,7 @@ VACUUM ANALYZE parcels;
 SET max_parallel_workers_per_gather = 2;
 SELECT same(query) || E'\n' ||
        is(plan_of(query) LIKE '%parcels_by_key%', senders < 1000, 'by key only if the senders are few')
-FROM unnest('{40, 10000}'::integer[]) senders,
+FROM unnest('{40, 130, 10000}'::integer[]) senders,
      unnest(ARRAY['SELECT weight, sum(id) FROM parcels WHERE sender < %s GROUP BY 1',
                   'SELECT id FROM parcels WHERE sender < %s ORDER BY weight, id LIMIT 3',
                   'SELECT id FROM parcels_old WHERE sender < %s AND weight = 5']) frame,

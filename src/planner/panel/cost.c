@@ -43,8 +43,11 @@
 #define CHANGED_PAGE_TUPLES 50
 #define CHANGED_ROW_TUPLES 5
 
-/* In units of cpu_operator_cost: the CPU engine's work for a row with no text to read. */
-#define ROW_OPERATORS 0.5
+/*
+ * In units of cpu_operator_cost: the CPU engine's work for a row with no text to read.  That is
+ * about 10 ns.  If it is charged less, a panel of the whole table beats a btree that is quicker.
+ */
+#define ROW_OPERATORS 2
 
 /* A pattern's selectivity is a guess, and if it is too low a panel loses far less than rows do. */
 #define INDEX_PREFERENCE 0.8
