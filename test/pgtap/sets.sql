@@ -141,5 +141,10 @@ ANALYZE distinct_texts;
 SELECT cmp_ok((plan_of('SELECT gpu_regex_first(s, ARRAY(SELECT regex FROM rules)), count(*)
                         FROM distinct_texts GROUP BY 1')::jsonb #>> '{Plan,Plan Rows}')::integer, '<', 2000,
               'the first match among a subquery''s patterns is expected to make few groups');
+CREATE TABLE few_texts AS SELECT md5((n % 4)::text) AS s FROM generate_series(1, 20000) n;
+ANALYZE few_texts;
+SELECT cmp_ok((plan_of('SELECT gpu_regex_first(s, ARRAY(SELECT regex FROM rules)), count(*)
+                        FROM few_texts GROUP BY 1')::jsonb #>> '{Plan,Plan Rows}')::integer, '<=', 4,
+              'and no more than there are texts');
 SELECT finish();
 ROLLBACK;

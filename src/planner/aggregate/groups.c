@@ -79,5 +79,9 @@ gs_estimate_groups(PlannerInfo *root, List *keys, double rows, bool *is_better)
     }
     *is_better = list_length(other_keys) < list_length(keys);
     groups *= estimate_num_groups(root, other_keys, rows, NULL, NULL);
+
+    /* Keys cannot have more values than the columns that they are made from. */
+    if (*is_better)
+        groups = Min(groups, estimate_num_groups(root, keys, rows, NULL, NULL));
     return clamp_row_est(Min(groups, rows));
 }
