@@ -2,6 +2,7 @@
 #include "postgres.h"
 
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
@@ -191,6 +192,17 @@ gs_foresee_outputs(PlannerInfo *root)
             outputs = lappend(outputs, entry->expr);
     }
     return outputs ? (List *) gs_before_grouping(root, (Node *) outputs) : NIL;
+}
+
+bool
+gs_workers_compute_outputs(PlannerInfo *root)
+{
+    ListCell *cell;
+
+    foreach(cell, root->processed_tlist)
+        if (!is_parallel_safe(root, lfirst(cell)) && is_computed_by_scan(root, lfirst(cell)))
+            return false;
+    return true;
 }
 
 /* Only that query is planned without any of the steps that come after the scans and joins. */

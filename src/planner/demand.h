@@ -36,6 +36,12 @@ extern Oid gs_table_of(const PlannerInfo *root, const RelOptInfo *rel);
 extern List *gs_foresee_outputs(PlannerInfo *root);
 
 /*
+ * Whether it will ask a partial path for them too.  If anything that it wants from the scan is not
+ * parallel safe, it computes all of it above the Gather instead.
+ */
+extern bool gs_workers_compute_outputs(PlannerInfo *root);
+
+/*
  * Whether this is the query that planagg.c makes of a min or a max:
  * "SELECT x FROM t WHERE x IS NOT NULL AND ... ORDER BY x LIMIT 1".
  */

@@ -259,6 +259,23 @@ SELECT format('SELECT ok(lower(s) = s AND upper(s) = s, %L) FROM (SELECT charact
               'and they have none in ' || collname, collname)
 FROM pg_collation WHERE collname IN ('default', 'und-x-icu', 'pg_c_utf8') \gexec
 
+-- Beside a function that only the leader may run, PostgreSQL computes every output above the Gather.
+CREATE TABLE tickets AS SELECT id, md5(id::text) AS line FROM generate_series(1, 50000) id;
+CREATE INDEX ON tickets USING gpustr (line);
+VACUUM ANALYZE tickets;
+CREATE FUNCTION in_leader() RETURNS integer STABLE PARALLEL RESTRICTED LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+SET gpustr.force = off;
+SET max_parallel_workers_per_gather = 2;
+SET parallel_setup_cost = 0;
+SET parallel_tuple_cost = 0.001;
+SET min_parallel_table_scan_size = 0;
+SELECT same(query) || E'\n' ||
+       unalike(plan_of(query), '%another node evaluates%', 'workers get no node that has nothing to batch')
+FROM unnest(ARRAY[$$SELECT line ~ 'a.*b.c', in_leader() FROM tickets WHERE id % 100 = 0$$,
+                  $$SELECT t.line ~ 'a.*b.c', in_leader() FROM tickets t JOIN tickets u ON t.id = 100 * u.id$$]) query;
+SELECT alike(plan_of($$SELECT line ~ 'a.*b.c', max(id) + in_leader() FROM tickets GROUP BY 1$$), '%Gather%GpuStr%',
+             'but they still batch below an aggregate that has such a function above it');
+
 SELECT * FROM finish();
 SET client_min_messages = warning;
 DROP SCHEMA adapting_test CASCADE;

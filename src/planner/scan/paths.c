@@ -66,6 +66,17 @@ add_outputs_to_target(PlannerInfo *root, GsGoal *goal)
     add_new_columns_to_pathtarget(goal->target, goal->outputs);
 }
 
+/* A partial path must not be credited with outputs that only the leader will compute. */
+static GsGoal
+goal_of_workers(PlannerInfo *root, const RelOptInfo *rel, GsGoal goal)
+{
+    bool has_extra_columns = goal.target != rel->reltarget;
+
+    if (goal.outputs && !has_extra_columns && !gs_workers_compute_outputs(root))
+        goal.outputs = NIL;
+    return goal;
+}
+
 void
 gs_add_paths(RelOptInfo *rel, List *paths)
 {
@@ -81,6 +92,7 @@ static List *
 batch_paths(PlannerInfo *root, RelOptInfo *rel, const GsGoal *goal)
 {
     List *sources = list_concat_copy(rel->pathlist, rel->partial_pathlist);
+    GsGoal partial = goal_of_workers(root, rel, *goal);
     List *paths = NIL;
     ListCell *cell;
 
@@ -99,7 +111,8 @@ batch_paths(PlannerInfo *root, RelOptInfo *rel, const GsGoal *goal)
             continue;
         }
 
-        Path *path = gs_batch_path(root, source, goal, foreach_current_index(cell) == 0);
+        Path *path = gs_batch_path(root, source, source->parallel_workers > 0 ? &partial : goal,
+                                   foreach_current_index(cell) == 0);
 
         if (path)
             paths = lappend(paths, path);
@@ -174,10 +187,11 @@ gs_add_scan_paths(PlannerInfo *root, RelOptInfo *rel)
         gs_add_paths(rel, append_paths(root, rel, &goal));
     else
     {
+        GsGoal partial = goal_of_workers(root, rel, goal);
         List *paths = batch_paths(root, rel, &goal);
 
         paths = list_concat(paths, gs_index_paths(root, rel, &goal, false));
-        paths = list_concat(paths, gs_index_paths(root, rel, &goal, true));
+        paths = list_concat(paths, gs_index_paths(root, rel, &partial, true));
         gs_add_paths(rel, list_concat(paths, gs_bitmap_paths(root, rel)));
     }
 }
