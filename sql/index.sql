@@ -4,7 +4,10 @@ CREATE TABLE events AS
 SELECT id, id % 100 AS host, (repeat(md5(id::text), 4))::varchar AS line FROM generate_series(1, 100000) id;
 CREATE INDEX CONCURRENTLY events_line ON events USING gpustr (line);
 CREATE INDEX ON events (host);
+-- ANALYZE then reads every row, so the plans do not depend on a random sample.
+SET default_statistics_target = 400;
 VACUUM ANALYZE events;
+RESET default_statistics_target;
 SELECT amvalidate(oid) FROM pg_opclass WHERE opcname LIKE 'gpustr%';
 SELECT pg_relation_size('events_line') < 1.25 * sum(length(line)) AS is_compact FROM events;
 
