@@ -109,7 +109,7 @@ def read_table(heading: str, columns: list[str | None]) -> dict[str, list[str]]:
 def main() -> None:
     panels = Section(
         "Dashboard panels on 10 million log rows, in milliseconds",
-        "All on 16 cores. The last two columns are gpustr with an NVIDIA H100.",
+        "All on 16 cores. The last two columns are gpustr with an NVIDIA H200.",
         read_table("## Panels", ["Stock", "DuckDB", "Streamed, GPU", "Index, GPU"]),
     )
     billion = Section(
