@@ -36,8 +36,8 @@ extern Oid gs_table_of(const PlannerInfo *root, const RelOptInfo *rel);
 extern List *gs_foresee_outputs(PlannerInfo *root);
 
 /*
- * Whether it will ask a partial path for them too.  If anything that it wants from the scan is not
- * parallel safe, it computes all of it above the Gather instead.
+ * Whether PostgreSQL will have parallel workers compute those expressions.  If any output of the
+ * scan is not parallel safe, the leader computes all of them above the Gather instead.
  */
 extern bool gs_workers_compute_outputs(PlannerInfo *root);
 

@@ -66,7 +66,10 @@ add_outputs_to_target(PlannerInfo *root, GsGoal *goal)
     add_new_columns_to_pathtarget(goal->target, goal->outputs);
 }
 
-/* A partial path must not be credited with outputs that only the leader will compute. */
+/*
+ * A partial path must not be credited with outputs that only the leader will compute.  Those that
+ * add_outputs_to_target made extra columns are parallel safe, and the workers always compute them.
+ */
 static GsGoal
 goal_of_workers(PlannerInfo *root, const RelOptInfo *rel, GsGoal goal)
 {
